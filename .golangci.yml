@@ -31,18 +31,18 @@ linters:
             - pkg: github.com/go-git
               desc: go through gitstore/repo
         only-provider-knows-the-sdks:
-          files: ["!**/internal/provider/**"]
+          files: ["!**/internal/measuring/provider/**"]
           deny:
             - pkg: github.com/openai
-              desc: only internal/provider imports the SDKs
+              desc: only internal/measuring/provider imports the SDKs
             - pkg: github.com/anthropics
-              desc: only internal/provider imports the SDKs
+              desc: only internal/measuring/provider imports the SDKs
             - pkg: github.com/aws
-              desc: only internal/provider imports the SDKs
+              desc: only internal/measuring/provider imports the SDKs
         only-cmd-knows-provider:
-          files: ["!**/cmd/**", "!**/internal/provider/**"]
+          files: ["!**/cmd/**", "!**/internal/measuring/provider/**"]
           deny:
-            - pkg: github.com/digline/digline-go/internal/provider
+            - pkg: github.com/digline/digline-go/internal/measuring/provider
               desc: the SDKs compile slowly, so cmd hands providers in
         record-stands-alone:
           files: ["**/record/*.go", "!$test"]
@@ -64,13 +64,14 @@ linters:
           files: ["**/gitstore/**", "**/register/**", "**/ledger/**", "**/migrate/**", "!$test"]
           list-mode: lax
           allow:
-            - github.com/digline/digline-go/internal/parallel
-            - github.com/digline/digline-go/internal/disk
+            - github.com/digline/digline-go/internal/plumbing/parallel
+            - github.com/digline/digline-go/internal/plumbing/disk
+            - github.com/digline/digline-go/internal/plumbing/remedy
           deny:
             - pkg: github.com/digline/digline-go/internal
               desc: public packages use only the plumbing under internal
         rules-need-no-network-and-no-git:
-          files: ["**/internal/suite/**", "**/internal/check/**", "**/internal/gate/**", "**/internal/stats/**", "!$test"]
+          files: ["**/internal/measuring/suite/**", "**/internal/measuring/check/**", "**/internal/gating/gate/**", "**/internal/gating/stats/**", "!$test"]
           deny:
             - pkg: net/http
               desc: rules are pure functions
@@ -78,18 +79,18 @@ linters:
               desc: rules are pure functions
             - pkg: github.com/digline/digline-go/gitstore
               desc: rules are pure functions
-            - pkg: github.com/digline/digline-go/internal/target
+            - pkg: github.com/digline/digline-go/internal/measuring/target
               desc: a target or judge is handed in
-            - pkg: github.com/digline/digline-go/internal/runner
+            - pkg: github.com/digline/digline-go/internal/measuring/runner
               desc: the runner imports the rules
         front-ends-are-on-top:
-          files: ["!**/cmd/**", "!**/internal/report/**", "!**/internal/web/**", "!**/internal/mcp/**", "!$test"]
+          files: ["!**/cmd/**", "!**/internal/frontend/report/**", "!**/internal/frontend/web/**", "!**/internal/frontend/mcp/**", "!$test"]
           deny:
-            - pkg: github.com/digline/digline-go/internal/report
+            - pkg: github.com/digline/digline-go/internal/frontend/report
               desc: only front ends render
-            - pkg: github.com/digline/digline-go/internal/web
+            - pkg: github.com/digline/digline-go/internal/frontend/web
               desc: only cmd starts a front end
-            - pkg: github.com/digline/digline-go/internal/mcp
+            - pkg: github.com/digline/digline-go/internal/frontend/mcp
               desc: only cmd starts a front end
   exclusions:
     presets: [std-error-handling]

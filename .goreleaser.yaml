@@ -9,7 +9,7 @@ builds:
     goarch: [amd64, arm64]
     flags: [-trimpath]
     ldflags:
-      - -s -w -X github.com/digline/digline-go/internal/version.number={{ .Version }}
+      - -s -w -X github.com/digline/digline-go/internal/plumbing/version.number={{ .Version }}
     mod_timestamp: "{{ .CommitTimestamp }}"
 
 archives:

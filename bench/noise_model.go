@@ -11,11 +11,11 @@ import (
 	"strconv"
 	"strings"
 
-	checks "github.com/digline/digline-go/internal/check"
-	"github.com/digline/digline-go/internal/gate"
-	"github.com/digline/digline-go/internal/runner"
-	"github.com/digline/digline-go/internal/suite"
-	"github.com/digline/digline-go/internal/target"
+	"github.com/digline/digline-go/internal/gating/gate"
+	checks "github.com/digline/digline-go/internal/measuring/check"
+	"github.com/digline/digline-go/internal/measuring/runner"
+	"github.com/digline/digline-go/internal/measuring/suite"
+	"github.com/digline/digline-go/internal/measuring/target"
 	"github.com/digline/digline-go/record"
 )
 

@@ -14,8 +14,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/digline/digline-go/internal/mockmodel"
-	"github.com/digline/digline-go/internal/parallel"
+	"github.com/digline/digline-go/internal/plumbing/parallel"
+	"github.com/digline/digline-go/internal/testkit/mockmodel"
 )
 
 const (

@@ -13,7 +13,7 @@ import (
 	"strings"
 
 	"github.com/digline/digline-go/gitstore"
-	"github.com/digline/digline-go/internal/mockmodel"
+	"github.com/digline/digline-go/internal/testkit/mockmodel"
 )
 
 var scaleSizes = flag.String("sizes", "10,10000,100000", "the `numbers` of cases at which scale measures")

@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"github.com/digline/digline-go/gitstore"
-	"github.com/digline/digline-go/internal/disk"
+	"github.com/digline/digline-go/internal/plumbing/disk"
 	"github.com/digline/digline-go/record"
 )
 

@@ -44,7 +44,7 @@ tolerance = 0.01
 by_group = true
 `
 
-var supportWords = strings.Fields(`a the of to within unless customer refund delivery parcel invoice warranty repair agent must never
+var supportWords = strings.Fields(`a the of to within unless customer refund delivery bundle invoice warranty repair agent must never
 	promise working days receipt damaged returned shipping address payment account discount cancelled subscription escalate
 	café Größe 返品 "urgent" <b>now</b> 20% yes, it's`)
 

@@ -7,7 +7,7 @@ import (
 	"testing"
 
 	"github.com/digline/digline-go/gitstore"
-	"github.com/digline/digline-go/internal/disk"
+	"github.com/digline/digline-go/internal/plumbing/disk"
 )
 
 var errInjected = errors.New("injected")

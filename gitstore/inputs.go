@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"github.com/digline/digline-go/gitstore/repo"
-	"github.com/digline/digline-go/internal/disk"
+	"github.com/digline/digline-go/internal/plumbing/disk"
 	"github.com/digline/digline-go/record"
 )
 

@@ -24,7 +24,7 @@ import (
 // JournalInfo describes the journal of a run that was not stored, or that lacks some answers.
 type JournalInfo struct {
 	Key string
-	// Files is its legs, one for each attempt and oldest first, then its lock if it has one.
+	// Files is one file for each attempt, oldest first, then its lock if it has one.
 	Files []string
 	// Live says that a process is writing it now. Otherwise it was abandoned.
 	Live bool
@@ -32,41 +32,41 @@ type JournalInfo struct {
 
 func (l Layout) pending() string { return path.Join(l.Runs(), ".pending") }
 
-func (l Layout) leg(key string, number int) string {
+func (l Layout) attempt(key string, number int) string {
 	return path.Join(l.pending(), key+"."+strconv.Itoa(number)+".jsonl")
 }
 
 // The lock is a file of its own, because Windows lets nobody read a locked one.
 func (l Layout) journalLock(key string) string { return path.Join(l.pending(), key+".lock") }
 
-// legs gives the sorted leg numbers of each journal, by key.
-func (s *Store) legs() (map[string][]int, error) {
+// attempts gives the sorted attempt numbers of each journal, by key.
+func (s *Store) attempts() (map[string][]int, error) {
 	entries, err := s.ReadFolder(s.pending())
-	legs := map[string][]int{}
+	attempts := map[string][]int{}
 	for _, entry := range entries {
 		stem := strings.TrimSuffix(entry.Name(), ".jsonl")
 		key := strings.TrimSuffix(stem, path.Ext(stem))
 		number, _ := strconv.Atoi(strings.TrimPrefix(path.Ext(stem), "."))
-		if record.IsName(key) && path.Base(s.leg(key, number)) == entry.Name() {
-			legs[key] = append(legs[key], number)
-			slices.Sort(legs[key])
+		if record.IsName(key) && path.Base(s.attempt(key, number)) == entry.Name() {
+			attempts[key] = append(attempts[key], number)
+			slices.Sort(attempts[key])
 		}
 	}
-	return legs, err
+	return attempts, err
 }
 
 // Journals lists the suite's journals, newest first. While the caller holds
 // the store's lock, an abandoned one cannot become live.
 func (s *Store) Journals() ([]JournalInfo, error) {
-	legs, err := s.legs()
+	attempts, err := s.attempts()
 	if err != nil {
 		return nil, err
 	}
-	journals := make([]JournalInfo, 0, len(legs))
-	for key, numbers := range legs {
+	journals := make([]JournalInfo, 0, len(attempts))
+	for key, numbers := range attempts {
 		info := JournalInfo{Key: key}
 		for _, number := range numbers {
-			info.Files = append(info.Files, s.leg(key, number))
+			info.Files = append(info.Files, s.attempt(key, number))
 		}
 		switch info.Live, err = s.isHeld(s.journalLock(key)); {
 		case err == nil:
@@ -91,12 +91,12 @@ type JournalOrigin struct {
 
 // Resumable reports whether the journal of a stored run was kept.
 func (s *Store) Resumable(key string) bool {
-	return s.OriginOf(JournalInfo{Files: []string{s.leg(key, 1)}}).Kept
+	return s.OriginOf(JournalInfo{Files: []string{s.attempt(key, 1)}}).Kept
 }
 
 // OriginOf reads a journal's origin. It is empty when the first line cannot be read.
 func (s *Store) OriginOf(journal JournalInfo) (origin JournalOrigin) {
-	_ = s.readLeg(journal.Files[0], func(_ string, _ bool, line []byte) error {
+	_ = s.readAttempt(journal.Files[0], func(_ string, _ bool, line []byte) error {
 		return cmp.Or(json.Unmarshal(line, &origin), io.EOF)
 	})
 	return origin
@@ -121,10 +121,10 @@ func (s *Store) HasRun(key string) bool {
 
 // Journal is the lines that a run has written on its way. One process holds it at a time.
 type Journal struct {
-	store *Store
-	key   string
-	lock  *flock.Flock
-	legs  []int
+	store    *Store
+	key      string
+	lock     *flock.Flock
+	attempts []int
 }
 
 // NewJournal holds the empty journal of a run that begins, and keeps the list of its inputs.
@@ -145,11 +145,11 @@ func (s *Store) OpenJournal(key string) (*Journal, error) {
 		if err := j.hold(); err != nil {
 			return err
 		}
-		legs, err := s.legs()
+		attempts, err := s.attempts()
 		if err != nil {
 			return errors.Join(err, j.Close())
 		}
-		if j.legs = legs[key]; len(j.legs) == 0 {
+		if j.attempts = attempts[key]; len(j.attempts) == 0 {
 			return errors.Join(fmt.Errorf("run %s is no longer unfinished: type `digline list`", key), j.Remove())
 		}
 		return nil
@@ -174,25 +174,25 @@ func (j *Journal) hold() error {
 	return err
 }
 
-// Read hands over every whole line of every leg, oldest first, with its file
+// Read hands over every whole line of every attempt, oldest first, with its file
 // and whether it opens that file. A last line that a crash cut short is left
 // out, and so is one that nests too deep or is larger than a document.
 func (j *Journal) Read(visit func(file string, first bool, line []byte) error) error {
-	for _, number := range j.legs {
-		if err := j.store.readLeg(j.store.leg(j.key, number), visit); err != nil {
+	for _, number := range j.attempts {
+		if err := j.store.readAttempt(j.store.attempt(j.key, number), visit); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// Rewrite replaces each leg with what edit writes for its lines. The first leg
+// Rewrite replaces each attempt with what edit writes for its lines. The first attempt
 // goes last, so that its first line can say that all were rewritten.
 func (j *Journal) Rewrite(edit func(w io.Writer, first bool, line []byte) error) error {
-	for _, number := range slices.Backward(j.legs) {
-		file := j.store.leg(j.key, number)
+	for _, number := range slices.Backward(j.attempts) {
+		file := j.store.attempt(j.key, number)
 		err := j.store.write(file, func(w io.Writer) error {
-			return j.store.readLeg(file, func(_ string, first bool, line []byte) error { return edit(w, first, line) })
+			return j.store.readAttempt(file, func(_ string, first bool, line []byte) error { return edit(w, first, line) })
 		})
 		if err != nil {
 			return err
@@ -201,17 +201,17 @@ func (j *Journal) Rewrite(edit func(w io.Writer, first bool, line []byte) error)
 	return nil
 }
 
-func (s *Store) readLeg(file string, visit func(file string, first bool, line []byte) error) error {
+func (s *Store) readAttempt(file string, visit func(file string, first bool, line []byte) error) error {
 	full, err := s.Locate(file)
 	if err != nil {
 		return err
 	}
-	leg, err := os.Open(full)
+	attempt, err := os.Open(full)
 	if err != nil {
 		return err
 	}
-	defer leg.Close()
-	lines := bufio.NewReaderSize(leg, 64<<10)
+	defer attempt.Close()
+	lines := bufio.NewReaderSize(attempt, 64<<10)
 	for start, end := int64(0), int64(0); ; start = end {
 		// A line is measured before it is held, so one without an end takes no memory.
 		piece, err := lines.ReadSlice('\n')
@@ -228,7 +228,7 @@ func (s *Store) readLeg(file string, visit func(file string, first bool, line []
 		}
 		line := make([]byte, end-start)
 		if copy(line, piece) < len(line) {
-			if _, err := leg.ReadAt(line, start); err != nil {
+			if _, err := attempt.ReadAt(line, start); err != nil {
 				return err
 			}
 		}
@@ -248,14 +248,14 @@ func (j *Journal) Close() error { return j.lock.Close() }
 // that a power cut brings back is removed by the next run.
 func (j *Journal) Remove() error {
 	var errs []error
-	for _, number := range j.legs {
-		full, err := j.store.Locate(j.store.leg(j.key, number))
+	for _, number := range j.attempts {
+		full, err := j.store.Locate(j.store.attempt(j.key, number))
 		if err == nil {
 			err = os.Remove(full)
 		}
 		errs = append(errs, err)
 	}
 	errs = append(errs, j.Close())
-	_ = os.Remove(j.lock.Path()) // without legs it means nothing
+	_ = os.Remove(j.lock.Path()) // without attempts it means nothing
 	return errors.Join(errs...)
 }

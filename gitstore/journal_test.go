@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/digline/digline-go/internal/disk"
+	"github.com/digline/digline-go/internal/plumbing/disk"
 )
 
 func TestJournalLegsLocksAndRemoval(t *testing.T) {
@@ -21,12 +21,12 @@ func TestJournalLegsLocksAndRemoval(t *testing.T) {
 	journal, err := s.NewJournal("k", nil)
 	check(err)
 	var want []string
-	for i := range 11 { // leg 10 sorts before leg 2 by name
-		leg, err := journal.NewLeg()
+	for i := range 11 { // attempt 10 sorts before attempt 2 by name
+		attempt, err := journal.NewAttempt()
 		check(err)
 		want = append(want, strings.Repeat(string(rune('a'+i)), 1<<(2*i))+"\n") // the last pass the reader's buffer
-		check(leg.Append([]byte(want[i] + strings.Repeat("[", 201) + strings.Repeat("]", 201) + "\ncut sh")))
-		check(leg.Close(false))
+		check(attempt.Append([]byte(want[i] + strings.Repeat("[", 201) + strings.Repeat("]", 201) + "\ncut sh")))
+		check(attempt.Close(false))
 	}
 	if listed, err := s.Journals(); err != nil || len(listed) != 1 || !listed[0].Live || len(listed[0].Files) != 12 {
 		t.Fatalf("while held: %+v, %v", listed, err)
@@ -68,14 +68,14 @@ func TestJournalSyncsInBatchesAndReportsAFailure(t *testing.T) {
 	full := errors.New("no space left")
 	defer func(before func(string) error) { disk.BeforeStep = before }(disk.BeforeStep)
 	disk.BeforeStep = func(string) error { return full }
-	leg, err := journal.NewLeg()
+	attempt, err := journal.NewAttempt()
 	if err != nil {
 		t.Fatal(err)
 	}
-	if err := leg.Append([]byte("line\n")); err != nil {
+	if err := attempt.Append([]byte("line\n")); err != nil {
 		t.Fatalf("a line waited for its sync: %v", err)
 	}
-	if err := leg.Close(true); !errors.Is(err, full) {
+	if err := attempt.Close(true); !errors.Is(err, full) {
 		t.Fatalf("closing gave %v", err)
 	}
 }

@@ -12,7 +12,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/digline/digline-go/internal/parallel"
+	"github.com/digline/digline-go/internal/plumbing/parallel"
 	"github.com/digline/digline-go/record"
 )
 

@@ -10,7 +10,7 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/tidwall/gjson"
 
-	"github.com/digline/digline-go/internal/disk"
+	"github.com/digline/digline-go/internal/plumbing/disk"
 	"github.com/digline/digline-go/record"
 )
 

@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"path"
 
-	"github.com/digline/digline-go/internal/disk"
+	"github.com/digline/digline-go/internal/plumbing/disk"
 	"github.com/digline/digline-go/record"
 )
 

@@ -11,7 +11,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/digline/digline-go/internal/disk"
+	"github.com/digline/digline-go/internal/plumbing/disk"
 	"github.com/digline/digline-go/record"
 )
 

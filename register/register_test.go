@@ -9,7 +9,7 @@ import (
 
 	"pgregory.net/rapid"
 
-	_ "github.com/digline/digline-go/internal/seeded"
+	_ "github.com/digline/digline-go/internal/testkit/seeded"
 	"github.com/digline/digline-go/record"
 )
 

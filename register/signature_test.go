@@ -16,7 +16,7 @@ import (
 	"golang.org/x/crypto/ssh"
 	"golang.org/x/crypto/ssh/agent"
 
-	"github.com/digline/digline-go/internal/parallel"
+	"github.com/digline/digline-go/internal/plumbing/parallel"
 )
 
 func check(t *testing.T, err error) {

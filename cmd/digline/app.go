@@ -8,7 +8,7 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	"github.com/digline/digline-go/internal/version"
+	"github.com/digline/digline-go/internal/plumbing/version"
 )
 
 // The categories of commands. The help sorts them by name, hence the numbers.

@@ -8,7 +8,7 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	"github.com/digline/digline-go/internal/form"
+	"github.com/digline/digline-go/internal/plumbing/form"
 )
 
 // optional is the value of a flag that may stand alone or take the next word,

@@ -5,10 +5,10 @@ import (
 
 	"github.com/digline/digline-go/gitstore"
 	"github.com/digline/digline-go/gitstore/repo"
-	"github.com/digline/digline-go/internal/approve"
-	"github.com/digline/digline-go/internal/audit"
-	"github.com/digline/digline-go/internal/project"
-	"github.com/digline/digline-go/internal/report"
+	"github.com/digline/digline-go/internal/approving/approve"
+	"github.com/digline/digline-go/internal/approving/audit"
+	"github.com/digline/digline-go/internal/frontend/report"
+	"github.com/digline/digline-go/internal/measuring/project"
 )
 
 func init() {

@@ -7,12 +7,12 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	"github.com/digline/digline-go/internal/capture"
-	"github.com/digline/digline-go/internal/project"
-	"github.com/digline/digline-go/internal/report"
-	"github.com/digline/digline-go/internal/web/local"
-	"github.com/digline/digline-go/internal/web/review"
-	"github.com/digline/digline-go/internal/words"
+	"github.com/digline/digline-go/internal/approving/capture"
+	"github.com/digline/digline-go/internal/frontend/report"
+	"github.com/digline/digline-go/internal/frontend/web/local"
+	"github.com/digline/digline-go/internal/frontend/web/review"
+	"github.com/digline/digline-go/internal/measuring/project"
+	"github.com/digline/digline-go/internal/plumbing/words"
 	"github.com/digline/digline-go/ledger"
 )
 

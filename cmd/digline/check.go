@@ -6,8 +6,8 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	"github.com/digline/digline-go/internal/project"
-	"github.com/digline/digline-go/internal/runner"
+	"github.com/digline/digline-go/internal/measuring/project"
+	"github.com/digline/digline-go/internal/measuring/runner"
 )
 
 func init() {

@@ -6,10 +6,10 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	"github.com/digline/digline-go/internal/approve"
-	"github.com/digline/digline-go/internal/gate"
-	"github.com/digline/digline-go/internal/project"
-	"github.com/digline/digline-go/internal/report"
+	"github.com/digline/digline-go/internal/approving/approve"
+	"github.com/digline/digline-go/internal/frontend/report"
+	"github.com/digline/digline-go/internal/gating/gate"
+	"github.com/digline/digline-go/internal/measuring/project"
 )
 
 func init() {

@@ -8,10 +8,10 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	"github.com/digline/digline-go/internal/decision"
-	"github.com/digline/digline-go/internal/gate"
-	"github.com/digline/digline-go/internal/report"
-	"github.com/digline/digline-go/internal/words"
+	"github.com/digline/digline-go/internal/frontend/report"
+	"github.com/digline/digline-go/internal/gating/gate"
+	"github.com/digline/digline-go/internal/knowledge/decision"
+	"github.com/digline/digline-go/internal/plumbing/words"
 )
 
 func init() {

@@ -6,7 +6,7 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	"github.com/digline/digline-go/internal/starter"
+	"github.com/digline/digline-go/internal/upkeep/starter"
 )
 
 func init() {

@@ -3,8 +3,8 @@ package main
 import (
 	"github.com/urfave/cli/v2"
 
-	"github.com/digline/digline-go/internal/doctor"
-	"github.com/digline/digline-go/internal/report"
+	"github.com/digline/digline-go/internal/frontend/report"
+	"github.com/digline/digline-go/internal/upkeep/doctor"
 )
 
 func init() {

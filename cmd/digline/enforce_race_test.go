@@ -11,8 +11,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/digline/digline-go/internal/gittest"
-	"github.com/digline/digline-go/internal/parallel"
+	"github.com/digline/digline-go/internal/plumbing/parallel"
+	"github.com/digline/digline-go/internal/testkit/gittest"
 )
 
 func TestCommitsThatRaceLoseNothing(t *testing.T) {

@@ -9,9 +9,9 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/digline/digline-go/gitstore/repo"
-	"github.com/digline/digline-go/internal/evidence"
-	"github.com/digline/digline-go/internal/project"
-	"github.com/digline/digline-go/internal/report"
+	"github.com/digline/digline-go/internal/frontend/report"
+	"github.com/digline/digline-go/internal/knowledge/evidence"
+	"github.com/digline/digline-go/internal/measuring/project"
 )
 
 func init() {

@@ -13,8 +13,8 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"github.com/digline/digline-go/internal/gittest"
-	"github.com/digline/digline-go/internal/mockmodel"
+	"github.com/digline/digline-go/internal/testkit/gittest"
+	"github.com/digline/digline-go/internal/testkit/mockmodel"
 )
 
 // TestExamples makes the edits that examples/README.md suggests. Each mock model obeys the prompt that is edited.

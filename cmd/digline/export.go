@@ -5,8 +5,8 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	"github.com/digline/digline-go/internal/crossing"
-	"github.com/digline/digline-go/internal/project"
+	"github.com/digline/digline-go/internal/measuring/project"
+	"github.com/digline/digline-go/internal/owner/exchange"
 )
 
 func init() {
@@ -25,9 +25,9 @@ func export(c *cli.Context, p *project.Project) error {
 	if c.String("out") == "" {
 		return errors.New("say where to write the export: add --out FILE")
 	}
-	parcel, err := crossing.Export(p, c.String("run"), c.String("out"))
+	bundle, err := exchange.Export(p, c.String("run"), c.String("out"))
 	if err != nil {
 		return err
 	}
-	return terminalFor(c, c.App.Writer).Export(c.App.Writer, parcel, c.String("out"))
+	return terminalFor(c, c.App.Writer).Export(c.App.Writer, bundle, c.String("out"))
 }

@@ -9,7 +9,7 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	"github.com/digline/digline-go/internal/report"
+	"github.com/digline/digline-go/internal/frontend/report"
 )
 
 var formats = []string{"text", "json", "markdown", "junit", "github"}

@@ -9,8 +9,8 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/digline/digline-go/gitstore/repo"
-	"github.com/digline/digline-go/internal/hook"
-	"github.com/digline/digline-go/internal/words"
+	"github.com/digline/digline-go/internal/gating/hook"
+	"github.com/digline/digline-go/internal/plumbing/words"
 )
 
 var hookCommand = &cli.Command{Name: "hook", Category: enforceCategory, Usage: "make git enforce the gate"}

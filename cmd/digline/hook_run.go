@@ -6,12 +6,12 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/digline/digline-go/gitstore/repo"
-	"github.com/digline/digline-go/internal/enforce"
-	"github.com/digline/digline-go/internal/gate"
-	"github.com/digline/digline-go/internal/hook"
-	"github.com/digline/digline-go/internal/project"
-	"github.com/digline/digline-go/internal/report"
-	"github.com/digline/digline-go/internal/runner"
+	"github.com/digline/digline-go/internal/frontend/report"
+	"github.com/digline/digline-go/internal/gating/enforce"
+	"github.com/digline/digline-go/internal/gating/gate"
+	"github.com/digline/digline-go/internal/gating/hook"
+	"github.com/digline/digline-go/internal/measuring/project"
+	"github.com/digline/digline-go/internal/measuring/runner"
 	"github.com/digline/digline-go/record"
 )
 

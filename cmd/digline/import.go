@@ -6,7 +6,7 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/digline/digline-go/gitstore/repo"
-	"github.com/digline/digline-go/internal/crossing"
+	"github.com/digline/digline-go/internal/owner/exchange"
 )
 
 func init() {
@@ -16,24 +16,24 @@ func init() {
 		Description: "It needs no suite file, adds only what is new, and refuses a file that holds text. It records the owner's approval and gives none.",
 		ArgsUsage:   "FILE",
 		Flags:       append([]cli.Flag{rootFlag(), allFlag()}, commitFlags()...),
-		Action:      inRepository(importParcel),
+		Action:      inRepository(importBundle),
 	})
 }
 
-func importParcel(c *cli.Context, r *repo.Repo) error {
+func importBundle(c *cli.Context, r *repo.Repo) error {
 	if c.NArg() != 1 {
 		return errors.New("name the one file that the data owner exported: type `digline import FILE`")
 	}
-	parcel, err := crossing.Read(c.Args().First())
+	bundle, err := exchange.Read(c.Args().First())
 	if err != nil {
 		return err
 	}
-	receipt, err := crossing.Import(c.Context, r, c.String("root"), parcel, committing(c))
+	receipt, err := exchange.Import(c.Context, r, c.String("root"), bundle, committing(c))
 	if err != nil {
 		return err
 	}
 	if receipt.Differs {
-		say(c, "the export has run %s with other content than it has here, as after an erasure, and the one here stays\nif later runs then lack a case or a check, ask the data owner to run, promote and export again", parcel.Projection.Key())
+		say(c, "the export has run %s with other content than it has here, as after an erasure, and the one here stays\nif later runs then lack a case or a check, ask the data owner to run, promote and export again", bundle.Projection.Key())
 	}
 	if receipt.Unsigned {
 		say(c, "no approver signed for this baseline, and importing it again signs nothing\nif `digline pr` refuses it, an approver imports the file on a new branch from the base: then merge that branch into this one")

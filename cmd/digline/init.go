@@ -9,8 +9,8 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	"github.com/digline/digline-go/internal/starter"
-	"github.com/digline/digline-go/internal/words"
+	"github.com/digline/digline-go/internal/plumbing/words"
+	"github.com/digline/digline-go/internal/upkeep/starter"
 )
 
 func init() {

@@ -10,7 +10,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/digline/digline-go/internal/suite"
+	"github.com/digline/digline-go/internal/measuring/suite"
 	"github.com/digline/digline-go/record"
 )
 

@@ -8,7 +8,7 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/rogpeppe/go-internal/testscript"
 
-	"github.com/digline/digline-go/internal/starter"
+	"github.com/digline/digline-go/internal/upkeep/starter"
 )
 
 func init() { scriptCommands["serve-example"] = serveExample }

@@ -13,9 +13,9 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/digline/digline-go/internal/gate"
-	_ "github.com/digline/digline-go/internal/heapfloor" // paces the collector
-	"github.com/digline/digline-go/internal/words"
+	"github.com/digline/digline-go/internal/gating/gate"
+	_ "github.com/digline/digline-go/internal/plumbing/heapfloor" // paces the collector
+	"github.com/digline/digline-go/internal/plumbing/words"
 )
 
 // The exit codes beyond the gate's 0, 1 and 2.

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/digline/digline-go/internal/gittest"
+	"github.com/digline/digline-go/internal/testkit/gittest"
 )
 
 // typed is a command of the manual, with the lines that it is shown to print.

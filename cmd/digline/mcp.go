@@ -5,7 +5,7 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	"github.com/digline/digline-go/internal/mcp"
+	"github.com/digline/digline-go/internal/frontend/mcp"
 )
 
 func init() {

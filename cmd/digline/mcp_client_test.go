@@ -14,8 +14,8 @@ import (
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 	"github.com/tidwall/gjson"
 
-	"github.com/digline/digline-go/internal/gittest"
-	"github.com/digline/digline-go/internal/mockmodel"
+	"github.com/digline/digline-go/internal/testkit/gittest"
+	"github.com/digline/digline-go/internal/testkit/mockmodel"
 )
 
 // planted stands in every text of the suite that an agent must not see.

@@ -8,8 +8,8 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"github.com/digline/digline-go/internal/gittest"
-	"github.com/digline/digline-go/internal/web/local/localtest"
+	"github.com/digline/digline-go/internal/frontend/web/local/localtest"
+	"github.com/digline/digline-go/internal/testkit/gittest"
 )
 
 func TestMCPAgreesWithCompareOnASuiteThatItsOwnerKeeps(t *testing.T) {

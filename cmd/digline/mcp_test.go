@@ -14,8 +14,8 @@ import (
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"github.com/digline/digline-go/internal/mockmodel"
-	"github.com/digline/digline-go/internal/parallel"
+	"github.com/digline/digline-go/internal/plumbing/parallel"
+	"github.com/digline/digline-go/internal/testkit/mockmodel"
 )
 
 const shopRuns = ".digline/default/runs/shop/"

@@ -10,7 +10,7 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 
-	"github.com/digline/digline-go/internal/mockmodel"
+	"github.com/digline/digline-go/internal/testkit/mockmodel"
 )
 
 func init() {

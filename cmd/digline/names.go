@@ -5,9 +5,9 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	"github.com/digline/digline-go/internal/crossing"
-	"github.com/digline/digline-go/internal/project"
-	"github.com/digline/digline-go/internal/report"
+	"github.com/digline/digline-go/internal/frontend/report"
+	"github.com/digline/digline-go/internal/measuring/project"
+	"github.com/digline/digline-go/internal/owner/exchange"
 )
 
 func init() {
@@ -22,14 +22,14 @@ func init() {
 }
 
 func resolveNames(c *cli.Context, p *project.Project) error {
-	show := func(found []crossing.Name) error {
+	show := func(found []exchange.Name) error {
 		if c.Bool("json") {
 			return report.JSON(c.App.Writer, report.NamesJSON(found))
 		}
 		return report.Names(c.App.Writer, found)
 	}
 	if !c.Bool("erase") {
-		found, err := crossing.Resolve(p, c.Args().Slice()...)
+		found, err := exchange.Resolve(p, c.Args().Slice()...)
 		if err != nil {
 			return err
 		} else if len(found) == 0 {
@@ -40,7 +40,7 @@ func resolveNames(c *cli.Context, p *project.Project) error {
 	if c.NArg() != 1 {
 		return errors.New("rows are erased one by one: type `digline names --erase TOKEN`")
 	}
-	if err := crossing.Erase(p, c.Args().First(), show); err != nil {
+	if err := exchange.Erase(p, c.Args().First(), show); err != nil {
 		return err
 	}
 	say(c, "erased: the token now stands for nothing\nonly the row is gone: where a case, baseline or run still holds the text, the next export of that gives it a new token")

@@ -11,10 +11,10 @@ import (
 	"github.com/urfave/cli/v2"
 	"golang.org/x/term"
 
-	"github.com/digline/digline-go/internal/project"
-	"github.com/digline/digline-go/internal/report"
-	"github.com/digline/digline-go/internal/suite"
-	"github.com/digline/digline-go/internal/words"
+	"github.com/digline/digline-go/internal/frontend/report"
+	"github.com/digline/digline-go/internal/measuring/project"
+	"github.com/digline/digline-go/internal/measuring/suite"
+	"github.com/digline/digline-go/internal/plumbing/words"
 )
 
 // suiteFlags gives a command's own flags, then those that choose a suite.

@@ -13,16 +13,16 @@ import (
 
 	"github.com/chromedp/chromedp"
 
-	"github.com/digline/digline-go/internal/browsertest"
-	"github.com/digline/digline-go/internal/gittest"
-	"github.com/digline/digline-go/internal/web/local/localtest"
+	"github.com/digline/digline-go/internal/frontend/web/local/localtest"
+	"github.com/digline/digline-go/internal/testkit/browsertest"
+	"github.com/digline/digline-go/internal/testkit/gittest"
 )
 
 func TestAnApprovalAtTheOwnersPageCrossesAsAPartyAndAToken(t *testing.T) {
 	if _, err := exec.LookPath("sh"); err != nil {
 		t.Skip("the application is a shell script")
 	}
-	house, owner, parcel := gittest.New(t), t.TempDir(), filepath.Join(t.TempDir(), "export.jsonl")
+	house, owner, bundle := gittest.New(t), t.TempDir(), filepath.Join(t.TempDir(), "export.jsonl")
 	save := func(file, text string) {
 		if err := os.WriteFile(file, []byte(text), 0o666); err != nil {
 			t.Fatal(err)
@@ -84,8 +84,8 @@ func TestAnApprovalAtTheOwnersPageCrossesAsAPartyAndAToken(t *testing.T) {
 			t.Errorf("two approvals left the register as\n%s", book)
 		}
 	})
-	digline(owner, 0, "export", "--out", parcel)
-	exported, _ := os.ReadFile(parcel)
+	digline(owner, 0, "export", "--out", bundle)
+	exported, _ := os.ReadFile(bundle)
 	by := regexp.MustCompile(`"approver":\{"party":"maintainer","token":"([\w-]{22})"\}`).FindStringSubmatch(string(exported))
 	if by == nil {
 		t.Fatalf("the export names no approver:\n%s", exported)
@@ -94,9 +94,9 @@ func TestAnApprovalAtTheOwnersPageCrossesAsAPartyAndAToken(t *testing.T) {
 
 	house.Write("README.md", "The application\n")
 	house.Commit("Start")
-	save(parcel+".named", strings.Replace(string(exported), by[1], "SECRET approver", 1))
-	digline(house.Dir, 64, "import", parcel+".named")
-	digline(house.Dir, 0, "import", parcel, "--commit")
+	save(bundle+".named", strings.Replace(string(exported), by[1], "SECRET approver", 1))
+	digline(house.Dir, 64, "import", bundle+".named")
+	digline(house.Dir, 0, "import", bundle, "--commit")
 	holdsAll(t, "audit", digline(house.Dir, 0, "audit"), "the maintainer's person "+by[1])
 	if strings.Contains(string(exported)+house.Git("cat-file", "--batch-all-objects", "--batch"), "SECRET") {
 		t.Error("the owner's text crossed")

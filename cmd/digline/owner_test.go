@@ -15,11 +15,11 @@ import (
 	"github.com/chromedp/chromedp"
 	"github.com/rogpeppe/go-internal/testscript"
 
-	"github.com/digline/digline-go/internal/browsertest"
-	"github.com/digline/digline-go/internal/capture"
-	"github.com/digline/digline-go/internal/gittest"
-	"github.com/digline/digline-go/internal/project"
-	"github.com/digline/digline-go/internal/words"
+	"github.com/digline/digline-go/internal/approving/capture"
+	"github.com/digline/digline-go/internal/measuring/project"
+	"github.com/digline/digline-go/internal/plumbing/words"
+	"github.com/digline/digline-go/internal/testkit/browsertest"
+	"github.com/digline/digline-go/internal/testkit/gittest"
 	"github.com/digline/digline-go/ledger"
 	"github.com/digline/digline-go/record"
 )
@@ -39,7 +39,7 @@ func electAsThePageDoes(ts *testscript.TestScript, _ bool, args []string) {
 	var keys []string
 	for _, flag := range flags.Open {
 		if flag.SourceID == args[0] {
-			ts.Check(review.Write(s, capture.Recollection{Flag: flag, Written: args[1]}))
+			ts.Check(review.Write(s, capture.Correction{Flag: flag, Written: args[1]}))
 			keys = append(keys, flag.Key)
 		}
 	}
@@ -96,7 +96,7 @@ func TestAFlaggedAnswerBecomesACommitThatHoldsNoText(t *testing.T) {
 	if _, err := exec.LookPath("sh"); err != nil {
 		t.Skip("the application is a shell script")
 	}
-	house, owner, parcel := gittest.New(t), t.TempDir(), filepath.Join(t.TempDir(), "export.jsonl")
+	house, owner, bundle := gittest.New(t), t.TempDir(), filepath.Join(t.TempDir(), "export.jsonl")
 	for name, text := range ownerFiles {
 		if err := os.WriteFile(filepath.Join(owner, name), []byte(text), 0o666); err != nil {
 			t.Fatal(err)
@@ -110,7 +110,7 @@ func TestAFlaggedAnswerBecomesACommitThatHoldsNoText(t *testing.T) {
 	browsed := false
 	t.Run("at the page", func(t *testing.T) {
 		electInBrowser(t, startPages(t, owner, "capture", "--serve", "--party", "owner"))
-		holdsAll(t, "export", startDigline(t, owner, "export", "--out", parcel).ends(t, 64).stderr.String(), "stop its review page", "drafts are kept")
+		holdsAll(t, "export", startDigline(t, owner, "export", "--out", bundle).ends(t, 64).stderr.String(), "stop its review page", "drafts are kept")
 		browsed = true
 	})
 	if !browsed {
@@ -126,11 +126,11 @@ func TestAFlaggedAnswerBecomesACommitThatHoldsNoText(t *testing.T) {
 	})
 	digline(owner, 0, "run", "--meta", "SECRET=SECRET meta")
 	digline(owner, 0, "promote")
-	digline(owner, 0, "export", "--out", parcel)
+	digline(owner, 0, "export", "--out", bundle)
 	house.Write("README.md", "The application\n")
 	house.Commit("Start")
 	digline(house.Dir, 0, "hook", "install")
-	holdsAll(t, "import", digline(house.Dir, 0, "import", parcel, "--commit"), "2 new elections", "committed as")
+	holdsAll(t, "import", digline(house.Dir, 0, "import", bundle, "--commit"), "2 new elections", "committed as")
 	lines := house.Git("show", "HEAD:.digline/default/ledger/claims.elections.jsonl")
 	line := regexp.MustCompile(`(?m)^\{"approver":\{"party":"owner","token":"([\w-]{22})"\},"case_id":"([\w-]{22})","elected_on":"[\d-]{10}","ledger_version":1\}$`).FindAllStringSubmatch(lines, -1)
 	if len(line) != 2 {
@@ -138,7 +138,7 @@ func TestAFlaggedAnswerBecomesACommitThatHoldsNoText(t *testing.T) {
 	}
 	holdsAll(t, "names", digline(owner, 0, "names", line[0][1], line[0][2], line[1][2]), "SECRET reviewer", "is theft covered", `SECRET yes\nwith a limit`)
 
-	exported, err := os.ReadFile(parcel)
+	exported, err := os.ReadFile(bundle)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -153,9 +153,9 @@ func TestAFlaggedAnswerBecomesACommitThatHoldsNoText(t *testing.T) {
 	// The erased case is still in the baseline, where it gets a new token.
 	digline(owner, 0, "names", "--erase", line[0][2])
 	for range 2 {
-		holdsAll(t, "export", digline(owner, 0, "export", "--out", parcel), ": 1 election and")
+		holdsAll(t, "export", digline(owner, 0, "export", "--out", bundle), ": 1 election and")
 	}
-	digline(house.Dir, 0, "import", parcel)
+	digline(house.Dir, 0, "import", bundle)
 	if changed := house.Git("status", "--porcelain", ".digline/default/ledger"); changed != "" {
 		t.Errorf("an erasure changed the book: %s", changed)
 	}

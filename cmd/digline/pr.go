@@ -7,9 +7,9 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/digline/digline-go/gitstore/repo"
-	"github.com/digline/digline-go/internal/enforce"
-	"github.com/digline/digline-go/internal/pullrequest"
-	"github.com/digline/digline-go/internal/report"
+	"github.com/digline/digline-go/internal/frontend/report"
+	"github.com/digline/digline-go/internal/gating/enforce"
+	"github.com/digline/digline-go/internal/gating/pullrequest"
 )
 
 func init() {

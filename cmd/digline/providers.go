@@ -1,8 +1,8 @@
 package main
 
 import (
-	"github.com/digline/digline-go/internal/provider"
-	"github.com/digline/digline-go/internal/target"
+	"github.com/digline/digline-go/internal/measuring/provider"
+	"github.com/digline/digline-go/internal/measuring/target"
 )
 
 // providers is the only way in to the makers' SDKs, which compile slowly.

@@ -6,8 +6,8 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/digline/digline-go/gitstore/repo"
-	"github.com/digline/digline-go/internal/approve"
-	"github.com/digline/digline-go/internal/project"
+	"github.com/digline/digline-go/internal/approving/approve"
+	"github.com/digline/digline-go/internal/measuring/project"
 	"github.com/digline/digline-go/register"
 )
 
@@ -44,28 +44,28 @@ func recordDecision(c *cli.Context) error {
 		return errors.New("--name NAME goes only with --retire or --rollback, in place of --suite")
 	case c.IsSet("name") || c.Bool("approvers") && !c.IsSet("suite"):
 		return inRepository(func(c *cli.Context, r *repo.Repo) error {
-			desk, err := approve.OpenDesk(r, c.String("root"), c.String("tenant"), c.String("name"))
+			writer, err := approve.OpenWriter(r, c.String("root"), c.String("tenant"), c.String("name"))
 			if err != nil {
 				return err
 			}
-			return decide(c, desk, nil)
+			return decide(c, writer, nil)
 		})(c)
 	}
 	return inProject(func(c *cli.Context, p *project.Project) error {
-		return decide(c, approve.Desk{Store: p.Store, Repo: p.Repo}, p)
+		return decide(c, approve.Writer{Store: p.Store, Repo: p.Repo}, p)
 	})(c)
 }
 
 // decide needs p only for a disposition.
-func decide(c *cli.Context, desk approve.Desk, p *project.Project) (err error) {
+func decide(c *cli.Context, writer approve.Writer, p *project.Project) (err error) {
 	var decision *approve.Decision
 	switch how := committing(c); {
 	case c.Bool("retire"):
-		decision, err = desk.Retire(c.Context, how)
+		decision, err = writer.Retire(c.Context, how)
 	case c.Bool("rollback"):
-		decision, err = desk.Rollback(c.Context, how)
+		decision, err = writer.Rollback(c.Context, how)
 	case c.Bool("approvers"):
-		decision, err = desk.ChangeApprovers(c.Context, how)
+		decision, err = writer.ChangeApprovers(c.Context, how)
 	default:
 		decision, err = approve.Review(c.Context, p, c.String("run"), register.Disposition(c.String("disposition")), how)
 	}

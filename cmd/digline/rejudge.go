@@ -5,7 +5,7 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	"github.com/digline/digline-go/internal/project"
+	"github.com/digline/digline-go/internal/measuring/project"
 )
 
 func init() {

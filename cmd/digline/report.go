@@ -8,9 +8,9 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	"github.com/digline/digline-go/internal/project"
-	"github.com/digline/digline-go/internal/report"
-	"github.com/digline/digline-go/internal/web"
+	"github.com/digline/digline-go/internal/frontend/report"
+	"github.com/digline/digline-go/internal/frontend/web"
+	"github.com/digline/digline-go/internal/measuring/project"
 )
 
 func init() {

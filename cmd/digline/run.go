@@ -12,9 +12,9 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	"github.com/digline/digline-go/internal/project"
-	"github.com/digline/digline-go/internal/report"
-	"github.com/digline/digline-go/internal/runner"
+	"github.com/digline/digline-go/internal/frontend/report"
+	"github.com/digline/digline-go/internal/measuring/project"
+	"github.com/digline/digline-go/internal/measuring/runner"
 	"github.com/digline/digline-go/record"
 )
 

@@ -17,7 +17,7 @@ import (
 	"sync/atomic"
 	"testing"
 
-	"github.com/digline/digline-go/internal/gittest"
+	"github.com/digline/digline-go/internal/testkit/gittest"
 	"github.com/digline/digline-go/record"
 )
 
@@ -124,7 +124,7 @@ func TestASignalCostsOnlyTheCallsInFlight(t *testing.T) {
 	if runtime.GOOS == "windows" {
 		t.Skip("a process cannot be sent an interrupt there")
 	}
-	const cases, legs = 1000, 8
+	const cases, attempts = 1000, 8
 	for _, test := range []struct {
 		signal            os.Signal
 		exit, concurrency int
@@ -138,9 +138,9 @@ func TestASignalCostsOnlyTheCallsInFlight(t *testing.T) {
 		_, want := s.stored("run")
 		random := rand.New(rand.NewPCG(9, uint64(test.concurrency)))
 		args := []string{"run", "--concurrency", fmt.Sprint(test.concurrency)}
-		for range legs {
+		for range attempts {
 			s.mu.Lock()
-			at := s.requests + 2*test.concurrency + random.IntN(cases/legs-30)
+			at := s.requests + 2*test.concurrency + random.IntN(cases/attempts-30)
 			p := startDigline(t, s.Dir, args...)
 			s.before = func(n int) {
 				if n == at {
@@ -161,8 +161,8 @@ func TestASignalCostsOnlyTheCallsInFlight(t *testing.T) {
 		if len(first) != 1 || filepath.Base(first[0]) != key+".1.jsonl" || got != want {
 			t.Errorf("%v: run %s of journal %v has other verdicts, or another key", test, key, first)
 		}
-		if again := s.served() - 2*cases; again > legs*test.concurrency {
-			t.Errorf("%v: %d calls were made again after %d signals", test, again, legs)
+		if again := s.served() - 2*cases; again > attempts*test.concurrency {
+			t.Errorf("%v: %d calls were made again after %d signals", test, again, attempts)
 		}
 	}
 }

@@ -11,7 +11,7 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 
-	"github.com/digline/digline-go/internal/gittest"
+	"github.com/digline/digline-go/internal/testkit/gittest"
 )
 
 // scriptPrograms are on the PATH of every test, as real processes. A test file may add to them in init.

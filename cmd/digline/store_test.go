@@ -18,7 +18,7 @@ import (
 	"github.com/rogpeppe/go-internal/testscript"
 
 	"github.com/digline/digline-go/gitstore"
-	"github.com/digline/digline-go/internal/disk"
+	"github.com/digline/digline-go/internal/plumbing/disk"
 	"github.com/digline/digline-go/ledger"
 	"github.com/digline/digline-go/register"
 )

@@ -5,7 +5,7 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	"github.com/digline/digline-go/internal/report"
+	"github.com/digline/digline-go/internal/frontend/report"
 	"github.com/digline/digline-go/migrate"
 )
 

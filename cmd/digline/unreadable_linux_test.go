@@ -9,7 +9,7 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/digline/digline-go/internal/gittest"
+	"github.com/digline/digline-go/internal/testkit/gittest"
 )
 
 const nobody = 65534

@@ -7,10 +7,10 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	"github.com/digline/digline-go/internal/decision"
-	"github.com/digline/digline-go/internal/report"
-	"github.com/digline/digline-go/internal/web"
-	"github.com/digline/digline-go/internal/web/local"
+	"github.com/digline/digline-go/internal/frontend/report"
+	"github.com/digline/digline-go/internal/frontend/web"
+	"github.com/digline/digline-go/internal/frontend/web/local"
+	"github.com/digline/digline-go/internal/knowledge/decision"
 	"github.com/digline/digline-go/record"
 )
 

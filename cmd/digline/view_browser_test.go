@@ -9,7 +9,7 @@ import (
 	"github.com/chromedp/cdproto/input"
 	"github.com/chromedp/chromedp"
 
-	"github.com/digline/digline-go/internal/browsertest"
+	"github.com/digline/digline-go/internal/testkit/browsertest"
 )
 
 func viewInBrowser(t *testing.T, s *shop) {

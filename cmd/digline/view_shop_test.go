@@ -10,8 +10,8 @@ import (
 	"sync/atomic"
 	"testing"
 
-	"github.com/digline/digline-go/internal/gittest"
-	"github.com/digline/digline-go/internal/mockmodel"
+	"github.com/digline/digline-go/internal/testkit/gittest"
+	"github.com/digline/digline-go/internal/testkit/mockmodel"
 	"github.com/digline/digline-go/record"
 )
 

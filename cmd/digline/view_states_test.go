@@ -9,8 +9,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/digline/digline-go/internal/gittest"
-	"github.com/digline/digline-go/internal/web/local/localtest"
+	"github.com/digline/digline-go/internal/frontend/web/local/localtest"
+	"github.com/digline/digline-go/internal/testkit/gittest"
 )
 
 const triageSuite = `[suite]

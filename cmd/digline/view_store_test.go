@@ -10,8 +10,8 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"github.com/digline/digline-go/internal/gittest"
-	"github.com/digline/digline-go/internal/web/local/localtest"
+	"github.com/digline/digline-go/internal/frontend/web/local/localtest"
+	"github.com/digline/digline-go/internal/testkit/gittest"
 )
 
 // example is a repository with the starter suite, an approved run and a newer one.

@@ -10,9 +10,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/digline/digline-go/internal/browsertest"
-	"github.com/digline/digline-go/internal/gittest"
-	"github.com/digline/digline-go/internal/web/local/localtest"
+	"github.com/digline/digline-go/internal/frontend/web/local/localtest"
+	"github.com/digline/digline-go/internal/testkit/browsertest"
+	"github.com/digline/digline-go/internal/testkit/gittest"
 )
 
 const (

@@ -13,8 +13,8 @@ import (
 	"time"
 
 	"github.com/digline/digline-go/gitstore/repo"
-	"github.com/digline/digline-go/internal/gittest"
-	"github.com/digline/digline-go/internal/parallel"
+	"github.com/digline/digline-go/internal/plumbing/parallel"
+	"github.com/digline/digline-go/internal/testkit/gittest"
 )
 
 func commit(t *testing.T, r *repo.Repo, paths ...string) (repo.ID, error) {

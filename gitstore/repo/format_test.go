@@ -10,8 +10,8 @@ import (
 
 	"pgregory.net/rapid"
 
-	"github.com/digline/digline-go/internal/gittest"
-	_ "github.com/digline/digline-go/internal/seeded"
+	"github.com/digline/digline-go/internal/testkit/gittest"
+	_ "github.com/digline/digline-go/internal/testkit/seeded"
 )
 
 func TestAnIndexSurvivesEncoding(t *testing.T) {

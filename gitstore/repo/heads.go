@@ -10,7 +10,7 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/digline/digline-go/internal/parallel"
+	"github.com/digline/digline-go/internal/plumbing/parallel"
 )
 
 // ErrNotPlainFile reports a folder, a submodule, a symlink or a path through one.

@@ -6,7 +6,7 @@ import (
 	"testing"
 
 	"github.com/digline/digline-go/gitstore/repo"
-	"github.com/digline/digline-go/internal/gittest"
+	"github.com/digline/digline-go/internal/testkit/gittest"
 )
 
 func TestReadHeadsOnEverySide(t *testing.T) {

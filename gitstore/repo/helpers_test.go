@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"github.com/digline/digline-go/gitstore/repo"
-	"github.com/digline/digline-go/internal/gittest"
+	"github.com/digline/digline-go/internal/testkit/gittest"
 )
 
 var everything = repo.Selection{Roots: []string{"."}}

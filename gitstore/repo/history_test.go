@@ -11,7 +11,7 @@ import (
 	"testing"
 
 	"github.com/digline/digline-go/gitstore/repo"
-	"github.com/digline/digline-go/internal/gittest"
+	"github.com/digline/digline-go/internal/testkit/gittest"
 )
 
 // randomHistory has several roots, criss-cross and octopus merges, equal dates

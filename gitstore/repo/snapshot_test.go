@@ -9,7 +9,7 @@ import (
 	"testing"
 
 	"github.com/digline/digline-go/gitstore/repo"
-	"github.com/digline/digline-go/internal/gittest"
+	"github.com/digline/digline-go/internal/testkit/gittest"
 )
 
 func snapshots(r *repo.Repo) map[string]repo.Snapshot {

@@ -10,7 +10,7 @@ import (
 	"testing"
 
 	"github.com/digline/digline-go/gitstore/repo"
-	"github.com/digline/digline-go/internal/gittest"
+	"github.com/digline/digline-go/internal/testkit/gittest"
 )
 
 // scene is a seeded repository for a case to change, or to replace.

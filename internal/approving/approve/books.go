@@ -1,0 +1,103 @@
+package approve
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/digline/digline-go/gitstore"
+	"github.com/digline/digline-go/internal/measuring/project"
+	"github.com/digline/digline-go/register"
+)
+
+// Books are compared as sets of lines, since a union merge may reorder or
+// repeat them. A torn line was never a record, so it may be deleted.
+
+func (t *trial) judgeLedger(file string) {
+	held := map[string]bool{}
+	for _, line := range register.Lines(t.read(t.new, file)) {
+		held[string(line)] = true
+	}
+	for _, s := range t.kept {
+		for number, line := range register.Lines(t.read(s, file)) {
+			if !held[string(line)] && jsontext.Value(line).IsValid() {
+				t.report(rewritten(LedgerRewritten, gitstore.Layout{Root: t.root}, file, number))
+				return
+			}
+		}
+	}
+}
+
+func rewritten(kind Kind, layout gitstore.Layout, file string, number int) Change {
+	book := "register"
+	if kind == LedgerRewritten {
+		book = "ledger"
+	}
+	return Change{Path: file, Layout: layout}.as(kind,
+		fmt.Sprintf("the %s %s was rewritten: line %d was edited or removed", book, file, number),
+		fmt.Sprintf("a %s is append-only, so put the line back: `git log -p -- %s` shows it", book, project.Arguments(file)))
+}
+
+// dropped lists the lines that the new register has lost. A merge follows a
+// parent that rolled back, so it may lose a transition which that parent lacks.
+func (t *trial) dropped(file string) []parsedLine {
+	held := map[string]bool{}
+	for _, line := range t.book(t.new, file) {
+		held[line.text] = true
+	}
+	var dropped []parsedLine
+	holders := map[string]int{}
+	for i, s := range t.kept {
+		for _, line := range t.book(s, file) {
+			if line.entry == nil || held[line.text] || line.entry.Transition != nil && holders[line.text] != i {
+				continue
+			}
+			if holders[line.text]++; line.entry.Transition == nil || holders[line.text] == len(t.kept) {
+				dropped = append(dropped, line)
+			}
+		}
+	}
+	return dropped
+}
+
+// reportDamage reports the first new line of a register that cannot be read.
+func (t *trial) reportDamage(layout gitstore.Layout, file string) {
+	for _, line := range t.book(t.new, file) {
+		inherited := func(s *side) bool {
+			return slices.ContainsFunc(t.book(s, file), func(old parsedLine) bool { return old.text == line.text })
+		}
+		if line.cause != nil && !slices.ContainsFunc(t.kept, inherited) {
+			t.report(Change{Path: file, Layout: layout}.as(Damaged,
+				fmt.Sprintf("%s:%d is not a register line: %v", file, line.number, line.cause), "delete that line"))
+			return
+		}
+	}
+}
+
+// fresh lists a suite's transitions that the given sides have not seen. Only
+// these approve anything: a line that a side holds, or has withdrawn, is spent.
+func (t *trial) fresh(layout gitstore.Layout, file string, seenBy ...*side) []*register.Entry {
+	spent := spentBy(t.entries(file, seenBy...))
+	return slices.DeleteFunc(t.entries(file, t.new, t.later), func(entry *register.Entry) bool {
+		return spent[entry.ID()] || !isTransitionOf(layout, entry)
+	})
+}
+
+// spentBy holds the IDs of the entries and of the lines that they withdraw.
+func spentBy(entries []*register.Entry) map[string]bool {
+	spent := map[string]bool{}
+	for _, entry := range entries {
+		spent[entry.ID()] = true
+		for _, id := range entry.Withdraws {
+			spent[id] = true
+		}
+	}
+	return spent
+}
+
+func isTransitionOf(layout gitstore.Layout, entry *register.Entry) bool {
+	ofStore := layout.Suite == ""
+	return entry.Transition != nil && entry.Tenant == layout.Tenant && entry.Suite == layout.Suite &&
+		(entry.Act == register.ApproversChange) == ofStore
+}

@@ -1,0 +1,68 @@
+package approve
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/digline/digline-go/gitstore"
+	"github.com/digline/digline-go/gitstore/repo"
+	"github.com/digline/digline-go/internal/measuring/project"
+)
+
+const defaultTenant = "default"
+
+// StoreRoot turns a --root value into a Layout's Root. Without a value it is
+// the nearest store at or above the working directory, else the top.
+func StoreRoot(repository *repo.Repo, given string) (string, error) {
+	absolute, err := filepath.Abs(given)
+	if err != nil {
+		return "", err
+	}
+	// The folder may be gone, along with the suite that it held.
+	if resolved, err := filepath.EvalSymlinks(absolute); err == nil {
+		absolute = resolved
+	}
+	root, err := filepath.Rel(repository.Top(), absolute)
+	if err != nil || !filepath.IsLocal(root) {
+		return "", fmt.Errorf("%s is outside the working tree at %s", absolute, repository.Top())
+	}
+	if root = filepath.ToSlash(root); given != "" {
+		return root, nil
+	}
+	return project.RootOf(repository.Worktree(), path.Join(root, project.DefaultSuiteFile))
+}
+
+// OpenWriter opens the writer of a suite by its name, without its file. An empty
+// tenant is the only one with such a suite. An empty name opens the writer of the
+// store itself, which can only change the approvers.
+func OpenWriter(repository *repo.Repo, root, tenant, name string) (Writer, error) {
+	root, err := StoreRoot(repository, root)
+	if err == nil && tenant == "" && name != "" {
+		tenant, err = tenantOf(repository, root, name)
+	}
+	if err != nil {
+		return Writer{}, err
+	}
+	store, err := gitstore.Open(repository.Top(), gitstore.Layout{Root: root, Tenant: cmp.Or(tenant, defaultTenant), Suite: cmp.Or(name, "approvers")})
+	return Writer{Store: store, Repo: repository}, err
+}
+
+func tenantOf(repository *repo.Repo, root, name string) (string, error) {
+	var tenants []string
+	_, err := repository.Worktree().Files(repo.Selection{Roots: []string{path.Join(root, gitstore.Folder)}, Keep: func(file string) bool {
+		if layout, role := roleOf(file); role == suiteFile && layout.Suite == name && !slices.Contains(tenants, layout.Tenant) {
+			tenants = append(tenants, layout.Tenant)
+		}
+		return false
+	}})
+	slices.Sort(tenants)
+	if len(tenants) > 1 {
+		err = errors.New("the tenants " + strings.Join(tenants, ", ") + " each have such a suite: add --tenant")
+	}
+	return cmp.Or(tenants...), err
+}

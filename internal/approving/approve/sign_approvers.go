@@ -1,0 +1,97 @@
+package approve
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/digline/digline-go/internal/plumbing/words"
+	"github.com/digline/digline-go/register"
+)
+
+// ChangeApprovers signs the change that was made to the store's approvers,
+// whether or not it is committed yet. The first list needs no signature, but
+// is signed too, which proves that someone on it can.
+func (d Writer) ChangeApprovers(ctx context.Context, how Committing) (*Decision, error) {
+	if d.Repo == nil {
+		return nil, errNeedsGit
+	}
+	return d.decide(ctx, how, func(decision *Decision) (work Work, err error) {
+		file, bookFile := d.Store.Approvers(), register.ApproversBook(d.Store.Root)
+		text, err := d.Store.ReadFile(file)
+		if err != nil {
+			return work, err
+		}
+		list, err := register.ParseApprovers(file, text)
+		if err != nil {
+			return work, err
+		}
+		book, err := register.Read(d.Store, bookFile)
+		if err != nil {
+			return work, err
+		}
+		if decision.Approval, err = d.appendList(book, text); err != nil {
+			return work, err
+		}
+		decision.Sentence = listSentence(list)
+		if err := d.Store.Apply(book.Edit()); err != nil {
+			return work, err
+		}
+		changed, err := d.Uncommitted([]string{file})
+		return Work{Subject: "Change who may approve baselines", Files: append(changed, bookFile)}, err
+	})
+}
+
+// appendList appends a line for each list that text replaces: a merge has two.
+func (d Writer) appendList(book *register.Book, text []byte) (last Approval, err error) {
+	file := d.Store.Approvers()
+	before, err := d.predecessors(file)
+	if err != nil {
+		return last, err
+	}
+	withdraws, err := d.vanished(register.ApproversBook(d.Store.Root), book)
+	if err != nil {
+		return last, err
+	}
+	for _, commit := range before {
+		old, err := d.committedFile(commit, file)
+		if err != nil {
+			return last, err
+		}
+		change := register.Transition{From: listDigest(old), To: listDigest(text)}
+		signers := inForce(file, old)
+		if signers == nil {
+			signers = inForce(file, text)
+		}
+		recent := book.Entries[max(0, len(book.Entries)-len(before)):]
+		signed := slices.ContainsFunc(recent, func(line *register.Entry) bool {
+			return line.Transition != nil && *line.Transition == change && signers.Verify(line).Counts()
+		})
+		if signed || signers == nil || change.From == change.To {
+			continue
+		}
+		line := register.Entry{Act: register.ApproversChange, Disposition: register.Accepted, Transition: &change, Approvers: string(text), Withdraws: withdraws}
+		if last, err = d.append(book, line, signers); err != nil {
+			return last, err
+		}
+	}
+	if last.Line == nil {
+		return last, fmt.Errorf("%s has no change that waits for a signature: edit it first, one `NAME PUBLIC-KEY` a line", file)
+	}
+	return last, nil
+}
+
+// listDigest gives register.None for a list that is absent or empty.
+func listDigest(text []byte) string {
+	if len(text) == 0 {
+		return register.None
+	}
+	return register.ApproversDigest(text)
+}
+
+func listSentence(list *register.Approvers) string {
+	if list == nil || len(list.Names()) == 0 {
+		return "approvers are no longer in force"
+	}
+	return words.Line("the approvers are now " + words.Some(list.Names()))
+}

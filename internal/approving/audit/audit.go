@@ -1,0 +1,216 @@
+// Package audit reads, from git history alone, every baseline that was ever in
+// force and whether each was approved.
+package audit
+
+import (
+	"context"
+	"path"
+	"runtime"
+	"slices"
+
+	"github.com/digline/digline-go/gitstore"
+	"github.com/digline/digline-go/gitstore/repo"
+	"github.com/digline/digline-go/internal/approving/approve"
+	"github.com/digline/digline-go/internal/gating/gate"
+	"github.com/digline/digline-go/internal/plumbing/parallel"
+	"github.com/digline/digline-go/register"
+)
+
+// Request says what to audit. The zero Request is all the history of HEAD.
+type Request struct {
+	// Only, unless its Root is empty, keeps to one store or, with a Suite, to
+	// that suite and its store's ledgers and approvers.
+	Only gitstore.Layout
+	// Since, unless empty, is a revision whose history is listed but fails nothing.
+	Since string
+}
+
+// Result is what history holds.
+type Result struct {
+	// Head is empty before the first commit.
+	Head repo.ID
+	// Shallow is set when the clone lacks older history, which therefore went unjudged.
+	Shallow bool
+	// Entries is oldest first.
+	Entries []Entry
+}
+
+// Faults lists the entries that fail the audit.
+func (r *Result) Faults() []Entry {
+	return slices.DeleteFunc(slices.Clone(r.Entries), func(entry Entry) bool { return !entry.Fault })
+}
+
+// Exit is the audit's answer.
+func (r *Result) Exit() gate.Exit {
+	switch {
+	case len(r.Faults()) > 0:
+		return gate.Worse
+	case r.Shallow:
+		return gate.Unjudged
+	}
+	return gate.Fine
+}
+
+// Read judges every commit that changed a store, whether or not HEAD still holds that.
+func Read(ctx context.Context, repository *repo.Repo, req Request) (*Result, error) {
+	head, err := repository.Head()
+	if err != nil {
+		return nil, err
+	}
+	a := &auditor{repo: repository, head: repository.At(head), only: req.Only, shallow: repository.Shallow()}
+	var commits []*repo.Commit
+	if commits, a.folders, err = a.history(head); err != nil {
+		return nil, err
+	}
+	for _, folder := range a.folders {
+		a.roots = append(a.roots, path.Dir(folder))
+	}
+	slices.Sort(a.roots)
+	if a.electing, err = a.findElecting(); err != nil {
+		return nil, err
+	}
+	result := &Result{Head: head, Shallow: a.shallow}
+	if result.Entries, err = a.judgeAll(ctx, commits); err != nil {
+		return nil, err
+	}
+	result.Entries = settle(result.Entries)
+	a.markInForce(result.Entries)
+	if req.Since != "" {
+		err = a.pardon(result.Entries, req.Since)
+	}
+	return result, err
+}
+
+type auditor struct {
+	repo    *repo.Repo
+	head    repo.Snapshot
+	only    gitstore.Layout
+	shallow bool
+	// folders is the stores that history holds, and roots the folders that hold them.
+	folders, roots []string
+	// electing is the suites that have a book of elections.
+	electing []gitstore.Layout
+}
+
+// history lists the commits that changed a store, and the stores.
+func (a *auditor) history(tip repo.ID) (commits []*repo.Commit, folders []string, err error) {
+	if a.only.Root == "" {
+		return a.repo.FolderHistory(tip, gitstore.Folder)
+	}
+	folders = []string{path.Join(a.only.Root, gitstore.Folder)}
+	commits, err = a.repo.History(tip, folders)
+	return commits, folders, err
+}
+
+// judgeAll gives each worker a stretch of neighbouring commits, in which one
+// commit's new baseline is the next one's old.
+func (a *auditor) judgeAll(ctx context.Context, commits []*repo.Commit) ([]Entry, error) {
+	workers := runtime.GOMAXPROCS(0)
+	stretches := make([][]Entry, workers)
+	err := parallel.Each(ctx, workers, workers, func(ctx context.Context, i int) error {
+		judge := new(approve.Judge)
+		for _, commit := range commits[i*len(commits)/workers : (i+1)*len(commits)/workers] {
+			entries, err := a.judge(judge, commit)
+			if err != nil {
+				return err
+			}
+			if stretches[i] = append(stretches[i], entries...); ctx.Err() != nil {
+				return context.Cause(ctx)
+			}
+		}
+		return nil
+	})
+	return slices.Concat(stretches...), err
+}
+
+func (a *auditor) judge(judge *approve.Judge, commit *repo.Commit) ([]Entry, error) {
+	proposal := approve.Proposal{Roots: a.roots, New: a.repo.At(commit.ID)}
+	for _, parent := range commit.Parents {
+		proposal.Trusted = append(proposal.Trusted, a.repo.At(parent))
+	}
+	if len(commit.Parents) == 0 {
+		proposal.Trusted = []repo.Snapshot{a.repo.At("")}
+	}
+	judgement, err := judge.Judge(proposal)
+	if err == nil && len(judgement.Faults()) > 0 {
+		proposal.Later = a.head
+		judgement, err = judge.Judge(proposal)
+	}
+	if err != nil {
+		return nil, err
+	}
+	entries := a.elections(commit, proposal)
+	for _, change := range judgement {
+		if a.only.Suite != "" && change.Layout.Suite != "" && change.Layout != a.only {
+			continue
+		}
+		if a.shallow && len(commit.Parents) == 0 {
+			change.Kind, change.Approvals, change.Remedy = approve.Unverified, nil, ""
+			change.Sentence = "the clone lacks the history of " + change.Path
+		}
+		entry := newEntry(commit, &change)
+		if change.Path == change.Layout.Baseline() {
+			if err := describeBaseline(&entry, judge, proposal.Trusted[change.Parent], proposal.New); err != nil {
+				return nil, err
+			}
+		}
+		entries = append(entries, entry)
+	}
+	return entries, nil
+}
+
+// settle draws the conclusions that need the whole history, and leaves out the
+// merges that only carried a baseline along.
+func settle(entries []Entry) []Entry {
+	type origin struct{ path, digest string }
+	first := map[origin]bool{}
+	for i := range entries {
+		entry := &entries[i]
+		change := &entry.change
+		switch {
+		case change.Transition.From == register.None:
+			first[origin{entry.Path, change.Transition.To}] = true
+		// Removing a baseline and its lines looks the same as reverting the commit that brought them.
+		case entry.Kind == approve.Removed && change.Undoes && first[origin{entry.Path, change.Transition.From}]:
+			entry.Kind, entry.Fault, entry.Remedy = approve.RolledBack, false, ""
+			entry.Sentence = "the first baseline of suite " + entry.Suite + " was rolled back, so it has none"
+		}
+	}
+	return slices.DeleteFunc(entries, func(entry Entry) bool { return entry.Kind == approve.Merged })
+}
+
+// markInForce marks, for each baseline that HEAD holds, the last commit that put it there.
+func (a *auditor) markInForce(entries []Entry) {
+	keys := map[string]string{}
+	for i := range slices.Backward(entries) {
+		entry := &entries[i]
+		if entry.RunKey == "" {
+			continue
+		}
+		if _, read := keys[entry.Path]; !read {
+			keys[entry.Path] = ""
+			if baseline, _ := entry.change.Layout.BaselineIn(a.head); baseline != nil { // a damaged one has its own entry
+				keys[entry.Path] = baseline.Key()
+			}
+		}
+		if keys[entry.Path] == entry.RunKey {
+			entry.InForce, keys[entry.Path] = true, ""
+		}
+	}
+}
+
+func (a *auditor) pardon(entries []Entry, since string) error {
+	tip, err := a.repo.Resolve(since)
+	if err != nil {
+		return err
+	}
+	commits, err := a.repo.History(tip, a.folders)
+	old := make(map[repo.ID]bool, len(commits))
+	for _, commit := range commits {
+		old[commit.ID] = true
+	}
+	for i := range entries {
+		entries[i].Fault = entries[i].Fault && !old[entries[i].Commit]
+	}
+	return err
+}

@@ -1,0 +1,126 @@
+package capture
+
+import (
+	"context"
+	"errors"
+
+	"github.com/digline/digline-go/internal/approving/approve"
+	"github.com/digline/digline-go/internal/gating/gate"
+	"github.com/digline/digline-go/internal/measuring/project"
+	"github.com/digline/digline-go/internal/measuring/suite"
+	"github.com/digline/digline-go/internal/owner/names"
+	"github.com/digline/digline-go/ledger"
+	"github.com/digline/digline-go/register"
+)
+
+// Shown is the content digests of the run and the baseline that a person saw.
+type Shown struct{ Run, Baseline string }
+
+// Proposal is the newest run of the files as they are, against the baseline.
+type Proposal struct {
+	*gate.Result
+	Shown   Shown
+	Signing approve.Signing
+	// Suite has each case of the suite by its id.
+	Suite map[string]*suite.Case
+	// Approved says that the run is the baseline. By is then who approved it at
+	// the page, if anyone did, and ByName their name, unless that was erased.
+	Approved bool
+	By       ledger.Approver
+	ByName   string
+}
+
+// present opens the project anew, since one keeps the suite as it first read it.
+func (r *Review) present() (*project.Project, error) {
+	p := r.project
+	return project.Open(project.Options{Suite: p.OnDisk(p.SuitePath), Root: p.OnDisk(p.Store.Root)})
+}
+
+// Proposal gives what a person could approve now.
+func (r *Review) Proposal() (*Proposal, error) {
+	p, err := r.present()
+	if err != nil {
+		return nil, err
+	}
+	defer p.Close()
+	return propose(p)
+}
+
+func propose(p *project.Project) (*Proposal, error) {
+	tree, err := p.Tree()
+	if err != nil {
+		return nil, err
+	}
+	result, err := p.Compare("", "")
+	if err != nil {
+		return nil, err
+	}
+	proposal := &Proposal{Result: result, Suite: casesByID(tree.Suite)}
+	if proposal.Signing, err = approve.SigningOf(p, result.Run); err != nil {
+		return nil, err
+	}
+	if proposal.Shown.Run, err = result.Run.ContentDigest(); err != nil || result.Baseline == nil {
+		return proposal, err
+	}
+	if proposal.Approved = result.Baseline.Key() == result.Run.Key(); proposal.Approved {
+		return proposal, proposal.findApprover(p)
+	}
+	proposal.Shown.Baseline, err = result.Baseline.ContentDigest()
+	return proposal, err
+}
+
+func (proposal *Proposal) findApprover(p *project.Project) error {
+	line, err := approve.LineApproving(p.Store, proposal.Baseline)
+	if err != nil {
+		return err
+	} else if line == nil {
+		return errors.New("nobody approved the baseline as it is now: type `digline run`, then reload this page")
+	}
+	rows, err := names.Read(p.Store)
+	if err != nil {
+		return err
+	}
+	row, _ := rows.Lookup(line.Approver.Token)
+	proposal.By, proposal.ByName = ledger.ApproverOf(line.Approver), row.Text
+	return nil
+}
+
+// Approve promotes the proposal, if it is still the one that was shown, and records who did.
+func (r *Review) Approve(ctx context.Context, shown Shown, pins []string) error {
+	if r.Name == "" {
+		return errors.New("an approval says who made it: give your name first")
+	}
+	p, err := r.present()
+	if err != nil {
+		return err
+	}
+	defer p.Close()
+	now, err := propose(p)
+	_, noRun := errors.AsType[*project.NoRunError](err)
+	switch {
+	case noRun:
+		return errors.New("nothing was approved: the files have changed since that page was shown, or its run was deleted")
+	case err != nil:
+		return err
+	case shown.Run != now.Shown.Run:
+		return errors.New("nothing was approved: the newest run is no longer the one that was shown, so read this page again")
+	case now.Approved:
+		return nil
+	case shown.Baseline != now.Shown.Baseline:
+		return errors.New("nothing was approved: the baseline is no longer the one that was shown, so read this page again")
+	}
+	// The token is stored first, so that no line names one that the table lacks.
+	by := ledger.Approver{Party: r.Party}
+	if err := r.table.Update(func(rows *names.Rows) error {
+		by.Token = rows.Mint(names.Approver, r.Name)
+		return r.project.Store.Apply(rows.Edits()...)
+	}); err != nil {
+		return err
+	}
+	request := approve.PromoteRequest{Run: now.Run.Key(), Replacing: register.None, AcceptingPins: pins, Approver: by.Person()}
+	if now.Baseline != nil {
+		request.Replacing = now.Baseline.Key()
+	}
+	_, err = approve.Promote(ctx, p, request)
+	return err
+}

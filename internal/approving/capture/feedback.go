@@ -1,0 +1,164 @@
+package capture
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/digline/digline-go/internal/measuring/suite"
+	"github.com/digline/digline-go/internal/plumbing/form"
+	"github.com/digline/digline-go/internal/plumbing/input"
+	"github.com/digline/digline-go/internal/plumbing/words"
+	"github.com/digline/digline-go/record"
+)
+
+// Direction is a kind of error: what the application said, and what the person did.
+type Direction struct {
+	Verdict string `json:"verdict"`
+	Label   string `json:"label"`
+}
+
+func (d Direction) String() string {
+	return fmt.Sprintf("answered %q, labelled %q", words.Clip(d.Verdict, 60), words.Clip(d.Label, 60))
+}
+
+// Totals counts a log's rows, and those that cannot be candidates, by cause.
+type Totals struct {
+	Rows       int `json:"rows"`
+	Unlabelled int `json:"unlabelled"`
+	Ambiguous  int `json:"ambiguous"`
+	NoInput    int `json:"no_input"`
+	// Torn is the notice about a last line that was skipped.
+	Torn string `json:"torn,omitzero"`
+}
+
+// feedback is a labelled row.
+type feedback struct {
+	Direction
+	line int
+	vars record.Object
+	// The rest is unset when the label is ambiguous.
+	expected   string
+	sourceID   string
+	labelledAt time.Time
+}
+
+func (f *feedback) isAmbiguous() bool { return f.expected == "" }
+func (f *feedback) isFailure() bool   { return !f.isAmbiguous() && f.Verdict != f.expected }
+
+// feedbackReader gives rows their meaning under a [capture] table.
+type feedbackReader struct {
+	Totals
+	fields  *suite.Fields
+	isTable bool
+	times   input.Times
+	// expected spells each declared label's expected, and is empty for an ambiguous one.
+	expected        map[string]string
+	labels, answers []string
+	sawLabel        bool
+}
+
+// readFeedback visits each labelled row that has an input.
+func readFeedback(name string, log io.Reader, c *suite.Capture, visit func(feedback)) (Totals, error) {
+	r := &feedbackReader{fields: &c.Fields, isTable: input.IsTable(name), times: input.Times{Order: c.DateOrder}, expected: map[string]string{}}
+	for label, expected := range c.Explicit {
+		r.expected[label] = spelled(expected)
+	}
+	r.answers = slices.Compact(slices.Sorted(maps.Values(r.expected)))
+	for _, label := range c.Ambiguous {
+		r.expected[label] = ""
+	}
+	r.labels = slices.Sorted(maps.Keys(r.expected))
+
+	var err error
+	r.Torn, err = ReadLog(name, log, layoutOf(r.fields), func(row input.Row) error {
+		err := r.read(row, visit)
+		if err == nil {
+			r.Rows++
+		}
+		return err
+	})
+	if err == nil && r.Rows > 0 && !r.sawLabel {
+		err = fmt.Errorf("%s: no row has %q: say where the label is, under [capture.fields]", name, r.fields.Label)
+	}
+	return r.Totals, err
+}
+
+func (r *feedbackReader) read(row input.Row, visit func(feedback)) (err error) {
+	value, found := lookup(row.Values, r.fields.Label)
+	r.sawLabel = r.sawLabel || found
+	written := spelled(value)
+	if written == "" {
+		r.Unlabelled++
+		return nil
+	}
+	f := feedback{line: row.Line}
+	if f.Label, found = among(r.labels, written); !found {
+		return fmt.Errorf("the label %q is not declared%s: give it an expected under [capture.explicit], or add it to ambiguous",
+			words.Clip(written, 60), form.Suggest(written, r.labels))
+	}
+	f.expected = r.expected[f.Label]
+	if f.vars, err = readVars(row.Values, r.fields, r.isTable); err != nil {
+		return err
+	}
+	if len(f.vars) == 0 {
+		r.NoInput++
+		return nil
+	}
+	if f.isAmbiguous() {
+		r.Ambiguous++
+	} else if err := r.readExplicit(row.Values, &f); err != nil {
+		return err
+	}
+	visit(f)
+	return nil
+}
+
+func (r *feedbackReader) readExplicit(row record.Object, f *feedback) (err error) {
+	verdict, found := lookup(row, r.fields.Verdict)
+	if !found {
+		return absent(row, "verdict", r.fields.Verdict)
+	}
+	if text, isText := verdict.(string); isText && f.expected[0] == '{' && text != f.expected {
+		if object, err := record.ParseValue([]byte(text)); err == nil {
+			verdict = object
+		}
+	}
+	f.Verdict, _ = among(r.answers, spelled(verdict))
+	if f.sourceID, err = required(row, "source_id", r.fields.SourceID); err != nil {
+		return err
+	}
+	f.labelledAt, err = readTime(row, "labelled_at", r.fields.LabelledAt, &r.times)
+	return err
+}
+
+func readTime(row record.Object, name, place string, times *input.Times) (time.Time, error) {
+	when, err := required(row, name, place)
+	if err != nil {
+		return time.Time{}, err
+	}
+	at, err := times.Parse(when)
+	if err == nil {
+		return at, nil
+	}
+	if errors.Is(err, input.ErrDateOrder) {
+		err = fmt.Errorf(`%w: set date_order = "dmy" or "mdy" under [capture]`, err)
+	}
+	return at, fmt.Errorf("%s %q %w", place, words.Clip(when, 60), err)
+}
+
+// among gives the declared spelling of a word: itself, or the only one that differs just in letter case.
+func among(declared []string, word string) (string, bool) {
+	if _, found := slices.BinarySearch(declared, word); found {
+		return word, true
+	}
+	alike := func(name string) bool { return strings.EqualFold(name, word) }
+	if i := slices.IndexFunc(declared, alike); i >= 0 && !slices.ContainsFunc(declared[i+1:], alike) {
+		return declared[i], true
+	}
+	return word, false
+}

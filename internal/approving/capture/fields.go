@@ -1,0 +1,125 @@
+package capture
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/digline/digline-go/internal/measuring/suite"
+	"github.com/digline/digline-go/internal/plumbing/form"
+	"github.com/digline/digline-go/internal/plumbing/input"
+	"github.com/digline/digline-go/record"
+)
+
+// lookup finds a key or, failing that, follows keys and indexes with dots between them.
+func lookup(row record.Object, place string) (any, bool) {
+	if value, ok := row[place]; ok {
+		return value, true
+	}
+	var value any = row
+	for step := range strings.SplitSeq(place, ".") {
+		found := false
+		switch v := value.(type) {
+		case record.Object:
+			value, found = v[step]
+		case []any:
+			if i, err := strconv.Atoi(step); err == nil && i >= 0 && i < len(v) {
+				value, found = v[i], true
+			}
+		}
+		if !found {
+			return nil, false
+		}
+	}
+	return value, true
+}
+
+// spelled is a value as a person would write it. Null is empty.
+func spelled(value any) string {
+	switch v := value.(type) {
+	case nil:
+		return ""
+	case string:
+		return strings.TrimSpace(v)
+	}
+	return record.Compact(value)
+}
+
+func absent(row record.Object, name, place string) error {
+	return fmt.Errorf("the row has no %q%s: say where to find %s, under [capture.fields]",
+		place, form.Suggest(place, slices.Sorted(maps.Keys(row))), name)
+}
+
+// required reads a value that must not be blank.
+func required(row record.Object, name, place string) (string, error) {
+	value, found := lookup(row, place)
+	if !found {
+		return "", absent(row, name, place)
+	}
+	text := spelled(value)
+	if text == "" {
+		return "", fmt.Errorf("%s is empty", place)
+	}
+	return text, nil
+}
+
+// layoutOf tells a table's reader which columns to look for.
+func layoutOf(f *suite.Fields) input.Layout {
+	columns := append([]string{f.SourceID, f.Verdict, f.LabelledAt, f.Vars}, slices.Sorted(maps.Values(f.Each))...)
+	return input.Layout{Key: f.Label, Columns: columns}
+}
+
+// readVars gives a row's input, which is empty if the application kept none.
+func readVars(row record.Object, f *suite.Fields, isTable bool) (record.Object, error) {
+	if f.Each != nil {
+		vars := make(record.Object, len(f.Each))
+		for name, place := range f.Each {
+			value, found := lookup(row, place)
+			if !found {
+				return nil, absent(row, "variable "+name, place)
+			}
+			vars[name] = value
+		}
+		return vars, nil
+	}
+	value, found := lookup(row, f.Vars)
+	if !found && isTable && f.Vars == "vars" {
+		if vars := otherColumns(row, f); len(vars) > 0 {
+			return vars, nil
+		}
+	}
+	if !found {
+		return nil, absent(row, "vars", f.Vars)
+	}
+	if text, isText := value.(string); isText {
+		if strings.TrimSpace(text) == "" {
+			return nil, nil
+		}
+		if parsed, err := record.ParseValue([]byte(text)); err == nil {
+			value = parsed
+		}
+	}
+	vars, isObject := value.(record.Object)
+	if !isObject && value != nil {
+		return nil, fmt.Errorf("%s must be a JSON object, not %s: to make it one variable, set vars = { text = %q } under [capture.fields]", f.Vars, form.Describe(value), f.Vars)
+	}
+	return vars, nil
+}
+
+// otherColumns reads a table with no vars column: its vars.NAME columns or, if it has none, all the rest.
+func otherColumns(row record.Object, f *suite.Fields) record.Object {
+	marked, rest := record.Object{}, record.Object{}
+	for column, cell := range row {
+		if name, ok := strings.CutPrefix(column, "vars."); ok {
+			marked[name] = cell
+		} else if column != f.SourceID && column != f.Verdict && column != f.Label && column != f.LabelledAt {
+			rest[column] = cell
+		}
+	}
+	if len(marked) > 0 {
+		return marked
+	}
+	return rest
+}

@@ -1,0 +1,140 @@
+package mcp
+
+import (
+	"cmp"
+	"context"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/digline/digline-go/gitstore"
+	"github.com/digline/digline-go/gitstore/repo"
+	"github.com/digline/digline-go/internal/gating/enforce"
+	"github.com/digline/digline-go/internal/measuring/project"
+	"github.com/digline/digline-go/internal/plumbing/words"
+)
+
+// suiteInput is the argument that every tool about a suite has.
+type suiteInput struct {
+	Suite string `json:"suite,omitempty" jsonschema:"the suite's file or folder, relative to the server's root, or the name of a suite that its data owner keeps; by default the server's own, or suite.toml"`
+}
+
+func (in suiteInput) suite() string { return in.Suite }
+
+// addForSuite adds a tool that works on one suite, which is opened afresh for each call.
+func addForSuite[In interface{ suite() string }, Out any](s *server, t tool, handle func(suiteCall, In) (*Out, error)) {
+	add(s, t, func(ctx context.Context, request *sdk.CallToolRequest, in In) (*Out, error) {
+		p, flags, err := s.open(cmp.Or(in.suite(), s.options.Suite))
+		if err != nil {
+			return nil, err
+		}
+		defer p.Close()
+		out, err := handle(suiteCall{p, ctx, request, flags}, in)
+		if err != nil {
+			return nil, suiteError{err, flags, straysOf(p.Store)}
+		}
+		return out, nil
+	})
+}
+
+// suiteCall is one call of a tool on a suite.
+type suiteCall struct {
+	*project.Project
+	ctx     context.Context
+	request *sdk.CallToolRequest
+	// flags is what a command typed in the server's root needs to reach the suite.
+	flags string
+}
+
+// open opens the suite that a call names, or the usual one when name is empty.
+// One refusal covers "outside" and "absent", so that it tells nothing about the rest of the disk.
+func (s *server) open(name string) (p *project.Project, flags string, err error) {
+	options := s.options
+	if file, ok := s.suiteFile(cmp.Or(name, project.DefaultSuiteFile)); ok {
+		options.Suite, flags = file, s.flagsFor(file)
+		if p, err = project.Open(options); err != nil {
+			return nil, "", suiteError{err, flags, nil}
+		}
+		return p, flags, nil
+	}
+	files, projected := s.served()
+	chosen := slices.DeleteFunc(slices.Clone(projected), func(kept project.Options) bool { return name != "" && name != kept.Suite })
+	switch {
+	case len(chosen) > 1 && name != "":
+		return nil, "", refusef("several tenants or stores have a suite %q: start the server with --tenant or --root", name)
+	case len(chosen) == 1 && (name != "" || files == nil):
+		flags = " --suite " + words.ShellWord(chosen[0].Suite)
+		if p, err = project.Open(chosen[0]); err != nil {
+			return nil, "", suiteError{err, flags, nil}
+		} else if p.KeptElsewhere() { // a file of the same name would come first
+			return p, flags, nil
+		}
+		_ = p.Close()
+	}
+	for _, kept := range projected {
+		files = append(files, kept.Suite)
+	}
+	advice := "give its path from there"
+	if files != nil {
+		advice = "give as suite one of " + strings.Join(files, ", ")
+	}
+	return nil, "", refusef("there is no suite file %q under the server's root: %s", cmp.Or(name, project.DefaultSuiteFile), advice)
+}
+
+// served lists the suite files under the root, and the suites of which only projections are there.
+// Outside git it lists none, since the root may be a whole disk.
+func (s *server) served() (files []string, projected []project.Options) {
+	repository, err := repo.Open(s.root)
+	if err != nil {
+		return nil, nil
+	}
+	defer repository.Close()
+	top := &project.Project{Top: repository.Top(), Repo: repository, Files: repository.Worktree()}
+	suites, _ := enforce.Find(top.Files) // the caller refuses what is not listed
+	for _, found := range suites {
+		file, err := filepath.Rel(s.root, top.OnDisk(found.Path))
+		_, isBaseline := gitstore.BaselineOf(found.Path)
+		switch {
+		case err != nil || !filepath.IsLocal(file) || cmp.Or(s.options.Tenant, found.Tenant) != found.Tenant:
+		case !isBaseline:
+			if _, ok := s.suiteFile(file); ok {
+				files = append(files, filepath.ToSlash(file))
+			}
+		case top.OpenStoreAlone(found.Layout) == nil && top.KeptElsewhere():
+			projected = append(projected, project.Options{Suite: found.Suite, Root: top.OnDisk(found.Root), Tenant: found.Tenant, Environment: s.options.Environment})
+		}
+	}
+	return files, projected
+}
+
+func (s *server) flagsFor(file string) string {
+	if below, _ := filepath.Rel(s.root, file); below != project.DefaultSuiteFile { // suiteFile kept it under the root
+		return " --suite " + words.ShellWord(filepath.ToSlash(below))
+	}
+	return ""
+}
+
+// suiteFile gives the place of a suite's file, if it is under the root once links are followed.
+func (s *server) suiteFile(name string) (string, bool) {
+	file := name
+	if !filepath.IsAbs(file) {
+		file = filepath.Join(s.root, file)
+	}
+	if info, err := os.Stat(file); err == nil && info.IsDir() {
+		file = filepath.Join(file, project.DefaultSuiteFile)
+	}
+	folder, errFolder := filepath.EvalSymlinks(filepath.Dir(file))
+	resolved, errFile := filepath.EvalSymlinks(file)
+	if errFolder != nil || errFile != nil || !s.holds(folder) || !s.holds(resolved) {
+		return "", false
+	}
+	return filepath.Join(folder, filepath.Base(file)), true
+}
+
+func (s *server) holds(path string) bool {
+	below, err := filepath.Rel(s.root, path)
+	return err == nil && filepath.IsLocal(below)
+}

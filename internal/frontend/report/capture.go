@@ -1,0 +1,172 @@
+package report
+
+import (
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/digline/digline-go/internal/approving/approve"
+	"github.com/digline/digline-go/internal/approving/capture"
+	"github.com/digline/digline-go/internal/plumbing/words"
+	"github.com/digline/digline-go/record"
+)
+
+const (
+	directionsShown = 10
+	inputWidth      = 200
+)
+
+type candidatesJSON struct {
+	OutputVersion int             `json:"output_version"`
+	Suite         string          `json:"suite"`
+	Log           string          `json:"log"`
+	Totals        capture.Totals  `json:",embed"`
+	Held          int             `json:"already_held"`
+	Count         int             `json:"count"`
+	Pending       int             `json:"pending"`
+	Directions    []directionJSON `json:"directions"`
+}
+
+type directionJSON struct {
+	Direction  capture.Direction `json:",embed"`
+	Count      int               `json:"count"`
+	Pending    int               `json:"pending"`
+	Candidates []candidateJSON   `json:"candidates,omitempty"`
+}
+
+type candidateJSON struct {
+	ID         string         `json:"id"`
+	SourceID   string         `json:"source_id"`
+	Vars       jsontext.Value `json:"vars"`
+	Expected   any            `json:"expected"`
+	LabelledAt string         `json:"labelled_at"`
+	Line       int            `json:"line"`
+	Pending    bool           `json:"pending"`
+}
+
+// CandidatesJSON is what `capture --json` prints: every candidate or, with --pending, only counts.
+func CandidatesJSON(l *capture.Listing, countsOnly bool) any {
+	out := &candidatesJSON{OutputVersion: OutputVersion, Suite: l.Suite.Name, Log: l.Log, Totals: l.Totals, Held: l.Held, Count: l.Candidates, Pending: l.Pending}
+	for _, group := range l.Groups {
+		direction := directionJSON{Direction: group.Direction, Count: len(group.Candidates), Pending: group.Pending}
+		for i := 0; !countsOnly && i < len(group.Candidates); i++ {
+			c := group.Candidates[i]
+			direction.Candidates = append(direction.Candidates, candidateJSON{
+				ID: c.ID, SourceID: c.SourceID, Vars: jsontext.Value(c.Vars), Expected: group.Expected,
+				LabelledAt: record.FormatTime(c.LabelledAt), Line: c.Line, Pending: c.Pending,
+			})
+		}
+		out.Directions = append(out.Directions, direction)
+	}
+	return out
+}
+
+// shownOf is how many of n items are printed.
+func (t Terminal) shownOf(n, limit int) int {
+	if t.All {
+		return n
+	}
+	return min(n, limit)
+}
+
+// Candidates prints each direction's candidates, oldest first. flags is what a
+// suggested command needs to reach the suite and the log.
+func (t Terminal) Candidates(w io.Writer, l *capture.Listing, flags string) error {
+	var text strings.Builder
+	groups := l.Groups[:t.shownOf(len(l.Groups), directionsShown)]
+	for _, group := range groups {
+		fmt.Fprintln(&text, t.paint(toneColours[Neutral], words.Line(fmt.Sprintf("%s: %s", group.Direction, words.Count(len(group.Candidates), "candidate")))))
+		shown := t.shownOf(len(group.Candidates), ItemsShown)
+		for _, c := range group.Candidates[:shown] {
+			input := c.Vars
+			if !t.All {
+				input = words.Clip(input, inputWidth)
+			}
+			fmt.Fprintf(&text, "  %s  %s  %s\n", c.ID, t.paint(dim, c.LabelledAt.UTC().Format("2006-01-02 15:04")), words.Line(input))
+		}
+		if more := len(group.Candidates) - shown; more > 0 {
+			fmt.Fprintf(&text, "  … and %d more; --all shows them\n", more)
+		}
+		text.WriteString("\n")
+	}
+	if more := len(l.Groups) - len(groups); more > 0 {
+		fmt.Fprintf(&text, "… and %s; --all shows them\n\n", words.Count(more, "more direction"))
+	}
+	fmt.Fprintf(&text, "%s in %s%s\n", words.Count(l.Candidates, "candidate"), words.Count(l.Rows, "row"), leftOutOf(l))
+	if l.Candidates > 0 && l.MayElect() {
+		fmt.Fprintf(&text, "→ to make cases of at most %d in each direction, type `digline capture%s --elect ID… --commit`\n", l.Suite.Capture.MaxPerPattern, words.Line(flags))
+	}
+	_, err := io.WriteString(w, text.String())
+	return err
+}
+
+func leftOutOf(l *capture.Listing) string {
+	var causes []string
+	note := func(n int, cause string) {
+		if n > 0 {
+			causes = append(causes, fmt.Sprintf("%d %s", n, cause))
+		}
+	}
+	note(l.Held, "already held")
+	note(l.Ambiguous, "ambiguous")
+	note(l.Unlabelled, "unlabelled")
+	note(l.NoInput, "with no input")
+	if causes == nil {
+		return ""
+	}
+	return "; left out: " + strings.Join(causes, ", ")
+}
+
+// Pending prints how many candidates are newer than the last election.
+func (t Terminal) Pending(w io.Writer, l *capture.Listing) error {
+	var lines []string
+	for _, group := range l.Groups {
+		if group.Pending > 0 {
+			lines = append(lines, words.Line(fmt.Sprintf("%s: %d", group.Direction, group.Pending))+"\n")
+		}
+	}
+	if shown := t.shownOf(len(lines), directionsShown); shown < len(lines) {
+		lines = append(lines[:shown], fmt.Sprintf("… and %s; --all shows them\n", words.Count(len(lines)-shown, "more direction")))
+	}
+	_, err := fmt.Fprintf(w, "%s%d pending\n", strings.Join(lines, ""), l.Pending)
+	return err
+}
+
+type electionJSON struct {
+	OutputVersion int             `json:"output_version"`
+	Elected       []string        `json:"elected"`
+	Written       approve.Written `json:",embed"`
+}
+
+// ElectionJSON is what `capture --elect --json` prints.
+func ElectionJSON(e *capture.Election) any {
+	out := &electionJSON{OutputVersion: OutputVersion, Written: e.Written}
+	for i := range e.Cases {
+		out.Elected = append(out.Elected, e.Cases[i].ID)
+	}
+	return out
+}
+
+// Election prints what was filed and what is left to do.
+func (t Terminal) Election(w io.Writer, e *capture.Election, flags string) error {
+	var text strings.Builder
+	fmt.Fprintf(&text, "%s %s into %s\n", t.paint(toneColours[Good], toneMarks[Good]+" elected"), words.Count(len(e.Cases), "case"), words.Line(e.CasesFile))
+	for i := range e.Cases {
+		fmt.Fprintf(&text, "  %s  expects %s\n", e.Cases[i].ID, words.Line(words.Clip(record.Compact(e.Cases[i].Expected), inputWidth)))
+	}
+	if e.Commit != "" {
+		fmt.Fprintf(&text, "committed as %s\n", ShortCommit(string(e.Commit)))
+	} else if e.Next != "" {
+		fmt.Fprintf(&text, "→ the commit signs the election, and runs are unsigned until then: %s\n", e.Next)
+	}
+	fmt.Fprintf(&text, "→ %s\n", words.Line(PromotionOwed(len(e.Cases), flags)))
+	_, err := io.WriteString(w, text.String())
+	return err
+}
+
+// PromotionOwed says that a number of elected cases are in no baseline yet.
+func PromotionOwed(cases int, flags string) string {
+	return fmt.Sprintf("a promotion is owed for %s: type `digline check%s`, then `digline promote%[2]s`", words.Count(cases, "elected case"), flags)
+}

@@ -1,0 +1,198 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/digline/digline-go/internal/gating/gate"
+	"github.com/digline/digline-go/internal/plumbing/words"
+	"github.com/digline/digline-go/internal/upkeep/history"
+	"github.com/digline/digline-go/record"
+)
+
+// CaseJSON is what `explain --case ID --json` prints.
+type CaseJSON struct {
+	OutputVersion int       `json:"output_version"`
+	Suite         string    `json:"suite"`
+	Reading       string    `json:"reading"`
+	ExitCode      gate.Exit `json:"exit_code"`
+	Note          string    `json:"note"`
+	RunKey        string    `json:"run_key"`
+	BaselineKey   *string   `json:"baseline_key"`
+	CaseID        string    `json:"case_id"`
+	Suspended     bool      `json:"suspended"`
+	Recalled      bool      `json:"recalled,omitzero"`
+	Deltas        []Delta   `json:"deltas"`
+	// The answers are given only along with the reasons.
+	Responses         []record.Response `json:"responses,omitempty"`
+	BaselineResponses []record.Response `json:"baseline_responses,omitempty"`
+}
+
+// CaseJSON gives one case.
+func (c *Comparison) CaseJSON(s *history.Story) *CaseJSON {
+	out := &CaseJSON{
+		OutputVersion: OutputVersion, Suite: c.Run.Suite, Reading: "case", ExitCode: c.Exit(), Note: c.Sentence(), RunKey: c.Run.Key(),
+		CaseID: s.ID, Suspended: s.Now != nil && s.Now.Suspended, Recalled: s.Now != nil && s.Now.Recalled,
+	}
+	if c.Baseline != nil {
+		out.BaselineKey = new(c.Baseline.Key())
+	}
+	for _, row := range s.Rows {
+		out.Deltas = append(out.Deltas, c.Delta(row))
+	}
+	if c.Reasons {
+		out.Responses, out.BaselineResponses = responsesOf(s.Now), responsesOf(s.Before)
+	}
+	return out
+}
+
+func responsesOf(c *record.Case) []record.Response {
+	if c == nil {
+		return nil
+	}
+	return c.Responses
+}
+
+// Case prints one case in full, then the verdict on the whole run.
+func (t Terminal) Case(w io.Writer, c *Comparison, s *history.Story) error {
+	o := &Outline{Title: c.Run.Suite, Exit: c.Exit(), Headline: c.Sentence(), Facts: c.facts()}
+	o.Add("Case "+s.ID, Neutral, caseAsWritten(s))
+	if now := responsesOf(s.Now); len(now) > 0 && now[0].Input != nil {
+		o.Add("Input", Neutral, []Item{{Text: "as the target got it", Reason: *now[0].Input}})
+	}
+	o.Add("Answer in the baseline's run", Neutral, answerItems(responsesOf(s.Before)))
+	answers := answerItems(responsesOf(s.Now))
+	if answers == nil && s.Now != nil && !s.Now.Suspended && s.Now.ErrorKind == "" {
+		answers = Sentences("not recorded: set record_responses = true under [suite], then type `digline check" + c.Flags + "`")
+	}
+	o.Add("Answer", Neutral, answers)
+	byTone := map[Tone][]Item{}
+	for _, row := range s.Rows {
+		tone := Neutral
+		switch {
+		case row.Gates():
+			tone = Worse
+		case row.After != nil && row.After.Status == record.Error || row.Outcome == gate.Errored || row.Undersampled:
+			tone = Blocking
+		case row.Outcome == gate.Improved:
+			tone = Good
+		}
+		byTone[tone] = append(byTone[tone], storyItem(row, s.ReasonBefore(row)))
+	}
+	o.Add("Checks that make the run worse", Worse, byTone[Worse])
+	o.Add("Checks that could not be judged", Blocking, byTone[Blocking])
+	o.Add("Checks that improved", Good, byTone[Good])
+	o.Add("Checks", Neutral, byTone[Neutral])
+	t.All = true
+	return t.Write(w, o)
+}
+
+// ValueText spells one of a case's values: text as it is, and anything else as JSON on one line.
+func ValueText(value any) string {
+	if text, isText := value.(string); isText {
+		return text
+	}
+	return record.Compact(value)
+}
+
+func caseAsWritten(s *history.Story) (items []Item) {
+	quote := func(label string, value any) {
+		items = append(items, Item{Text: label, Reason: cmp.Or(ValueText(value), `""`)})
+	}
+	if s.Now == nil {
+		items = Sentences("the run does not hold it")
+	} else if s.Now.Suspended {
+		quote("suspended", s.Now.SuspendedReason)
+	}
+	if s.Now != nil && s.Now.Recalled {
+		items = append(items, Item{Text: "a recalled case: its expected was written at review, so it gates and enters no aggregate"})
+	}
+	c := s.Written
+	if c == nil {
+		return append(items, Item{Text: "its text is unknown: the suite no longer holds it, or does not load"})
+	}
+	place := fmt.Sprintf("written at %s:%d", c.File, c.Line)
+	if s.EditedSince {
+		place += ", and edited since the run: this is its present text"
+	}
+	items = append(items, Item{Text: place})
+	for _, name := range slices.Sorted(maps.Keys(c.Vars)) {
+		quote("vars."+name, c.Vars[name])
+	}
+	for i, passage := range c.Context {
+		quote(fmt.Sprintf("context %d", i+1), passage)
+	}
+	if c.Expected != nil {
+		quote("expected", c.Expected)
+	}
+	if len(c.Metadata) > 0 {
+		quote("metadata", c.Metadata)
+	}
+	if c.Label != "" {
+		items = append(items, Item{Text: "label " + string(c.Label)})
+	}
+	if c.Group != "" {
+		items = append(items, Item{Text: "group " + c.Group})
+	}
+	return items
+}
+
+func answerItems(responses []record.Response) (items []Item) {
+	for i, response := range responses {
+		notes := []string{"answered"}
+		if len(responses) > 1 {
+			notes[0] = fmt.Sprintf("sample %d", i+1)
+		}
+		if response.LatencyMS != nil {
+			notes = append(notes, fmt.Sprintf("%.0f ms", *response.LatencyMS))
+		}
+		if response.CostUSD != nil {
+			notes = append(notes, words.USD(*response.CostUSD))
+		}
+		if response.Oversize {
+			notes = append(notes, "too long to record")
+		} else if response.Withheld {
+			notes = append(notes, "withheld")
+		}
+		items = append(items, Item{Text: strings.Join(notes, ", "), Reason: orEmpty(response.Output)})
+		for _, call := range response.ToolCalls {
+			item := Item{Text: "called " + cmp.Or(call.Tool, "an unnamed tool"), Reason: orEmpty(call.Arguments)}
+			if call.Status == "error" {
+				item.Text += ", which failed"
+			}
+			if call.Result != nil {
+				item.Reason += "\n→ " + *call.Result
+			}
+			items = append(items, item)
+		}
+	}
+	return items
+}
+
+func orEmpty(text *string) string { return *cmp.Or(text, new("")) }
+
+func storyItem(row *gate.Row, reasonBefore string) Item {
+	verdict := row.Verdict()
+	item := Item{Check: verdict.Assertion, Text: standing(verdict)}
+	switch {
+	case row.After == nil:
+		item.Text = "only in the baseline: " + item.Text
+	case row.Before != nil:
+		item.Text = fmt.Sprintf("%s → %s, %s", standing(row.Before), item.Text, row.Outcome)
+	}
+	if row.WithinNoise {
+		item.Text += " (within noise)"
+	}
+	item.Text += fmt.Sprintf("; threshold %s, tolerance %s", Score(&verdict.Threshold), Score(&verdict.Tolerance))
+	if row.After != nil {
+		item.Reason = row.After.Reason
+	}
+	if reasonBefore != "" {
+		item.Reason = strings.TrimPrefix(item.Reason+"\nbefore: "+reasonBefore, "\n")
+	}
+	return item
+}

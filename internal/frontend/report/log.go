@@ -1,0 +1,108 @@
+package report
+
+import (
+	"fmt"
+	"io"
+	"slices"
+	"time"
+
+	"github.com/digline/digline-go/gitstore"
+	"github.com/digline/digline-go/internal/plumbing/words"
+	"github.com/digline/digline-go/internal/upkeep/history"
+	"github.com/digline/digline-go/record"
+)
+
+// LogJSON is what `log --json` prints. Its lists are oldest first.
+type LogJSON struct {
+	OutputVersion int              `json:"output_version"`
+	Suite         string           `json:"suite"`
+	Sentence      string           `json:"sentence"`
+	Runs          int              `json:"runs"`
+	Replays       int              `json:"replays"`
+	Spans         []history.Span   `json:"spans"`
+	Rolls         []history.Roll   `json:"rolls"`
+	Ranges        []history.Range  `json:"ranges"`
+	LeftOut       []gitstore.Stray `json:"left_out"`
+}
+
+// NewLogJSON gives the whole log.
+func NewLogJSON(l *history.Log) *LogJSON {
+	return &LogJSON{OutputVersion, l.Suite, LogSentence(l), l.Runs, l.Replays, l.Spans, l.Rolls, l.Ranges, l.LeftOut}
+}
+
+// LogSentence is the log in one line. It never calls a model steady that did not name itself.
+func LogSentence(l *history.Log) string {
+	if l.Runs == 0 {
+		return "no run"
+	}
+	sentence := words.Count(l.Runs, "run")
+	if l.Replays > 0 {
+		sentence += fmt.Sprintf(" (%d rejudged)", l.Replays)
+	}
+	if len(l.Rolls) > 0 {
+		sentence += ", " + words.Count(len(l.Rolls), "roll")
+	} else {
+		sentence += ", no roll seen"
+	}
+	blind := 0
+	for _, span := range l.Spans {
+		if span.Party == history.Target && span.Identity != history.Reported {
+			blind += span.Runs
+		}
+	}
+	if blind > 0 {
+		sentence += fmt.Sprintf("; in %d the target's model did not identify itself, so a roll would not show", blind)
+	}
+	return sentence
+}
+
+var identityPhrases = map[history.Identity]string{
+	history.Echoed:      "the server only repeated that name",
+	history.NotReported: "the run does not say which model answered",
+	history.NotRecorded: "no model was recorded",
+}
+
+// Log prints the log, newest first.
+func (t Terminal) Log(w io.Writer, l *history.Log) error {
+	o := &Outline{Title: l.Suite, Headline: LogSentence(l)}
+	spans := func(party history.Party) (items []Item) {
+		for _, span := range slices.Backward(l.Spans) {
+			if span.Party != party {
+				continue
+			}
+			answered, when := identityPhrases[span.Identity], minute(span.First)
+			if span.Identity == history.Reported || span.Identity == history.Several {
+				answered = "answered as " + span.Reported
+			}
+			if last := minute(span.Last); last != when {
+				when += " to " + last
+			}
+			items = append(items, Item{Check: span.Requested, Text: fmt.Sprintf("%s: %s, %s", answered, words.Count(span.Runs, "run"), when)})
+		}
+		return items
+	}
+	o.Add("Target", Neutral, spans(history.Target))
+	o.Add("Judges", Neutral, spans(history.Judge))
+	rolls := itemsOf(l.Rolls, func(roll history.Roll) Item {
+		return Item{
+			Check:  string(roll.Party) + " " + roll.Requested,
+			Text:   fmt.Sprintf("%s → %s, between %s and %s", roll.From, roll.To, minute(roll.LastBefore), minute(roll.FirstAfter)),
+			Reason: "digline diff " + roll.LastBefore.Key + " " + roll.FirstAfter.Key,
+		}
+	})
+	slices.Reverse(rolls)
+	o.Add("Rolls", Neutral, rolls)
+	o.Add("Aggregates of the newest whole run", Neutral, itemsOf(l.Ranges, func(r history.Range) Item {
+		earlier := "no earlier run has the same setup"
+		if r.Earlier > 0 {
+			earlier = fmt.Sprintf("%s to %s in %s of the same setup", Score(r.Min), Score(r.Max), words.Count(r.Earlier, "earlier run"))
+		}
+		return Item{Check: r.Aggregate, Text: Score(&r.Score) + "; " + earlier}
+	}))
+	return t.writeWithoutVerdict(w, o)
+}
+
+func minute(at history.Sighting) string {
+	created, _ := record.ParseTime(at.CreatedAt) // validated when the run was read
+	return created.In(time.UTC).Format("2006-01-02 15:04Z")
+}

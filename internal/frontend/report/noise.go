@@ -1,0 +1,143 @@
+package report
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+
+	"github.com/digline/digline-go/internal/gating/gate"
+	"github.com/digline/digline-go/internal/measuring/runner"
+	"github.com/digline/digline-go/internal/plumbing/words"
+	"github.com/digline/digline-go/record"
+)
+
+const undecidedTitle = "Looks worse, with too few samples to tell"
+
+var trendWords = map[gate.Trend]string{
+	gate.TrendWorse:        "worse",
+	gate.TrendCasesWorse:   "worse in single cases",
+	gate.TrendBetter:       "better",
+	gate.TrendNoDifference: "no difference found",
+	gate.TrendTooFew:       "too few samples to tell",
+	gate.TrendSteady:       "every sample agrees, so any change counts",
+}
+
+// addNoise lays out what the samples say and that does not gate.
+func (c *Comparison) addNoise(o *Outline) {
+	if c.Noise == nil {
+		return
+	}
+	byCheck := func(text string, ids func(*gate.CheckNoise) []string) (items []Item) {
+		for i := range c.Noise.Checks {
+			if check := &c.Noise.Checks[i]; len(ids(check)) > 0 {
+				items = append(items, Item{Cases: ids(check), Check: check.Check, Text: text})
+			}
+		}
+		return items
+	}
+	o.Add(undecidedTitle, Neutral, c.rows(func(row *gate.Row) bool { return row.Undecided && !row.Undersampled }))
+	o.Add("Taken to be deterministic", Neutral, byCheck("no extra samples confirm that this is not chance", func(n *gate.CheckNoise) []string { return n.Unconfirmed }))
+	checks := slices.DeleteFunc(slices.Clone(c.Noise.Checks), func(n gate.CheckNoise) bool { return n.Trend == gate.TrendWorse })
+	isSteady := func(n gate.CheckNoise) bool { return n.Trend == gate.TrendSteady }
+	// Steady checks come last, so that a bound cuts them off first.
+	checks = slices.Concat(slices.DeleteFunc(slices.Clone(checks), isSteady), slices.DeleteFunc(checks, func(n gate.CheckNoise) bool { return !isSteady(n) }))
+	o.Add("Across cases", Neutral, itemsOf(checks, checkNoiseItem))
+	o.Add("Moved within noise", Neutral, append(
+		byCheck("not proven better or worse", func(n *gate.CheckNoise) []string { return n.WithinNoise }),
+		c.rows(func(row *gate.Row) bool { return row.CaseID == "" && row.WithinNoise && !row.Undecided })...))
+	o.Add("Flaky", Neutral, byCheck("samples both passed and failed", func(n *gate.CheckNoise) []string { return n.Flaky }))
+}
+
+func checkNoiseItem(n gate.CheckNoise) Item {
+	item := Item{Check: n.Check, Text: trendWords[n.Trend]}
+	if n.Cases == 0 {
+		return item
+	}
+	item.Text += fmt.Sprintf("; mean %.3f → %.3f (%+.3f", n.Before, n.After, n.Change)
+	if n.Trend == gate.TrendSteady {
+		item.Text += ")"
+		return item
+	}
+	item.Text += fmt.Sprintf(", 95%% interval %+.3f to %+.3f)", n.Low, n.High)
+	if n.SmallestDrop > 0 {
+		item.Reason = "smallest drop it could catch: about " + strconv.FormatFloat(float64(n.SmallestDrop), 'g', 2, 64)
+		if n.Tolerance > 0 {
+			item.Reason += " beyond the tolerance of " + Score(&n.Tolerance)
+		}
+		item.Reason += fmt.Sprintf("; samples = %d would halve that", n.SamplesToHalve)
+	}
+	return item
+}
+
+func (c *Comparison) noiseFacts() []Fact {
+	if c.Noise == nil {
+		return nil
+	}
+	value := "false-alarm rate " + Score(&c.Noise.Rate)
+	if c.Noise.ExtraSamples > 0 {
+		value += ", " + words.Count(c.Noise.ExtraSamples, "extra sample")
+	}
+	return []Fact{{"noise", value}}
+}
+
+func (c *Comparison) noiseAdvice() []string {
+	switch {
+	case c.RateWouldHelp() && c.Run.FalseAlarmRate() > 0:
+		return []string{"every difference counted, since the baseline has no false_alarm_rate: the rate holds from the next promotion"}
+	case c.RateWouldHelp():
+		return []string{"the samples disagree, so this may be chance: set false_alarm_rate = 0.05 under [gate] to fail only on what is proven"}
+	case c.Exit() == gate.Fine && slices.ContainsFunc(c.Rows, func(row gate.Row) bool { return row.Undecided }):
+		return []string{"some scores look worse and are not proven: read those cases; to tell such drops from chance, raise samples and promote"}
+	}
+	return nil
+}
+
+// extraSamplesAdvice says how to get the extra samples that a run lacks.
+func (c *Comparison) extraSamplesAdvice() string {
+	switch {
+	case c.Against != "":
+		return "a run takes extra samples beside one baseline: for those beside this one, type `digline pr --base " + words.ShellWord(c.Against) + "`"
+	case c.Resumable:
+		return ResumeAdvice("check", c.Run, c.Flags) + "; add a higher --max-cost if the cap stopped them"
+	}
+	return "type `digline check" + c.Flags + "`, which takes extra samples beside this baseline; any cap on cost must leave room for them"
+}
+
+type noiseJSON struct {
+	FalseAlarmRate record.Float      `json:"false_alarm_rate"`
+	ExtraSamples   int               `json:"extra_samples"`
+	TooFewSamples  int               `json:"too_few_samples"`
+	Checks         []gate.CheckNoise `json:"checks"`
+}
+
+func (c *Comparison) noiseJSON() *noiseJSON {
+	if c.Noise == nil {
+		return nil
+	}
+	return &noiseJSON{c.Noise.Rate, c.Noise.ExtraSamples, c.TooFewSamples(), c.Noise.Checks}
+}
+
+func retestNote(result *runner.Result) string {
+	var ids []string
+	taken := 0
+	for id, extra := range result.Run.Provenance.Extra {
+		if taken += extra.Asked; extra.Asked > 0 {
+			ids = append(ids, id)
+		}
+	}
+	if result.Plan == nil || taken == 0 {
+		return ""
+	}
+	slices.Sort(ids)
+	return fmt.Sprintf("took %d extra samples of %s: %s\n", taken, words.Count(len(ids), "case"), words.Line(words.Some(ids)))
+}
+
+// LuckWarning is empty unless a promoted run was lucky.
+func LuckWarning(luck *gate.Luck) string {
+	if luck == nil {
+		return ""
+	}
+	return fmt.Sprintf("warning: this run was lucky: its mean score is %.3f, against %.3f in %s with the same inputs\n"+
+		"ordinary runs will look worse beside it: type `digline check` and promote that run, whatever it scores\n",
+		luck.Score, luck.Usual, words.Count(luck.Runs, "other run"))
+}

@@ -1,0 +1,72 @@
+package report
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/digline/digline-go/internal/measuring/runner"
+	"github.com/digline/digline-go/internal/plumbing/words"
+)
+
+// PlanText states what a run is about to spend. A suggested command repeats flags.
+func PlanText(plan *runner.Plan, flags string) string {
+	var text strings.Builder
+	switch {
+	case plan.Resumes != "":
+		fmt.Fprintf(&text, "resuming run %s: %s already made", plan.Resumes, words.Count(plan.Reused, "call"))
+		if plan.SpentUSD > 0 {
+			fmt.Fprintf(&text, ", for %s", words.USD(plan.SpentUSD))
+		}
+		text.WriteString("\n")
+	case plan.Rejudges != "":
+		fmt.Fprintf(&text, "rejudging the answers of run %s\n", plan.Rejudges)
+	}
+	text.WriteString(plan.Suite)
+	if plan.Shard.Count > 0 {
+		fmt.Fprintf(&text, ", shard %s", plan.Shard)
+	}
+	fmt.Fprintf(&text, ": %s", words.Count(plan.Cases-plan.Suspended, "case"))
+	if plan.Samples > 1 {
+		fmt.Fprintf(&text, " × %d samples", plan.Samples)
+	}
+	if plan.Suspended > 0 {
+		fmt.Fprintf(&text, " (%d more suspended)", plan.Suspended)
+	}
+	fmt.Fprintf(&text, ", %s, %s", words.Count(plan.TargetCalls, "target call"), words.Count(plan.JudgeCalls, "judge call"))
+	if plan.EstimateUSD != nil {
+		fmt.Fprintf(&text, ", about %s", words.USD(*plan.EstimateUSD))
+	}
+	if plan.MaxCostUSD > 0 {
+		fmt.Fprintf(&text, ", capped at %s", words.USD(plan.MaxCostUSD))
+	}
+	text.WriteString("\n")
+	if retest := plan.Retest; retest.Calls > 0 {
+		fmt.Fprintf(&text, "a case that looks worse than the baseline gets up to %d extra samples: at most %d more target calls\n", retest.Samples, retest.Calls)
+	}
+	if plan.Retest.Unprovable {
+		text.WriteString("warning: the baseline has too few samples for so many scores, so one broken case cannot be proven worse: raise samples, and promote\n")
+	}
+	if plan.TargetUncapped {
+		text.WriteString("the target reports no cost, so the cap holds for judges only\n")
+	}
+	if len(plan.Edited) > 0 {
+		fmt.Fprintf(&text, "edited since they were answered, and judged on the old answers: %s\n", words.Line(words.Some(plan.Edited)))
+	}
+	if plan.Incomplete != "" {
+		fmt.Fprintf(&text, "run %s lacks only some answers: `digline run --resume %[1]s%s` pays for those alone\n", plan.Incomplete, flags)
+	}
+	if len(plan.Unfinished) > 0 {
+		fmt.Fprintf(&text, "%s: %s; `digline %s --resume%s` takes one up, and `digline delete --run KEY%[4]s` drops one\n",
+			words.Count(len(plan.Unfinished), "unfinished run"), words.Some(plan.Unfinished), plan.Command(), flags)
+	}
+	return text.String()
+}
+
+// PlannedRun is the JSON of a run that is not made.
+type PlannedRun struct {
+	OutputVersion int `json:"output_version"`
+	*runner.Plan
+}
+
+// PlanJSON describes a plan.
+func PlanJSON(plan *runner.Plan) PlannedRun { return PlannedRun{OutputVersion, plan} }

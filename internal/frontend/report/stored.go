@@ -1,0 +1,140 @@
+package report
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/digline/digline-go/internal/gating/gate"
+	"github.com/digline/digline-go/internal/measuring/runner"
+	"github.com/digline/digline-go/internal/plumbing/words"
+	"github.com/digline/digline-go/record"
+)
+
+// RunNotes warns of what a stored run is not good for, or did not obey. It is usually empty.
+func RunNotes(result *runner.Result) string {
+	var text strings.Builder
+	if len(result.Disturbed) > 0 {
+		fmt.Fprintf(&text, "changed while the run was under way: %s\n", words.Line(words.Some(result.Disturbed)))
+		text.WriteString("so the run has no inputs digest: it cannot be promoted or merged, and no hook accepts it\n")
+	}
+	if result.Hint != "" {
+		text.WriteString(result.Hint + "\n")
+	}
+	if result.Uncapped {
+		text.WriteString("the target reported no cost, so its calls were not held to the cap\n")
+	}
+	if result.Truncated > 0 {
+		fmt.Fprintf(&text, "truncated at max_tokens, and judged as far as they go: %s\n", words.Count(result.Truncated, "answer"))
+	}
+	text.WriteString(retestNote(result))
+	if result.RetestCapped {
+		text.WriteString("the cap on cost stopped the extra samples\n")
+	}
+	if len(result.InTheWay) > 0 {
+		fmt.Fprintf(&text, "counted among the suite's inputs, so that no run matches the working tree: %s\n", words.Line(words.Some(result.InTheWay)))
+		text.WriteString("keep such files outside the repository, or have git ignore them\n")
+	}
+	return text.String()
+}
+
+// ResumeAdvice says how a command can complete a stored run whose journal was kept.
+func ResumeAdvice(command string, run *record.Run, flags string) string {
+	return fmt.Sprintf("to pay only for what has no answer, type `digline %s --resume %s%s`", command, run.Key(), flags)
+}
+
+// RunSummary counts a stored run's cases and names the causes of its errors. A suggested command repeats flags.
+func RunSummary(result *runner.Result, flags string) string {
+	var text strings.Builder
+	text.WriteString(storedSentence(result.Run) + "\n")
+	const mostCauses = 5
+	groups := errorsByCause(result.Run)
+	for _, group := range groups[:min(len(groups), mostCauses)] {
+		fmt.Fprintf(&text, "error in %s: %s\n", words.Line(words.Some(group.ids)), strings.ReplaceAll(group.reason, "\n", "\n  "))
+	}
+	if len(groups) > mostCauses {
+		fmt.Fprintf(&text, "and %s\n", words.Count(len(groups)-mostCauses, "more cause"))
+	}
+	if spread := runner.WidestSpread(result.Run); spread != nil {
+		fmt.Fprintf(&text, "widest range of %d judgements of one answer: %v to %v, by %s on %s\n",
+			result.Run.JudgeSamples, spread.Min, spread.Max, words.Line(spread.Check), words.Line(spread.CaseID))
+	}
+	if result.Exit() != gate.Fine {
+		text.WriteString("nothing was judged\n")
+	}
+	if result.Resumable {
+		text.WriteString(ResumeAdvice("run", result.Run, flags) + "\n")
+	}
+	return text.String()
+}
+
+func storedSentence(run *record.Run) string {
+	tally := run.Tally()
+	sentence := fmt.Sprintf("%d passed, %d failed", tally.Passed, tally.Failed)
+	if tally.Errored > 0 {
+		sentence += fmt.Sprintf(", %d errored", tally.Errored)
+	}
+	if tally.Suspended > 0 {
+		sentence += fmt.Sprintf(", %d suspended", tally.Suspended)
+	}
+	if spent := run.Usage.SpentUSD(); spent > 0 {
+		sentence += "; spent " + words.USD(spent)
+	}
+	return sentence
+}
+
+// sharedCause is the cases, or aggregates, whose errors have one cause, with the first one's whole reason.
+type sharedCause struct {
+	reason string
+	ids    []string
+}
+
+func errorsByCause(run *record.Run) []*sharedCause {
+	var groups []*sharedCause
+	byCause := map[string]*sharedCause{}
+	add := func(id string, verdict *record.Verdict) {
+		if verdict == nil || verdict.Status != record.Error {
+			return
+		}
+		cause := verdict.PublicReason()
+		if byCause[cause] == nil {
+			byCause[cause] = &sharedCause{reason: verdict.Reason}
+			groups = append(groups, byCause[cause])
+		}
+		byCause[cause].ids = append(byCause[cause].ids, id)
+	}
+	for i := range run.Results {
+		add(run.Results[i].ID, run.Results[i].FirstError())
+	}
+	for i := range run.Aggregate {
+		add(run.Aggregate[i].Assertion, &run.Aggregate[i])
+	}
+	return groups
+}
+
+// StoredRun is the JSON of a command that stored a run.
+type StoredRun struct {
+	OutputVersion int            `json:"output_version"`
+	ExitCode      gate.Exit      `json:"exit_code"`
+	Key           string         `json:"key"`
+	Tenant        string         `json:"tenant"`
+	Suite         string         `json:"suite"`
+	Sentence      string         `json:"sentence"`
+	Partial       bool           `json:"partial"`
+	Tally         record.Tally   `json:"tally"`
+	Usage         *record.Usage  `json:"usage"`
+	Plan          *runner.Plan   `json:"plan,omitzero"`
+	RejudgedFrom  string         `json:"rejudged_from,omitzero"`
+	JudgeSpread   *runner.Spread `json:"judge_spread,omitzero"`
+	Resumable     bool           `json:"resumable,omitzero"`
+	Disturbed     []string       `json:"changed_during_run,omitempty"`
+}
+
+// RunJSON describes a stored run without quoting any answer or reason.
+func RunJSON(result *runner.Result) *StoredRun {
+	run := result.Run
+	return &StoredRun{
+		OutputVersion: OutputVersion, ExitCode: result.Exit(), Key: run.Key(), Tenant: run.Tenant, Suite: run.Suite,
+		Sentence: storedSentence(run), Partial: run.IsPartial(), Tally: run.Tally(), Usage: run.Usage, Plan: result.Plan,
+		RejudgedFrom: run.RejudgedFrom, JudgeSpread: runner.WidestSpread(run), Resumable: result.Resumable, Disturbed: result.Disturbed,
+	}
+}

@@ -1,0 +1,114 @@
+package web
+
+import (
+	"cmp"
+	"maps"
+	"net/http"
+	"slices"
+
+	"github.com/digline/digline-go/internal/frontend/report"
+	"github.com/digline/digline-go/internal/gating/gate"
+	"github.com/digline/digline-go/internal/measuring/suite"
+	"github.com/digline/digline-go/internal/plumbing/textdiff"
+	"github.com/digline/digline-go/internal/plumbing/words"
+	"github.com/digline/digline-go/internal/upkeep/history"
+	"github.com/digline/digline-go/record"
+)
+
+// caseStory is one case in full: what was asked, answered and found.
+type caseStory struct {
+	*history.Story
+	// Input leaves out a case that was edited since the run.
+	Input   []report.Fact
+	Answers []answerPair
+	// NoBefore says why no earlier answer is shown.
+	NoBefore  string
+	Scores    []caseScore
+	Projected bool
+}
+
+type answerPair struct {
+	Number        int
+	Before, After *record.Response
+	// Diff is nil unless both texts were recorded and differ.
+	Diff []textdiff.Span
+}
+
+type caseScore struct {
+	scoreRow
+	ReasonBefore string
+	// Evidence is the ids of the units that the judge read.
+	Evidence []string
+}
+
+func newCaseStory(told *history.Story, result *gate.Result) *caseStory {
+	story := &caseStory{Story: told, Projected: result.Run.Projected}
+	now, before := cmp.Or(told.Now, &record.Case{}).Responses, cmp.Or(told.Before, &record.Case{}).Responses
+	if told.Written != nil && !told.EditedSince {
+		story.Input = inputOf(told.Written)
+	}
+	if len(now) > 0 && now[0].Input != nil && !slices.ContainsFunc(story.Input, func(f report.Fact) bool { return f.Value == *now[0].Input }) {
+		story.Input = append(story.Input, report.Fact{Label: "sent to the application", Value: *now[0].Input})
+	}
+	story.Answers = pairAnswers(before, now)
+	switch {
+	case len(before) > 0 || told.Before == nil || result.Baseline.Key() == result.Run.Key():
+	case told.BeforeInFull:
+		story.NoBefore = "The baseline's run recorded no answer to this case."
+	default:
+		story.NoBefore = "A baseline holds no answers, and its run is not stored here."
+	}
+	for _, row := range byState(told.Rows) {
+		units, _ := row.Verdict().Evidence()
+		story.Scores = append(story.Scores, caseScore{newScoreRow(row, ""), told.ReasonBefore(row), units})
+	}
+	return story
+}
+
+func inputOf(c *suite.Case) (facts []report.Fact) {
+	add := func(label string, value any) {
+		facts = append(facts, report.Fact{Label: label, Value: report.ValueText(value)})
+	}
+	for _, name := range slices.Sorted(maps.Keys(c.Vars)) {
+		add(name, c.Vars[name])
+	}
+	for _, passage := range c.Context {
+		add("context", passage)
+	}
+	if c.Expected != nil {
+		add("expected", c.Expected)
+	}
+	return facts
+}
+
+// pairAnswers sets each sample beside the baseline's of the same number.
+func pairAnswers(before, after []record.Response) []answerPair {
+	pairs := make([]answerPair, max(len(before), len(after)))
+	for i := range pairs {
+		pair := &pairs[i]
+		if pair.Number = i + 1; i < len(before) {
+			pair.Before = &before[i]
+		}
+		if i < len(after) {
+			pair.After = &after[i]
+		}
+		if pair.Before != nil && pair.After != nil && pair.Before.Output != nil && pair.After.Output != nil && *pair.Before.Output != *pair.After.Output {
+			pair.Diff = textdiff.Words(*pair.Before.Output, *pair.After.Output)
+		}
+	}
+	return pairs
+}
+
+func (v *view) oneCase(s *visit) error {
+	j, err := s.judge()
+	if err != nil {
+		return err
+	}
+	id := s.r.FormValue("id")
+	story := history.ReadStories(s.Project, j.Result).Of(id)
+	if story == nil {
+		return errNoSuchPage
+	}
+	s.below(j.Href, j.Run.CreatedAt, id)
+	return s.render(http.StatusOK, words.Clip(id, 80), "case", newCaseStory(story, j.Result))
+}

@@ -1,0 +1,50 @@
+package gate
+
+import (
+	"github.com/digline/digline-go/internal/gating/stats"
+	"github.com/digline/digline-go/record"
+)
+
+// Luck says that a run scored higher than chance usually allows beside other
+// runs of the same inputs. As a baseline it would make ordinary runs look worse.
+type Luck struct {
+	// Runs counts the other runs. Score and Usual are means over all checks.
+	Runs         int
+	Score, Usual record.Float
+}
+
+// Lucky is nil unless run stands out from others, which had the same inputs.
+func Lucky(run *record.Run, others []*record.Run) *Luck {
+	const level = 0.1
+	usual := map[*record.Verdict][]record.Float{}
+	for _, other := range others {
+		r := &Result{Run: run, Baseline: other}
+		r.pairCases()
+		for i := range r.Rows {
+			if row := &r.Rows[i]; row.Scored() && row.Counted() {
+				usual[row.After] = append(usual[row.After], samplesOf(row.Before)...)
+			}
+		}
+	}
+	var test stats.Test
+	var change stats.Change
+	for i := range run.Results {
+		for j := range run.Results[i].Verdicts {
+			verdict := &run.Results[i].Verdicts[j]
+			if len(usual[verdict]) == 0 {
+				continue
+			}
+			change.Add(samplesOf(verdict), usual[verdict])
+			if stratum := stats.Scaled(samplesOf(verdict), usual[verdict]); stratum.Varies() {
+				test = append(test, stratum)
+			}
+		}
+	}
+	if !test.Proves(level) {
+		return nil
+	}
+	if own, rest := change.Means(); own > rest {
+		return &Luck{Runs: len(others), Score: rounded(own), Usual: rounded(rest)}
+	}
+	return nil
+}

@@ -1,0 +1,265 @@
+package gate
+
+import (
+	"slices"
+
+	"github.com/digline/digline-go/internal/gating/stats"
+	"github.com/digline/digline-go/record"
+)
+
+// How the false-alarm rate is divided. The tests across cases get the rest,
+// and whatever the tests of planned samples cannot use.
+const (
+	plannedShare = 0.3
+	extraShare   = 0.2
+)
+
+// Noise is how a comparison was judged under a false-alarm rate.
+type Noise struct {
+	Rate record.Float
+	// Checks holds each check by name, in the order of the rows.
+	Checks []CheckNoise
+	// ExtraSamples counts the samples that were taken beyond the planned ones.
+	ExtraSamples int
+}
+
+// Trend is what became of a check as a whole.
+type Trend string
+
+// The trends.
+const (
+	TrendWorse        Trend = "worse"
+	TrendBetter       Trend = "better"
+	TrendNoDifference Trend = "no_difference"
+	TrendTooFew       Trend = "too_few_samples"
+	// TrendCasesWorse marks a check with cases that are proven worse, and a mean that is not.
+	TrendCasesWorse Trend = "cases_worse"
+	// TrendSteady marks a check whose samples all agree, which is held to the row-by-row rule.
+	TrendSteady Trend = "steady"
+)
+
+// CheckNoise is what the samples say of one check. The means leave canaries out.
+type CheckNoise struct {
+	Check string `json:"check"`
+	Trend Trend  `json:"trend"`
+	Cases int    `json:"cases"`
+
+	Before record.Float `json:"before"`
+	After  record.Float `json:"after"`
+	Change record.Float `json:"change"`
+	// Low and High are the 95% interval of Change.
+	Low       record.Float `json:"low"`
+	High      record.Float `json:"high"`
+	Tolerance record.Float `json:"tolerance"`
+	// SmallestDrop is the drop of the mean, beyond Tolerance, that would be
+	// caught four times in five. Both it and SamplesToHalve are zero for a steady check.
+	SmallestDrop   record.Float `json:"smallest_drop"`
+	SamplesToHalve int          `json:"samples_to_halve"`
+
+	// These hold case ids. Undecided cases look worse, but have too few samples
+	// to tell. Flaky ones both passed and failed on one side.
+	Worse       []string `json:"worse"`
+	Undecided   []string `json:"undecided"`
+	WithinNoise []string `json:"within_noise"`
+	Flaky       []string `json:"flaky"`
+	// Unconfirmed lists the cases that a steady check failed by the row-by-row
+	// rule with no extra samples to show that they are not flaky.
+	Unconfirmed []string `json:"unconfirmed"`
+}
+
+// Drifted lists the checks that are proven worse across their cases.
+func (r *Result) Drifted() []CheckNoise {
+	if r.Noise == nil {
+		return nil
+	}
+	return slices.DeleteFunc(slices.Clone(r.Noise.Checks), func(c CheckNoise) bool { return c.Trend != TrendWorse })
+}
+
+// TooFewSamples counts the checks and aggregates about which the samples cannot tell.
+func (r *Result) TooFewSamples() int {
+	if r.Noise == nil {
+		return 0
+	}
+	count := 0
+	for i := range r.Noise.Checks {
+		tick(&count, r.Noise.Checks[i].Trend == TrendTooFew)
+	}
+	for i := len(r.Rows) - 1; i >= 0 && r.Rows[i].CaseID == ""; i-- {
+		tick(&count, r.Rows[i].Undecided)
+	}
+	return count
+}
+
+// RateInForce is the rate that a comparison is held to, or zero for the
+// row-by-row rule. It is the stricter side's, so that loosening hides no drop.
+func RateInForce(before, after record.Float) record.Float {
+	if before == 0 || after == 0 {
+		return 0
+	}
+	return max(before, after)
+}
+
+// RateWouldHelp reports whether the row-by-row rule failed a case or an
+// aggregate of a suite whose samples disagree.
+func (r *Result) RateWouldHelp() bool {
+	if r.Noise != nil || r.Counts.Regressed+r.Counts.CanaryMoved == 0 {
+		return false
+	}
+	return slices.ContainsFunc(r.Rows, func(row Row) bool {
+		return row.Scored() && (!alike(row.Before.Samples) || !alike(row.After.Samples))
+	})
+}
+
+// checkRows is the rows of one check. Cases' own checks of one name count as one.
+type checkRows struct {
+	name  string
+	rows  []*sampledRow
+	noisy bool
+	// grouped is made when an aggregate first asks for a group.
+	grouped map[string][]*sampledRow
+}
+
+// weighNoise decides anew the rows of the checks whose samples disagree.
+func (r *Result) weighNoise() {
+	rate := RateInForce(r.Baseline.FalseAlarmRate(), r.Run.FalseAlarmRate())
+	if rate == 0 {
+		return
+	}
+	r.Noise = &Noise{Rate: rate}
+	for _, extra := range r.Run.Provenance.Extra {
+		r.Noise.ExtraSamples += extra.Asked
+	}
+	rows := r.sampledRows()
+	// Every level is set from the pooled samples alone. Which side a sample is
+	// on, and so whether a check looks steady, must not move it.
+	var leastPs []float64
+	for i := range rows {
+		leastPs = rows[i].appendLeastPs(leastPs)
+	}
+	planned, spent := stats.Share(plannedShare*float64(rate), leastPs)
+	retest := PlanRetest(r.Baseline, rate, len(r.Run.Results), r.Run.Provenance.Samples)
+	across := (1-extraShare)*float64(rate) - spent
+
+	checks := byCheck(rows)
+	if aggregates := r.aggregateTests(checks); len(aggregates) > 0 {
+		across /= 2
+		decideAggregates(aggregates, across)
+	}
+	tests := make([]stats.Test, len(checks))
+	leastPs = leastPs[:0]
+	for i, check := range checks {
+		tests[i] = check.test()
+		leastPs = append(leastPs, tests[i].LeastP())
+	}
+	level, _ := stats.Share(across, leastPs)
+	for i, check := range checks {
+		if check.noisy {
+			for _, row := range check.rows {
+				row.decideByTest(planned, retest)
+			}
+		}
+		r.Noise.Checks = append(r.Noise.Checks, check.decide(tests[i], level))
+	}
+}
+
+func byCheck(rows []sampledRow) []*checkRows {
+	var checks []*checkRows
+	named := map[string]*checkRows{}
+	for i := range rows {
+		row := &rows[i]
+		check := named[row.After.Assertion]
+		if check == nil {
+			check = &checkRows{name: row.After.Assertion}
+			checks, named[check.name] = append(checks, check), check
+		}
+		check.rows = append(check.rows, row)
+		check.noisy = check.noisy || !alike(row.before) || !alike(row.after) || !alike(row.all())
+	}
+	return checks
+}
+
+func (c *checkRows) test() stats.Test {
+	var test stats.Test
+	for _, row := range c.rows {
+		if row.ranks != nil && !row.Canary {
+			test = append(test, stats.Scaled(row.before, row.after))
+		}
+	}
+	return test
+}
+
+func (c *checkRows) decide(test stats.Test, level float64) CheckNoise {
+	found := CheckNoise{Check: c.name, Trend: TrendSteady}
+	var change stats.Change
+	for _, row := range c.rows {
+		found.list(row, c.noisy)
+		if !row.Canary {
+			change.Add(row.before, row.after)
+			found.Tolerance += row.tolerance()
+		}
+	}
+	if c.noisy {
+		found.Trend = TrendNoDifference
+	}
+	if found.Cases = change.Cases; found.Cases > 0 {
+		before, after := change.Means()
+		margin := change.Margin(0.025)
+		found.Before, found.After, found.Change = rounded(before), rounded(after), rounded(after-before)
+		found.Low, found.High = rounded(max(-1, after-before-margin)), rounded(min(1, after-before+margin))
+		found.Tolerance = record.Round(found.Tolerance / record.Float(found.Cases))
+		if c.noisy {
+			found.judge(test, &change, level)
+		}
+	}
+	switch {
+	case found.Trend != TrendNoDifference && found.Trend != TrendTooFew:
+	case len(found.Worse) > 0:
+		found.Trend = TrendCasesWorse
+	case len(found.Undecided) > 0:
+		found.Trend = TrendTooFew
+	}
+	return found
+}
+
+func (c *CheckNoise) judge(test stats.Test, change *stats.Change, level float64) {
+	// A check that would miss a drop of this much has shown nothing by passing.
+	const blind = 0.2
+	c.SmallestDrop, c.SamplesToHalve = rounded(min(1, change.SmallestDrop(level, 1))), change.SamplesToHalve(level)
+	// With a tolerance, what must be proven is a change larger than it.
+	var excused record.Float
+	if c.Tolerance > 0 {
+		excused = c.Tolerance + record.Float(change.Margin(level))
+	}
+	switch {
+	case -c.Change > excused && test.Proves(level):
+		c.Trend = TrendWorse
+	case c.Change > excused && test.Z() < -1 && test.Reversed().Proves(level):
+		c.Trend = TrendBetter
+	case c.SmallestDrop > blind:
+		c.Trend = TrendTooFew
+	}
+}
+
+func (c *CheckNoise) list(row *sampledRow, noisy bool) {
+	add := func(ids *[]string, holds bool) {
+		if holds {
+			*ids = append(*ids, row.CaseID)
+		}
+	}
+	add(&c.Worse, row.Outcome == Regressed)
+	add(&c.Undecided, row.Undecided)
+	add(&c.WithinNoise, row.WithinNoise && !row.Undecided)
+	add(&c.Flaky, wavers(row.before, row.Before.Threshold) || wavers(row.all(), row.After.Threshold))
+	add(&c.Unconfirmed, !noisy && row.Gates() && len(row.extra) == 0)
+}
+
+func wavers(samples []record.Float, threshold record.Float) bool {
+	return record.StatusOf(slices.Min(samples), threshold) != record.StatusOf(slices.Max(samples), threshold)
+}
+
+func alike(samples []record.Float) bool {
+	return !slices.ContainsFunc(samples, func(score record.Float) bool { return score != samples[0] })
+}
+
+// rounded never gives a negative zero.
+func rounded(x float64) record.Float { return record.Round(record.Float(x)) + 0 }

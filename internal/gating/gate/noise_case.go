@@ -1,0 +1,170 @@
+package gate
+
+import (
+	"slices"
+
+	"github.com/digline/digline-go/internal/gating/stats"
+	"github.com/digline/digline-go/record"
+)
+
+// suspectZ is how far below the baseline a case must look to be worth extra
+// samples. With five samples a side, it takes in a fall by four of them.
+const suspectZ = 2.44
+
+// doubtLevel is the chance under which a retested case that is not proven worse is not cleared either.
+const doubtLevel = 0.01
+
+// sampledRow is a row of a case with the samples behind its two scores.
+type sampledRow struct {
+	*Row
+	before, after, extra []record.Float
+	// planned and asked count the samples that the run took, first and as extra
+	// ones, with those that could not be judged.
+	planned, asked int
+	// passedOver says that the run had no extra calls left for the case.
+	passedOver bool
+	// ranks is the test of the planned samples. It is nil when they are all alike.
+	ranks stats.Test
+}
+
+func (r *Result) sampledRows() []sampledRow {
+	facts, retested := r.Run.Provenance, map[string]*record.Case{}
+	for i := range r.Run.Results {
+		if result := &r.Run.Results[i]; facts.Extra[result.ID].Scores != nil {
+			retested[result.ID] = result
+		}
+	}
+	rows := make([]sampledRow, 0, len(r.Rows))
+	for i := range r.Rows {
+		row := &r.Rows[i]
+		if row.CaseID == "" || !row.Scored() || !row.Counted() {
+			continue
+		}
+		sampled := sampledRow{Row: row, before: samplesOf(row.Before), after: samplesOf(row.After), planned: facts.Samples}
+		if result := retested[row.CaseID]; result != nil {
+			sampled.take(result, facts.Extra[row.CaseID])
+		}
+		if !alike(sampled.before) || !alike(sampled.after) || sampled.before[0] != sampled.after[0] {
+			sampled.ranks = stats.Test{stats.Ranked(sampled.before, sampled.after, 0)}
+		}
+		rows = append(rows, sampled)
+	}
+	return rows
+}
+
+// take gives the row its part of the extra samples of its case.
+func (r *sampledRow) take(result *record.Case, extra record.Extra) {
+	r.asked, r.passedOver = extra.Asked, extra.Asked == 0
+	for i, scores := range extra.Scores {
+		if r.After == &result.Verdicts[i] {
+			r.extra = scores
+		}
+	}
+}
+
+// unscored counts the run's samples, planned or extra, that could not be judged.
+func (r *sampledRow) unscored() int {
+	return max(0, min(r.planned-len(r.after), record.MaxExtraSamples)) + r.asked - len(r.extra)
+}
+
+func samplesOf(v *record.Verdict) []record.Float {
+	if len(v.Samples) == 0 {
+		return []record.Float{*v.Score}
+	}
+	return v.Samples
+}
+
+// all is the run's samples, planned and extra.
+func (r *sampledRow) all() []record.Float { return append(slices.Clip(r.after), r.extra...) }
+
+// appendLeastPs adds an entry for each way in which the row can gate: a canary has two.
+func (r *sampledRow) appendLeastPs(leastPs []float64) []float64 {
+	if r.ranks == nil {
+		return leastPs
+	}
+	if r.Canary {
+		leastPs = append(leastPs, r.ranks.Reversed().LeastP())
+	}
+	return append(leastPs, r.ranks.LeastP())
+}
+
+// excused is the move that the row's tolerance allows. As in the row-by-row rule, it excuses no flip.
+func (r *sampledRow) excused() record.Float {
+	if r.Flipped() {
+		return 0
+	}
+	return r.tolerance()
+}
+
+// fell reports whether low is proven lower than high, and by more than is excused.
+func (r *sampledRow) fell(high, low []record.Float, level float64) bool {
+	excused := r.excused()
+	return rounded(stats.Mean(high)-stats.Mean(low)) > excused &&
+		stats.Test{stats.Ranked(high, low, 0)}.Proves(level) &&
+		(excused == 0 || stats.Test{stats.Ranked(high, low, excused)}.Proves(level))
+}
+
+// moves reports whether all the run's samples would gate the row, if it had so
+// many more and they fell as badly as they can. Planned samples that equal the
+// baseline's never do, so that a run always passes beside itself.
+func (r *sampledRow) moves(more int, level float64) bool {
+	with := func(score record.Float) []record.Float {
+		return append(r.all(), slices.Repeat([]record.Float{score}, more)...)
+	}
+	return !slices.Equal(r.before, r.after) && (r.fell(r.before, with(0), level) || r.Canary && r.fell(with(1), r.before, level))
+}
+
+// apart reports whether each of samples is worse than all of the baseline's.
+func (r *sampledRow) apart(samples []record.Float) bool {
+	return slices.Max(samples) < slices.Min(r.before) || r.Canary && slices.Min(samples) > slices.Max(r.before)
+}
+
+// suspect reports whether the planned samples look bad enough to take more.
+func (r *sampledRow) suspect() bool {
+	if r.ranks == nil || max(r.Delta, -r.Delta) <= r.excused() {
+		return false
+	}
+	z := r.ranks.Z()
+	return z >= suspectZ || r.Canary && z <= -suspectZ || r.apart(r.after)
+}
+
+// provable reports whether the extra samples that the row has yet to get could gate it.
+func (r *sampledRow) provable(retest Retest) bool {
+	return r.asked < retest.Samples && r.moves(r.unscored()+retest.Samples-r.asked, retest.level)
+}
+
+// decideByTest holds the planned samples to level, and all of them to the retest's.
+func (r *sampledRow) decideByTest(level float64, retest Retest) {
+	r.Outcome, r.Floor, r.WithinNoise = Unchanged, nil, false
+	// Extra samples are pooled with the planned ones that called for them. That
+	// is sound because their level is as if every case had been given them.
+	retested := len(r.extra) > 0 && !slices.Equal(r.before, r.after)
+	var z float64
+	if r.ranks != nil && stats.SeparationChance(len(r.before), len(r.after)) <= level {
+		z = r.ranks.Z()
+	}
+	switch {
+	case z > 0 && r.fell(r.before, r.after, level), retested && r.fell(r.before, r.all(), retest.level):
+		r.Outcome = Regressed
+	case z < 0 && r.fell(r.after, r.before, level), retested && r.fell(r.all(), r.before, retest.level):
+		r.Outcome = Improved
+	case r.hangsOnErrors(retest.level):
+		r.Outcome = Errored
+	default:
+		r.WithinNoise = r.Flipped() || !r.tolerated()
+		if r.suspect() {
+			r.Undersampled = !r.passedOver && r.provable(retest)
+			r.Undecided = r.Undersampled || !retested || r.moves(0, doubtLevel)
+		}
+	}
+}
+
+// hangsOnErrors reports whether the samples without a score would decide the
+// row: they cost it an at_least, or at their worst they would gate it.
+func (r *sampledRow) hangsOnErrors(level float64) bool {
+	if r.unscored() == 0 {
+		return false
+	}
+	lostQuorum := r.Flipped() && r.After.Status == record.Fail && record.StatusOf(rounded(stats.Mean(r.after)), r.After.Threshold) == record.Pass
+	return lostQuorum || r.moves(r.unscored(), level)
+}

@@ -1,0 +1,66 @@
+package gate
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/digline/digline-go/internal/plumbing/words"
+)
+
+// Sentence is the result in one line. It quotes none of the users' text.
+func (r *Result) Sentence() string {
+	var clauses []string
+	say := func(holds bool, format string, args ...any) {
+		if holds {
+			clauses = append(clauses, fmt.Sprintf(format, args...))
+		}
+	}
+	tally := r.Run.Tally()
+	judged := words.Count(tally.Cases-tally.Suspended, "case")
+	aggregates := len(r.Select(func(row *Row) bool { return row.CaseID == "" && row.Gates() }))
+	contradictions := len(r.PassedNo) + len(r.FailedYes)
+
+	say(r.Counts.WorseCases > 0, "%d of %s got worse", r.Counts.WorseCases, judged)
+	say(len(r.Drifted()) > 0, "%s got worse across cases", words.Count(len(r.Drifted()), "check"))
+	say(aggregates > 0, "%s got worse", words.Count(aggregates, "aggregate"))
+	say(r.Counts.CanaryMoved > 0, "a canary moved, so the model may have changed")
+	say(contradictions > 0, "the judge contradicts %s", words.Count(contradictions, "review"))
+	for _, cause := range r.Causes() {
+		clauses = append(clauses, r.explain(cause, judged))
+	}
+	say(len(clauses) == 0 && r.Noise == nil, "nothing got worse in %s", judged)
+	say(len(clauses) == 0, "nothing is proven worse in %s", judged)
+	say(r.TooFewSamples() > 0, "too few samples to tell for %s", words.Count(r.TooFewSamples(), "check"))
+	say(r.Counts.Improved > r.Counts.CanaryMoved, "%s improved", words.Count(r.Counts.Improved, "score"))
+	say(len(r.Cases.Added) > 0, "%s, %d failing", words.Count(len(r.Cases.Added), "new case"), len(r.Cases.AddedFailing))
+	say(r.Counts.NewChecks > 0, "%s, %d failing", words.Count(r.Counts.NewChecks, "new check"), r.Counts.NewChecksFailing)
+	say(r.Counts.Thinned > 0, "samples that could not be judged are left out of %s", words.Count(r.Counts.Thinned, "score"))
+	return strings.Join(clauses, "; ")
+}
+
+func (r *Result) explain(cause Cause, judged string) string {
+	switch cause {
+	case CauseUnjudged:
+		if cases := r.UnjudgedCases(); cases > 0 {
+			return fmt.Sprintf("%d of %s could not be judged", cases, judged)
+		}
+		return words.Count(max(len(r.Errors), r.Counts.Errored), "score") + " could not be compared"
+	case CauseUndersampled:
+		return "extra samples are missing for " + words.Count(r.Counts.Undersampled, "score") + " that fell"
+	case CauseScaleLost:
+		return "a judge scored outside its calibration band"
+	case CausePinnedDrifted:
+		return words.Count(len(r.Pins.Drifted), "pinned file") + " changed"
+	case CausePinnedLost:
+		return "a pinned file was replaced by another"
+	case CauseNothingJudged:
+		return "no case was judged"
+	case CauseUnpaired:
+		return "a check was edited, so its scores cannot be compared"
+	case CauseWeakened:
+		return "the suite was weakened in " + words.Count(len(r.Weakenings), "place")
+	case CausePartial:
+		return "the run is partial"
+	}
+	return "there is no baseline yet"
+}

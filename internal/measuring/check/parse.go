@@ -1,0 +1,256 @@
+package check
+
+import (
+	"fmt"
+	"maps"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/digline/digline-go/internal/plumbing/form"
+	"github.com/digline/digline-go/record"
+)
+
+// The kinds that a check can read, sorted as they enter its id.
+var (
+	textOnly = []record.Kind{record.Text}
+	anyKind  = []record.Kind{record.Conversation, record.Structured, record.Text}
+)
+
+// definition is one type of check.
+type definition struct {
+	// class enters the id. It is the check's name in the Python digline, and must never change.
+	class   string
+	accepts []record.Kind
+	read    func(*draft) scorer
+}
+
+const repeatedType = "repeated"
+
+var definitions = map[string]definition{
+	"equals":           {"Equals", anyKind, readEquals},
+	"contains":         {"Contains", textOnly, readContains},
+	"not_contains":     {"NotContains", textOnly, readNotContains},
+	"affix":            {"Affix", textOnly, readAffix},
+	"regex":            {"Regex", textOnly, readRegex},
+	"is_json":          {"IsJson", textOnly, readIsJSON},
+	"json_schema":      {"JsonSchema", []record.Kind{record.Structured, record.Text}, readJSONSchema},
+	"levenshtein":      {"Levenshtein", textOnly, readLevenshtein},
+	"pii_absent":       {"PiiAbsent", textOnly, readPIIAbsent},
+	"llm_rubric":       {"LlmRubric", []record.Kind{record.Conversation, record.Text}, readRubric},
+	"faithfulness":     {"Faithfulness", textOnly, readFaithfulness},
+	"command":          {"Command", anyKind, readCommand},
+	"length":           {"Length", textOnly, readLength},
+	"cost_budget":      {"CostBudget", anyKind, readCostBudget},
+	"latency_budget":   {"LatencyBudget", anyKind, readLatencyBudget},
+	"tools_called":     {"ToolsCalled", anyKind, readToolsCalled},
+	"tool_called_with": {"ToolCalledWith", anyKind, readToolCalledWith},
+	"subsequence":      {"Subsequence", anyKind, readSubsequence},
+	"before":           {"Before", anyKind, readBefore},
+	"never":            {"Never", anyKind, readNever},
+	"max_steps":        {"MaxSteps", anyKind, readMaxSteps},
+}
+
+// draft is a rule being read. A definition's read may change its defaults.
+type draft struct {
+	*form.Table
+	Rule
+	class string
+	// identity holds the parameters that enter the id, defaults included.
+	identity record.Object
+	// threshold, tolerance and floor are int64 or float64 as the suite spelled them.
+	threshold, tolerance, floorWidth any
+}
+
+// Parse reads a check of a suite that takes the given number of samples. It
+// reports problems on t, and gives nil if there were any.
+func Parse(t *form.Table, samples int) *Rule {
+	known := len(t.Problems())
+	d := read(t)
+	if d == nil {
+		return nil
+	}
+	d.Threshold = d.passMark
+	d.ID = record.AssertionID(d.class, d.identity)
+	d.Bar = record.Bar{AssertionID: d.ID, Threshold: d.threshold, Tolerance: d.tolerance, Floor: d.floorWidth}
+	d.readAtLeast(max(samples, 1))
+	if t.Done(); len(t.Problems()) > known {
+		return nil
+	}
+	return new(d.Rule)
+}
+
+// read reads all but at_least. It gives nil when the type is unknown, and so are the other keys.
+func read(t *form.Table) *draft {
+	t.Require("type")
+	word := t.Text("type", "")
+	if word == repeatedType {
+		return readRepeated(t)
+	}
+	def, ok := definitions[word]
+	if !ok {
+		refuseType(t, word)
+		return nil
+	}
+	d := &draft{
+		Table: t, class: def.class, identity: record.Object{}, threshold: 1.0, tolerance: 0.0,
+		Rule: Rule{Name: word, Type: word, Repeats: 1, origin: record.Builtin},
+	}
+	d.score = def.read(d)
+	d.readName()
+	d.readAccepts(def.accepts)
+	d.readBar()
+	d.readFloor()
+	return d
+}
+
+func refuseType(t *form.Table, word string) {
+	switch {
+	case word == "":
+	case IsAggregate(t):
+		t.Problem("type", "%s is computed over the whole suite: list it among the suite's own assertions", word)
+	case word == "starts_with" || word == "ends_with":
+		t.Problem("type", `unknown check type %q: write type = "affix" with at = "start" or "end"`, word)
+	default:
+		types := slices.Concat(slices.Sorted(maps.Keys(definitions)), slices.Sorted(maps.Keys(aggregateClasses)), []string{repeatedType})
+		hint := form.Suggest(word, types)
+		if hint == "" {
+			hint = ": the types are " + strings.Join(types, ", ")
+		}
+		t.Problem("type", "unknown check type %q%s", word, hint)
+	}
+}
+
+// parameter reads required text that enters the id.
+func (d *draft) parameter(key string) string {
+	d.Require(key)
+	return identify(d, key, d.Text(key, ""))
+}
+
+// option reads a choice that enters the id. The first is the default.
+func (d *draft) option(key string, choices ...string) string {
+	return identify(d, key, d.Choice(key, choices[0], choices...))
+}
+
+func identify[T any](d *draft, key string, value T) T {
+	d.identity[key] = value
+	return value
+}
+
+// spelled keeps a whole number whole, because 1 and 1.0 hash differently.
+func (d *draft) spelled(key string, number float64) any {
+	if whole, ok := d.Values()[key].(int64); ok {
+		return whole
+	}
+	return number
+}
+
+func (d *draft) readName() { d.Name = identify(d, "name", d.Text("name", d.Name)) }
+
+func (d *draft) readAccepts(readable []record.Kind) {
+	d.accepts = readable
+	if names := d.Strings("accepts"); names != nil {
+		d.accepts = slices.DeleteFunc(slices.Clone(readable), func(kind record.Kind) bool { return !slices.Contains(names, string(kind)) })
+		if len(names) == 0 || slices.ContainsFunc(names, func(name string) bool { return !slices.Contains(readable, record.Kind(name)) }) {
+			d.Problem("accepts", "accepts must list some of the kinds that %s can read: %s", d.Type, strings.Join(kindNames(readable), ", "))
+		}
+	}
+	d.identity["accepts"] = kindNames(d.accepts)
+}
+
+func (d *draft) readBar() {
+	if threshold, ok := d.Ratio("threshold"); ok {
+		d.threshold = d.spelled("threshold", threshold)
+	}
+	if _, isFraction := d.Values()["tolerance"].(string); isFraction {
+		d.tolerance, _ = d.Ratio("tolerance")
+	} else if tolerance, ok := d.Float("tolerance"); ok {
+		if tolerance < 0 {
+			d.Problem("tolerance", "tolerance must not be below 0")
+		}
+		d.tolerance = d.spelled("tolerance", tolerance)
+	}
+	d.passMark, d.Tolerance = stored(d.threshold), stored(d.tolerance)
+}
+
+func (d *draft) readFloor() {
+	if width, ok := d.Positive("floor_standard_errors"); ok {
+		d.floorWidth = d.spelled("floor_standard_errors", width)
+		d.floor = stored(width)
+	}
+}
+
+func stored(value any) record.Float {
+	number, _ := record.Number(value)
+	return record.Float(record.Round(number))
+}
+
+func readRepeated(t *form.Table) *draft {
+	t.Require("inner", "samples", "min_agreement")
+	t.Refuse("threshold", "repeated takes the threshold of its inner check")
+	t.Refuse("tolerance", "repeated takes the tolerance of its inner check")
+	t.Refuse("accepts", "repeated accepts what its inner check accepts")
+	repeats := t.Int("samples", 0, 2)
+	agreement, _ := ParseAgreement(t, repeats)
+	inner := t.Table("inner")
+	if inner == nil {
+		return nil
+	}
+	if inner.Values()["type"] == repeatedType {
+		inner.Problem("type", "repeated cannot hold another repeated: raise its samples instead")
+		return nil
+	}
+	inner.Refuse("at_least", "put it on the repeated check, which counts all the judgements")
+	d := read(inner)
+	if d == nil {
+		return nil
+	}
+	inner.Done()
+	d.identity["threshold"], d.identity["tolerance"] = d.threshold, d.tolerance
+	d.identity = record.Object{"inner": d.identity, "accepts": d.identity["accepts"], "samples": repeats, "min_agreement": agreement}
+	d.Table, d.class = t, "Repeated"
+	d.Repeats, d.JudgeCalls, d.repeatAgreement = repeats, repeats*d.JudgeCalls, agreement
+	d.readName()
+	d.readFloor()
+	if d.Judged {
+		d.Strings("criteria")
+	}
+	return d
+}
+
+// ParseAgreement reads min_agreement, which must be a share that so many samples can reach.
+func ParseAgreement(t *form.Table, samples int) (float64, bool) {
+	agreement, ok := t.Ratio("min_agreement")
+	if !ok || samples < 1 {
+		return agreement, ok
+	}
+	nearest := math.Round(agreement * float64(samples))
+	if record.Round(nearest/float64(samples)) != record.Round(agreement) {
+		t.Problem("min_agreement", `min_agreement must be a share of %d samples: write a fraction such as "%d/%d"`, samples, int(nearest), samples)
+		return 0, false
+	}
+	return agreement, true
+}
+
+func (d *draft) readAtLeast(samples int) {
+	if !d.Judged && d.class != "Repeated" {
+		d.Refuse("at_least", "only a judged or repeated check counts judgements")
+		return
+	}
+	text := d.Text("at_least", "")
+	if text == "" || d.Repeats == 0 {
+		return
+	}
+	k, n, ok := form.Fraction(text)
+	switch judgements := samples * d.Repeats; {
+	case !ok || k < 1 || k > n:
+		d.Problem("at_least", `at_least must be "k/n" with k from 1 to n, such as "2/3"`)
+	case judgements < 2:
+		d.Problem("at_least", "at_least needs 2 or more judgements: set samples in [suite], or use a repeated check")
+	case n != judgements:
+		d.Problem("at_least", "at_least counts out of %d, but a case gets %d judgements (the suite's samples times the check's repeats)", n, judgements)
+	default:
+		d.Bar.AtLeast, d.judgements = fmt.Sprintf("%d/%d", k, n), n
+		d.Threshold, d.floor = stored(float64(k)/float64(n)), 0
+	}
+}

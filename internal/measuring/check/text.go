@@ -1,0 +1,174 @@
+package check
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"golang.org/x/text/cases"
+	"golang.org/x/text/unicode/norm"
+
+	"github.com/digline/digline-go/internal/plumbing/words"
+	"github.com/digline/digline-go/record"
+)
+
+var errNoExpected = errors.New("the case has no expected value to compare with")
+
+// quoted spells a value of the suite's for a reason.
+func quoted(text string) string { return strconv.Quote(words.Clip(text, 80)) }
+
+func readEquals(*draft) scorer {
+	return pure(func(s subject) (outcome, error) {
+		switch expected := s.Expected.(type) {
+		case nil:
+			return outcome{}, errNoExpected
+		case string:
+			if s.kind == record.Text {
+				return equalText(expected, s.output), nil
+			}
+			return outcome{}, fmt.Errorf("the answer is %s, but expected is text", s.kind)
+		case record.Object:
+			if s.kind == record.Structured {
+				return equalObject(expected, s.output)
+			}
+		}
+		return outcome{}, fmt.Errorf("the answer is %s, but expected is structured", s.kind)
+	})
+}
+
+const identical = "identical to expected"
+
+func equalText(expected, output string) outcome {
+	switch {
+	case output == expected:
+		return outcome{score: 1, reason: identical}
+	case strings.TrimSpace(output) == strings.TrimSpace(expected):
+		return outcome{reason: "differs from expected only in white space at its ends"}
+	case strings.EqualFold(output, expected):
+		return outcome{reason: "differs from expected only in letter case"}
+	case norm.NFC.String(output) == norm.NFC.String(expected):
+		return outcome{reason: "differs from expected only in its Unicode normal form"}
+	}
+	same := 0
+	for same < min(len(output), len(expected)) && output[same] == expected[same] {
+		same++
+	}
+	for same > 0 && same < len(output) && !utf8.RuneStart(output[same]) {
+		same--
+	}
+	return outcome{reason: fmt.Sprintf("differs from expected at character %d", utf8.RuneCountInString(output[:same])+1)}
+}
+
+func equalObject(expected record.Object, output string) (outcome, error) {
+	value, err := record.ParseValue([]byte(output))
+	actual, isObject := value.(record.Object)
+	if err != nil || !isObject {
+		return outcome{}, errors.New("the structured answer is not a JSON object")
+	}
+	var differing []string
+	for _, key := range slices.Sorted(maps.Keys(expected)) {
+		if got, present := actual[key]; !present || !sameValue(got, expected[key]) {
+			differing = append(differing, quoted(key))
+		}
+	}
+	if len(differing) > 0 {
+		return outcome{reason: "differs from expected at " + words.Some(differing)}, nil
+	}
+	if surplus := len(actual) - len(expected); surplus > 0 {
+		return outcome{reason: fmt.Sprintf("has %s that expected lacks", words.Count(surplus, "key"))}, nil
+	}
+	return outcome{score: 1, reason: identical}, nil
+}
+
+// casefold is Unicode's full case folding, under which "ß" equals "SS".
+func casefold(text string) string {
+	for i := range len(text) {
+		if text[i] >= utf8.RuneSelf {
+			return cases.Fold().String(text)
+		}
+	}
+	return strings.ToLower(text)
+}
+
+// finder reads case_sensitive and binds find to the needle.
+func (d *draft) finder(needle string, find func(text, needle string) bool) func(text string) bool {
+	if identify(d, "case_sensitive", d.Bool("case_sensitive", true)) {
+		return func(text string) bool { return find(text, needle) }
+	}
+	needle = casefold(needle)
+	return func(text string) bool { return find(casefold(text), needle) }
+}
+
+func readContains(d *draft) scorer    { return readNeedle(d, true) }
+func readNotContains(d *draft) scorer { return readNeedle(d, false) }
+
+func readNeedle(d *draft, wanted bool) scorer {
+	needle := d.parameter("needle")
+	found := d.finder(needle, strings.Contains)
+	passed, failed := "the answer contains "+quoted(needle), "the answer does not contain "+quoted(needle)
+	if !wanted {
+		passed, failed = failed, passed
+	}
+	return pure(func(s subject) (outcome, error) { return either(found(s.output) == wanted, passed, failed), nil })
+}
+
+func readAffix(d *draft) scorer {
+	affix, at := d.parameter("affix"), d.option("at", "start", "end")
+	find := strings.HasPrefix
+	if at == "end" {
+		find = strings.HasSuffix
+	}
+	d.Name = at + "s_with"
+	found := d.finder(affix, find)
+	passed, failed := "the answer "+at+"s with "+quoted(affix), "the answer does not "+at+" with "+quoted(affix)
+	return pure(func(s subject) (outcome, error) { return either(found(s.output), passed, failed), nil })
+}
+
+func readLength(d *draft) scorer {
+	unit := d.option("unit", "characters", "words")
+	facts := record.Object{"unit": unit}
+	var bounds []string
+	bound := func(key, phrase string, fallback int) int {
+		if d.identity[key] = nil; !d.Has(key) {
+			return fallback
+		}
+		limit := identify(d, key, d.Int(key, fallback, 0))
+		facts[key], bounds = limit, append(bounds, fmt.Sprintf("%s %d", phrase, limit))
+		return limit
+	}
+	minimum, maximum := bound("minimum", "at least", 0), bound("maximum", "at most", 1<<31-1)
+	if len(bounds) == 0 {
+		d.Problem("", "length needs minimum, maximum or both")
+	} else if minimum > maximum {
+		d.Problem("minimum", "minimum is above maximum, so no answer could pass")
+	}
+	count := utf8.RuneCountInString
+	if unit == "words" {
+		count = countWords
+	}
+	// "length" sorts before the other keys, so only its number is spelled for each answer.
+	otherFacts := "," + string(record.NewMetadata(facts))[1:]
+	limits := " bounds (" + strings.Join(bounds, ", ") + ")"
+	within, outside := " "+unit+", within"+limits, " "+unit+", out of"+limits
+	return pure(func(s subject) (outcome, error) {
+		length := count(s.output)
+		digits := strconv.Itoa(length)
+		result := either(minimum <= length && length <= maximum, within, outside)
+		result.reason, result.metadata = digits+result.reason, record.Metadata(`{"length":`+digits+otherFacts)
+		return result, nil
+	})
+}
+
+// countWords splits as Python's str.split does, which takes the four ASCII separators for space too.
+func countWords(text string) int {
+	count := 0
+	for range strings.FieldsFuncSeq(text, func(r rune) bool { return unicode.IsSpace(r) || (r >= 0x1c && r <= 0x1f) }) {
+		count++
+	}
+	return count
+}

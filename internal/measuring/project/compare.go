@@ -1,0 +1,87 @@
+package project
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+
+	"github.com/digline/digline-go/internal/gating/gate"
+	"github.com/digline/digline-go/internal/plumbing/parallel"
+	"github.com/digline/digline-go/record"
+)
+
+// Compare judges the run that name chooses against the baseline of a git
+// revision or, when that is empty, of the working tree.
+func (p *Project) Compare(name, revision string) (*gate.Result, error) {
+	var run, baseline *record.Run
+	var errBaseline error
+	errRun := parallel.All(
+		func() (err error) { run, err = p.ChooseRun(name); return err },
+		func() error { baseline, errBaseline = p.baselineAt(revision); return nil },
+	)
+	// A bad baseline is reported first: no new run would mend it.
+	if err := cmp.Or(errBaseline, p.RefuseTwin(baseline, run), errRun); err != nil {
+		return nil, err
+	}
+	// No inputs tie an imported baseline to the files here, so set against itself it vouches for nothing.
+	if name == "" && run.Projected && baseline != nil && run.Key() == baseline.Key() {
+		return nil, &NoRunError{Suite: p.Store.Suite, KeptElsewhere: true}
+	}
+	return p.Judge(run, baseline)
+}
+
+func (p *Project) baselineAt(revision string) (*record.Run, error) {
+	if revision == "" {
+		return p.Store.ReadBaseline()
+	}
+	if p.Repo == nil {
+		return nil, errors.New("a revision can be named only in a git repository")
+	}
+	commit, err := p.Repo.Resolve(revision)
+	if err != nil {
+		return nil, err
+	}
+	baseline, err := p.Store.BaselineIn(p.Repo.At(commit))
+	if err != nil {
+		return nil, fmt.Errorf("at %s: %w", revision, err)
+	}
+	return baseline, nil
+}
+
+// ChangedInputs lists the inputs in which a run that got worse differs from its
+// baseline. It is a hint, and empty unless this clone made both runs.
+func (p *Project) ChangedInputs(result *gate.Result) []string {
+	if result.Baseline == nil || result.Exit() != gate.Worse {
+		return nil
+	}
+	inputs, err := p.Store.ReadInputs(result.Run.InputsDigest())
+	if err != nil || inputs == nil {
+		return nil
+	}
+	changed, _ := ChangedSince(p.Store, result.Baseline.InputsDigest(), inputs)
+	return changed
+}
+
+// Places says where the working tree has each case. It knows none when the suite does not load.
+func (p *Project) Places() func(caseID string) (file string, line int) {
+	tree, err := p.Tree()
+	if err != nil {
+		return nil
+	}
+	return tree.Places()
+}
+
+// Places says where the tree has each case.
+func (t *Tree) Places() func(caseID string) (file string, line int) {
+	index := make(map[string]int, len(t.Suite.Cases))
+	for i := range t.Suite.Cases {
+		index[t.Suite.Cases[i].ID] = i
+	}
+	return func(caseID string) (string, int) {
+		i, ok := index[caseID]
+		if !ok {
+			return "", 0
+		}
+		return t.Suite.Cases[i].File, t.Suite.Cases[i].Line
+	}
+}

@@ -1,0 +1,33 @@
+package project
+
+import (
+	"errors"
+	"io/fs"
+	"slices"
+
+	"github.com/digline/digline-go/internal/measuring/check"
+)
+
+// ReadsEvidence reports whether one of the suite's judges does.
+func (t *Tree) ReadsEvidence() bool {
+	return slices.ContainsFunc(t.Suite.AllRules(), func(rule *check.Rule) bool { return rule.Evidence != nil })
+}
+
+// loadEvidence makes the manifest an input. The units are not: it holds their
+// hashes, and what it does not hold no judge reads.
+func (t *Tree) loadEvidence() error {
+	if !t.ReadsEvidence() {
+		return nil
+	}
+	manifest := t.Layout.Evidence()
+	found, err := t.Files.Lookup(manifest)
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		t.named = append(t.named, manifest) // its arrival changes the inputs
+	case err != nil:
+		return err
+	default:
+		t.loaded[manifest] = found
+	}
+	return nil
+}

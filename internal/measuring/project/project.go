@@ -1,0 +1,184 @@
+// Package project ties a suite file to its repository and its store.
+package project
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync"
+
+	"github.com/digline/digline-go/gitstore"
+	"github.com/digline/digline-go/gitstore/repo"
+	"github.com/digline/digline-go/internal/measuring/suite"
+	"github.com/digline/digline-go/record"
+)
+
+// DefaultSuiteFile is looked for in the working directory and above.
+const DefaultSuiteFile = "suite.toml"
+
+// Options says which suite to open. Each may be empty.
+type Options struct {
+	Suite, Root string
+	// Tenant and Environment only verify.
+	Tenant, Environment string
+}
+
+// Project is one suite in a working tree.
+type Project struct {
+	// Top is the repository's top folder or, outside git, the store's root.
+	Top string
+	// Repo is nil outside git.
+	Repo  *repo.Repo
+	Files repo.Snapshot
+	// SuitePath is relative to Top, and empty when the suite has no file here.
+	SuitePath string
+	Store     *gitstore.Store
+	// Tree loads the suite from the working tree, once. Reading stored runs does not need it.
+	Tree func() (*Tree, error)
+
+	keptElsewhere bool
+}
+
+// Open finds the suite, its repository and its store.
+func Open(options Options) (_ *Project, err error) {
+	file, err := locateSuite(options.Suite)
+	if err != nil {
+		return openProjected(options, err)
+	}
+	start := filepath.Dir(file)
+	if options.Root != "" {
+		if start, err = resolve(options.Root); err != nil {
+			return nil, fmt.Errorf("--root: %w", err)
+		}
+		if _, below := relative(start, file); !below {
+			return nil, fmt.Errorf("%s is not under --root %s", file, options.Root)
+		}
+	}
+	p := &Project{Top: start, Files: repo.Folder(start)}
+	switch repository, err := repo.Open(start); {
+	case err == nil:
+		p.Top, p.Repo, p.Files = repository.Top(), repository, repository.Worktree()
+	case !errors.Is(err, repo.ErrNotRepository):
+		return nil, err
+	}
+	defer func() {
+		if err != nil {
+			_ = p.Close()
+		}
+	}()
+	var inside bool
+	if p.SuitePath, inside = relative(p.Top, file); !inside {
+		return nil, fmt.Errorf("%s is outside the working tree at %s", file, p.Top)
+	}
+	root, _ := relative(p.Top, start)
+	if options.Root == "" {
+		if root, err = RootOf(p.Files, p.SuitePath); err != nil {
+			return nil, err
+		}
+	}
+	if err := p.openStore(root); err != nil {
+		return nil, err
+	}
+	return p, p.verify(options)
+}
+
+// In opens the suite at file in a repository that is already open and stays the caller's to close.
+func In(repository *repo.Repo, root, file string) (*Project, error) {
+	p := &Project{Top: repository.Top(), Repo: repository, Files: repository.Worktree(), SuitePath: file}
+	return p, p.openStore(root)
+}
+
+func (p *Project) openStore(root string) error {
+	p.Tree = sync.OnceValues(func() (*Tree, error) { return Load(p.Files, root, p.SuitePath) })
+	data, _ := repo.ReadFile(p.Files, p.SuitePath, record.MaxDocumentBytes)
+	identity, ok := suite.Identify(data)
+	if !ok {
+		// Only a full load can say what is wrong.
+		tree, err := p.Tree()
+		if err != nil {
+			return err
+		}
+		identity = tree.Suite.Identity
+	}
+	var err error
+	p.Store, err = gitstore.Open(p.Top, gitstore.Layout{Root: root, Tenant: identity.Tenant, Suite: identity.Name})
+	return err
+}
+
+func (p *Project) verify(options Options) error {
+	if options.Tenant != "" && options.Tenant != p.Store.Tenant {
+		return fmt.Errorf("%s: the tenant is %q, not %q", p.SuitePath, p.Store.Tenant, options.Tenant)
+	}
+	if options.Environment == "" {
+		return nil
+	}
+	tree, err := p.Tree()
+	if err == nil && tree.Suite.Environment != options.Environment {
+		err = fmt.Errorf("%s: the environment is %q, not %q", p.SuitePath, tree.Suite.Environment, options.Environment)
+	}
+	return err
+}
+
+// Close releases the repository.
+func (p *Project) Close() error {
+	if p.Repo == nil {
+		return nil
+	}
+	return p.Repo.Close()
+}
+
+// OnDisk gives the place of a path that is relative to Top.
+func (p *Project) OnDisk(file string) string { return filepath.Join(p.Top, filepath.FromSlash(file)) }
+
+// locateSuite gives the suite file's absolute path, with links in its folder resolved.
+func locateSuite(given string) (string, error) {
+	if given == "" {
+		return searchUpward()
+	}
+	info, err := os.Stat(given)
+	if errors.Is(err, fs.ErrNotExist) {
+		return "", fmt.Errorf("%s does not exist: check --suite, or type `digline init` to start a suite", given)
+	} else if err != nil {
+		return "", err
+	}
+	if info.IsDir() {
+		return locateSuite(filepath.Join(given, DefaultSuiteFile))
+	}
+	dir, err := resolve(filepath.Dir(given))
+	return filepath.Join(dir, filepath.Base(given)), err
+}
+
+func searchUpward() (string, error) {
+	dir, err := resolve(".")
+	if err != nil {
+		return "", err
+	}
+	for {
+		file := filepath.Join(dir, DefaultSuiteFile)
+		if _, err := os.Lstat(file); !errors.Is(err, fs.ErrNotExist) {
+			return file, err
+		}
+		_, notTop := os.Lstat(filepath.Join(dir, ".git"))
+		if notTop == nil || dir == filepath.Dir(dir) {
+			return "", fmt.Errorf("no %s here or above: type `digline init` to start one, or name one with --suite", DefaultSuiteFile)
+		}
+		dir = filepath.Dir(dir)
+	}
+}
+
+func resolve(dir string) (string, error) {
+	absolute, err := filepath.Abs(dir)
+	if err != nil {
+		return "", err
+	}
+	return filepath.EvalSymlinks(absolute)
+}
+
+func relative(dir, file string) (string, bool) {
+	path, err := filepath.Rel(dir, file)
+	path = filepath.ToSlash(path)
+	return path, err == nil && path != ".." && !strings.HasPrefix(path, "../")
+}

@@ -1,0 +1,127 @@
+package project
+
+import (
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/digline/digline-go/gitstore"
+	"github.com/digline/digline-go/gitstore/repo"
+	"github.com/digline/digline-go/internal/measuring/check"
+	"github.com/digline/digline-go/internal/measuring/suite"
+	"github.com/digline/digline-go/record"
+)
+
+// Tree is a suite as one snapshot holds it: the working tree, the index or a commit.
+type Tree struct {
+	Files  repo.Snapshot
+	Layout gitstore.Layout
+	Suite  *suite.Suite
+	// Watch is the patterns in force: the suite's own, or the default.
+	Watch []string
+
+	watched patternIndex
+	// loaded is each file as it was just before the suite was read from it.
+	loaded map[string]repo.File
+	// named is every word of a command that could be a file.
+	named   []string
+	touches func() func(files []string) bool
+}
+
+// Load reads the suite at file, whose store is in the folder root.
+func Load(files repo.Snapshot, root, file string) (*Tree, error) {
+	t := &Tree{Files: files, loaded: map[string]repo.File{}}
+	var err error
+	if t.Suite, err = suite.Load(t.read, file); err != nil {
+		return nil, err
+	}
+	t.Layout = gitstore.Layout{Root: root, Tenant: t.Suite.Tenant, Suite: t.Suite.Name}
+	for artifact := range t.Suite.Artifacts {
+		if _, ok := t.fromRoot(artifact); !ok {
+			return nil, fmt.Errorf("%s: the artifact %s lies outside %s, which holds the store", file, artifact, root)
+		}
+	}
+	t.Watch = t.Suite.Watch
+	if target := t.Suite.Target; t.Watch == nil && (target.Command != nil || target.HTTP != nil) {
+		t.Watch = []string{path.Join(Literal(root), "**")}
+	}
+	t.watched = indexOf(t.Watch)
+	for _, program := range t.programs() {
+		t.named = append(t.named, t.Suite.NamedBy(program)...)
+	}
+	if err := t.loadEvidence(); err != nil {
+		return nil, err
+	}
+	slices.Sort(t.named)
+	t.named = slices.Compact(t.named)
+	t.touches = sync.OnceValue(t.touched)
+	return t, nil
+}
+
+var globEscaper = strings.NewReplacer(`\`, `\\`, "*", `\*`, "?", `\?`, "[", `\[`, "]", `\]`, "{", `\{`, "}", `\}`)
+
+// Literal is the pattern that matches only name.
+func Literal(name string) string { return globEscaper.Replace(name) }
+
+func (t *Tree) read(file string) ([]byte, error) {
+	// Lookup would hash all of it.
+	if err := repo.RefuseLarger(t.Files, file, record.MaxDocumentBytes); err != nil {
+		return nil, err
+	}
+	// Identified first: an edit in between then shows as a change during the run.
+	found, err := t.Files.Lookup(file)
+	if err != nil {
+		return nil, err
+	}
+	t.loaded[file] = found
+	return repo.ReadFile(t.Files, file, record.MaxDocumentBytes)
+}
+
+func (t *Tree) programs() []*check.Program {
+	var programs []*check.Program
+	if command := t.Suite.Target.Command; command != nil {
+		programs = append(programs, &command.Program)
+	}
+	for _, rule := range t.Suite.AllRules() {
+		if rule.Program != nil {
+			programs = append(programs, rule.Program)
+		}
+	}
+	return programs
+}
+
+// fromRoot makes a path relative to the store's root, as artifacts are named.
+func (t *Tree) fromRoot(file string) (string, bool) {
+	if t.Layout.Root == "." {
+		return file, true
+	}
+	return strings.CutPrefix(file, t.Layout.Root+"/")
+}
+
+// Watches reports whether a pattern of Watch makes file an input.
+func (t *Tree) Watches(file string) bool { return t.matches(t.watched, file) }
+
+func (t *Tree) matches(patterns patternIndex, file string) bool {
+	return t.canWatch(file) && patterns.matches(file)
+}
+
+func (t *Tree) canWatch(file string) bool {
+	if _, _, inStore := gitstore.InStore(file); inStore || t.Suite.IsLog(file) {
+		return false
+	}
+	// Python writes these during an application's first run, from sources that are watched.
+	return path.Ext(file) != ".pyc" || path.Base(path.Dir(file)) != "__pycache__"
+}
+
+// RootOf gives the folder that holds the store of the suite at file: the
+// nearest with a store, else the top.
+func RootOf(files repo.Snapshot, file string) (string, error) {
+	for dir := path.Dir(file); dir != "."; dir = path.Dir(dir) {
+		if exists, err := files.IsDir(path.Join(dir, gitstore.Folder)); exists || err != nil {
+			return dir, err
+		}
+	}
+	return ".", nil
+}

@@ -1,0 +1,237 @@
+// Package runner asks a target every case of a suite and judges the answers.
+//
+// An Engine does that with no disk and no git. A Job puts an Engine between a
+// project's journal and its store.
+package runner
+
+import (
+	"cmp"
+	"context"
+	"sync"
+	"sync/atomic"
+
+	"github.com/digline/digline-go/internal/knowledge/evidence"
+	"github.com/digline/digline-go/internal/measuring/check"
+	"github.com/digline/digline-go/internal/measuring/secret"
+	"github.com/digline/digline-go/internal/measuring/suite"
+	"github.com/digline/digline-go/internal/measuring/target"
+	"github.com/digline/digline-go/internal/plumbing/parallel"
+	"github.com/digline/digline-go/record"
+)
+
+// Tools reaches the judges and programs that checks ask for.
+type Tools interface {
+	Ask(ctx context.Context, judge *check.Model, system, user string) (*target.Reply, error)
+	Run(ctx context.Context, program *check.Program, request []byte) ([]byte, error)
+}
+
+// Engine turns a suite and a target into results.
+type Engine struct {
+	Suite *suite.Suite
+	// Cases is what to run, in suite order: all the suite's, or some.
+	Cases  []suite.Case
+	Target target.Target
+	// Tools may be nil when no check has a judge or a program.
+	Tools Tools
+	// Secrets, if set, is kept out of the results and the log.
+	Secrets     *secret.Set
+	Concurrency int
+	// MaxCost is in USD; zero is no cap.
+	MaxCost float64
+	// Baseline, if set, decides which cases get extra samples.
+	Baseline *record.Run
+	// Progress, if set, is called as each case ends, from many goroutines.
+	Progress func()
+
+	// log, if set, is told of each call as it ends.
+	log func(*entry) error
+	// earlier is what need not be asked again.
+	earlier memory
+	// library is set when a judge reads evidence.
+	library *evidence.Library
+	// judgeSamples is how often a judge scores each answer, to measure its spread.
+	judgeSamples int
+}
+
+// Outcome is what an Engine found.
+type Outcome struct {
+	Results []record.Case
+	// Aggregate is empty when cases were left out.
+	Aggregate    []record.Verdict
+	TargetConfig record.Values
+	Judges       record.Judges
+	Usage        record.Usage
+	Latency      record.Latency
+	// Truncated counts the answers that were judged although they were cut off.
+	Truncated int
+	// Extra holds the samples beyond the planned ones, by case id.
+	Extra map[string]record.Extra
+	// Unanswered says that a call failed or gave no verdict, and RetestCapped
+	// that the cap on cost stopped the extra samples.
+	Unanswered, RetestCapped bool
+}
+
+// execution is one pass of an Engine over its cases.
+type execution struct {
+	*Engine
+	// calls ends the calls in flight. A spent budget or a fatal fault does not
+	// end it, so that what was paid for still arrives.
+	calls     context.Context
+	meter     *meter
+	scheduler *scheduler
+	// unanswered becomes the Outcome's.
+	unanswered atomic.Bool
+
+	mu sync.Mutex
+	// reported is the configuration that came last, and redacted its clean copy.
+	reported, redacted record.Values
+}
+
+// trial is a case under way. Its samples are taken side by side.
+type trial struct {
+	*suite.Case
+	rules   []*check.Rule
+	samples []*sample
+	left    atomic.Int32
+	failed  atomic.Bool
+	// configs holds the configurations that its answers reported.
+	configs []record.Values
+}
+
+// Run calls the target and the judges. It ends early with a *StopError, a
+// failure of the log, or the context's error.
+func (e *Engine) Run(ctx context.Context) (*Outcome, error) {
+	e.Secrets = cmp.Or(e.Secrets, &secret.Set{})
+	x := &execution{Engine: e, calls: ctx, meter: newMeter(e.MaxCost, e.earlier.bill)}
+	samples := e.Suite.Samples
+	trials := make([]trial, len(e.Cases))
+	results := make([]record.Case, len(e.Cases))
+	for i := range trials {
+		x.begin(&trials[i], &e.Cases[i])
+	}
+	x.scheduler = newScheduler(trials, samples)
+	err := parallel.Each(ctx, len(trials)*samples, cmp.Or(e.Concurrency, e.Suite.Concurrency), func(halt context.Context, _ int) error {
+		i := x.scheduler.draw()
+		t := &trials[i/samples]
+		if t.Suspended == "" {
+			if err := x.take(halt, t, i%samples); err != nil {
+				return err
+			}
+		}
+		if t.left.Add(-1) == 0 {
+			results[i/samples], t.samples = x.fold(t), nil
+			if e.Progress != nil {
+				e.Progress()
+			}
+		}
+		return nil
+	})
+	if err = cmp.Or(ctx.Err(), err); err != nil {
+		return nil, err
+	}
+	outcome := &Outcome{TargetConfig: holdToFirstConfig(trials, results)}
+	outcome.Results = reconcile(e.Suite, e.Cases, results)
+	if outcome.Extra, err = x.retest(ctx, outcome); err != nil {
+		return nil, err
+	}
+	outcome.Usage, outcome.Truncated, outcome.Aggregate = x.meter.bill.usage, x.meter.bill.truncated, []record.Verdict{}
+	outcome.Latency, outcome.Judges = x.meter.bill.latency, x.meter.bill.judges
+	outcome.Unanswered = x.unanswered.Load()
+	if len(e.Cases) == len(e.Suite.Cases) {
+		outcome.Aggregate = aggregate(e.Suite, outcome.Results)
+	}
+	return outcome, nil
+}
+
+func (x *execution) begin(t *trial, c *suite.Case) {
+	t.Case, t.rules, t.samples = c, x.Suite.RulesFor(c), x.earlier.of(c.ID, x.Suite.Samples)
+	t.left.Store(int32(len(t.samples)))
+	t.failed.Store(firstFailure(t.samples) != nil)
+}
+
+// take brings one sample to the point where every check has a verdict.
+func (x *execution) take(halt context.Context, t *trial, n int) error {
+	if t.failed.Load() {
+		x.unanswered.Store(true)
+		return nil
+	}
+	at := slot{Case: t.ID, Sample: n}
+	if t.samples[n] == nil {
+		var err error
+		if t.samples[n], err = x.answer(halt, t, at); err != nil {
+			return err
+		}
+	}
+	s := t.samples[n]
+	if s.Failure != nil {
+		t.failed.Store(true)
+		x.unanswered.Store(true)
+		return nil
+	}
+	if s.Verdicts == nil {
+		x.judgeFree(t, s)
+	}
+	for i, rule := range t.rules {
+		if s.Verdicts[i].Status == "" {
+			if err := x.judgePaid(halt, t, s, at, i, rule); err != nil {
+				return err
+			}
+		}
+		if rule.MakesCalls() && s.Verdicts[i].Status == record.Error {
+			x.unanswered.Store(true)
+		}
+	}
+	s.Answer = x.kept(t, s.Answer)
+	return nil
+}
+
+// fold makes a case's result from its samples.
+func (x *execution) fold(t *trial) record.Case {
+	result := blank(t.Case)
+	if result.Suspended {
+		return result
+	}
+	if failed := firstFailure(t.samples); failed != nil {
+		result.ErrorKind, result.Verdicts = failed.Kind, errored(t.rules, failed.Reason)
+		return result
+	}
+	for _, s := range t.samples {
+		if s.Answer != nil {
+			result.Responses = append(result.Responses, *s.Answer)
+		}
+		if s.Config != nil {
+			t.configs = append(t.configs, s.Config)
+		}
+	}
+	result.Verdicts = t.samples[0].Verdicts
+	var agreement float64
+	if x.Suite.MinAgreement != nil {
+		agreement = *x.Suite.MinAgreement
+	}
+	column := make([]record.Verdict, len(t.samples))
+	for i, rule := range t.rules {
+		for n, s := range t.samples {
+			column[n] = s.Verdicts[i]
+		}
+		result.Verdicts[i] = rule.Fold(column, agreement)
+		noteSpread(&result.Verdicts[i], t.samples, i)
+	}
+	return result
+}
+
+// blank is a case's result before any verdict.
+func blank(c *suite.Case) record.Case {
+	result := record.Case{ID: c.ID, Canary: c.Canary, Recalled: c.Recalled, Suspended: c.Suspended != "", SuspendedReason: c.Suspended}
+	if band := c.Calibration; band != nil {
+		result.Calibration = &record.Calibration{AssertionID: band.Rule.ID, Check: band.Rule.Name, Low: band.Low, High: band.High}
+	}
+	return result
+}
+
+func errored(rules []*check.Rule, reason string) []record.Verdict {
+	verdicts := make([]record.Verdict, len(rules))
+	for i, rule := range rules {
+		verdicts[i] = rule.Errored(reason)
+	}
+	return verdicts
+}

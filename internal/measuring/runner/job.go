@@ -1,0 +1,241 @@
+package runner
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"maps"
+	"slices"
+
+	"github.com/digline/digline-go/gitstore"
+	"github.com/digline/digline-go/internal/measuring/project"
+	"github.com/digline/digline-go/internal/measuring/secret"
+	"github.com/digline/digline-go/internal/measuring/target"
+	"github.com/digline/digline-go/record"
+)
+
+// Options says how to run a suite. The zero value is a whole, new run.
+type Options struct {
+	Providers target.Providers
+	// Cases holds patterns for case ids.
+	Cases []string
+	Shard record.Shard
+	// Concurrency and MaxCost override the suite's.
+	Concurrency int
+	MaxCost     float64
+	Metadata    record.Object
+	// Baseline stands in for the working tree's in deciding which cases get extra samples.
+	Baseline *record.Run
+	// Out is a file that gets a copy of the run.
+	Out string
+	// Resume is the key of a run whose journal is there, or project.Latest.
+	Resume     string
+	KeepErrors bool
+	// Rejudge names the run whose recorded answers stand in for the target. With
+	// Resume it only says that a rejudging is meant: the journal names the run.
+	Rejudge      string
+	JudgeSamples int
+}
+
+func (o *Options) partial() *record.Partial {
+	if len(o.Cases) == 0 && o.Shard.Count == 0 {
+		return nil
+	}
+	return &record.Partial{Cases: o.Cases, Shard: o.Shard}
+}
+
+// Job is a run that has passed every refusal and made no call.
+type Job struct {
+	Plan Plan
+	// Progress, if set, is called as each case ends, from many goroutines.
+	Progress func()
+
+	options Options
+	project *project.Project
+	store   *gitstore.Store
+	draft   *project.Draft
+	engine  Engine
+	// journal is held from Prepare on when the job resumes a run.
+	journal *gitstore.Journal
+	// completes is the key of the stored run that it resumes under a new key, if any.
+	completes string
+	// unanswered says, once the run is stored, that resuming it could add to it.
+	unanswered bool
+}
+
+// Prepare plans a run and writes nothing. A Job that resumes a run must be closed.
+func Prepare(p *project.Project, o Options) (*Job, error) {
+	draft, err := beginRun(p)
+	if err != nil {
+		return nil, err
+	}
+	s := draft.Tree.Suite
+	if err := cmp.Or(refuseOut(p, draft.Inputs, o.Out), rejectPromptfooSyntax(s)); err != nil {
+		return nil, err
+	}
+	j := &Job{options: o, project: p, store: p.Store, draft: draft, engine: Engine{
+		Suite: s, Secrets: secret.FromEnvironment(), Concurrency: cmp.Or(o.Concurrency, s.Concurrency), MaxCost: cmp.Or(o.MaxCost, s.MaxCost),
+	}}
+	draft.Run.Provenance.Partial = o.partial()
+	draft.Run.TargetConfig.Values = target.Config(s.Target)
+	draft.Run.Provenance.OwnEndpoint = target.OwnEndpoint(s.Target)
+	draft.Run.Provenance.AllowTruncated = s.Target.Provider != nil && s.Target.Provider.AllowTruncated
+	if o.Rejudge == "" {
+		j.engine.Baseline = cmp.Or(o.Baseline, draft.Baseline)
+	}
+	switch {
+	case o.Resume != "":
+		err = j.resume()
+	case o.KeepErrors:
+		err = errors.New("--keep-errors needs --resume")
+	case o.Rejudge != "":
+		err = j.replay(o.Rejudge, o.JudgeSamples)
+	default:
+		j.engine.Cases, err = selection(s, o.partial())
+	}
+	if err == nil {
+		err = j.plan()
+	}
+	if err != nil {
+		return nil, errors.Join(err, j.Close())
+	}
+	metadata := draft.Run.Metadata.Object()
+	maps.Copy(metadata, o.Metadata)
+	draft.Run.Metadata = record.NewMetadata(metadata)
+	return j, nil
+}
+
+// Close lets go of the journal that the job resumes.
+func (j *Job) Close() error {
+	if j.journal == nil {
+		return nil
+	}
+	return j.journal.Close()
+}
+
+func (j *Job) plan() (err error) {
+	e, run, plan := &j.engine, j.draft.Run, j.engine.plan()
+	if err := e.refuseUnpriced(plan.callsTarget()); err != nil {
+		return err
+	}
+	plan.MaxCostUSD = record.Float(e.MaxCost)
+	plan.TargetUncapped = e.MaxCost > 0 && plan.TargetCalls > 0 && !reportsCost(e.Suite.Target)
+	plan.Rejudges, plan.Edited = run.RejudgedFrom, j.Plan.Edited
+	if run.IsPartial() {
+		plan.Shard = run.Provenance.Partial.Shard
+	}
+	cases := float64(plan.Cases - plan.Suspended)
+	if j.journal != nil {
+		whole := (&Engine{Suite: e.Suite, Cases: e.Cases, judgeSamples: e.judgeSamples}).plan()
+		if plan.Rejudges != "" {
+			whole.TargetCalls = 0
+		}
+		all, due := whole.TargetCalls+whole.JudgeCalls, plan.TargetCalls+plan.JudgeCalls
+		plan.Resumes, plan.Reused, plan.SpentUSD = cmp.Or(j.completes, run.Key()), all-due, record.Float(e.earlier.bill.charged)
+		cases *= float64(due) / float64(max(1, all))
+	}
+	if plan.Rejudges == "" {
+		if plan.EstimateUSD, err = estimate(j.store, cases); err != nil {
+			return err
+		}
+	}
+	idle, err := j.idleJournals()
+	plan.Unfinished = idle.unfinished
+	if j.journal == nil && plan.Rejudges == "" {
+		plan.Incomplete = idle.sameAs(run)
+	}
+	j.Plan = plan
+	return err
+}
+
+// Execute makes the calls and stores the run. When it ends early, what it was
+// told stays in the journal and the error says how to go on.
+func (j *Job) Execute(ctx context.Context) (*Result, error) {
+	closeAll, err := j.connect(ctx)
+	defer closeAll()
+	if fault, ok := errors.AsType[*target.Fault](err); ok {
+		return nil, &StopError{Reason: fault.Error()}
+	} else if err != nil {
+		return nil, err
+	}
+	j.openEvidence()
+	j.redactDraft()
+	j.engine.Progress = j.Progress
+	result, err := j.journalled(func() (*Result, error) { return j.measure(ctx) })
+	if err == nil && j.options.Out != "" {
+		err = j.export(result)
+	}
+	return result, err
+}
+
+// connect opens the target and the judges, which tells Secrets what they expand.
+func (j *Job) connect(ctx context.Context) (closeAll func(), err error) {
+	e := &j.engine
+	options := target.Options{Dir: j.draft.SuiteFolder(), Concurrency: e.Concurrency, Providers: j.options.Providers, Secrets: e.Secrets}
+	tools, err := target.OpenTools(ctx, e.Suite.AllRules(), options)
+	if err != nil {
+		return func() {}, err
+	}
+	e.Tools = tools
+	if j.Plan.callsTarget() {
+		e.Target, err = target.Open(ctx, e.Suite.Target, options)
+	}
+	opened := err == nil && e.Target != nil
+	// How a worker ends changes no answer that it gave.
+	return func() {
+		_ = tools.Close()
+		if opened {
+			_ = e.Target.Close()
+		}
+	}, err
+}
+
+func (j *Job) redactDraft() {
+	run, secrets := j.draft.Run, j.engine.Secrets
+	run.Metadata = record.NewMetadata(redactObject(secrets, run.Metadata.Object()))
+	for name, artifact := range run.Artifacts {
+		if artifact.Text != nil {
+			artifact.Text = new(redactText(secrets, *artifact.Text))
+			run.Artifacts[name] = artifact
+		}
+	}
+}
+
+func (j *Job) measure(ctx context.Context) (*Result, error) {
+	outcome, err := j.engine.Run(ctx)
+	if err != nil {
+		return nil, err
+	}
+	run := j.draft.Run
+	run.Results, run.Aggregate, run.Usage = outcome.Results, outcome.Aggregate, &outcome.Usage
+	run.Provenance.Extra, run.Provenance.Latency = outcome.Extra, outcome.Latency
+	recordJudges(run, outcome.Judges)
+	if err := j.recordEvidence(); err != nil {
+		return nil, err
+	}
+	values := record.Values{}
+	maps.Copy(values, run.TargetConfig.Values)
+	maps.Copy(values, outcome.TargetConfig)
+	run.TargetConfig.Values = values
+
+	result, inputs := &Result{Run: run, Baseline: j.draft.Baseline, Plan: &j.Plan, Truncated: outcome.Truncated, RetestCapped: outcome.RetestCapped}, j.draft.Inputs
+	if used := run.Usage.Target; j.engine.MaxCost > 0 && used.Calls > 0 && used.SpentUSD == 0 && !*used.EveryCostKnown {
+		result.Uncapped = j.engine.Suite.Target.Provider == nil && !j.Plan.TargetUncapped
+	}
+	if run.RejudgedFrom == "" {
+		now, err := j.draft.Disturbed()
+		if err != nil {
+			return nil, err
+		}
+		result.Disturbed = slices.Compact(slices.Sorted(slices.Values(append(now, j.engine.earlier.disturbed...))))
+		result.Hint = j.draft.Tree.WatchHint(result.Disturbed)
+	}
+	if run.RejudgedFrom != "" || len(result.Disturbed) > 0 {
+		run.Provenance.Inputs, inputs = "", nil
+	}
+	j.unanswered = run.InputsDigest() != "" && (outcome.Unanswered || outcome.RetestCapped)
+	if err := j.store.WriteRun(run, inputs); err != nil {
+		return nil, err
+	}
+	return result, nil
+}

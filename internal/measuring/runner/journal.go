@@ -1,0 +1,181 @@
+package runner
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/go-json-experiment/json"
+
+	"github.com/digline/digline-go/gitstore"
+	"github.com/digline/digline-go/record"
+)
+
+const journalFormat = 1
+
+// header opens each attempt: what the run was begun with.
+type header struct {
+	Format         int             `json:"journal_format"`
+	DiglineVersion string          `json:"digline_version"`
+	CreatedAt      string          `json:"created_at"`
+	StartedAt      string          `json:"started_at"`
+	GitCommit      *string         `json:"git_commit"`
+	Baseline       *string         `json:"baseline"`
+	Metadata       record.Metadata `json:"metadata"`
+	gitstore.JournalOrigin
+	JudgeSamples int `json:"judge_samples,omitzero"`
+}
+
+func headerOf(run *record.Run) *header {
+	return &header{
+		Format: journalFormat, DiglineVersion: run.DiglineVersion, CreatedAt: run.CreatedAt, StartedAt: record.FormatTime(time.Now()),
+		GitCommit: run.GitCommit, Baseline: run.Provenance.Baseline, Metadata: run.Metadata, JudgeSamples: run.JudgeSamples,
+		JournalOrigin: gitstore.JournalOrigin{Inputs: run.InputsDigest(), Partial: run.Provenance.Partial, RejudgedFrom: run.RejudgedFrom},
+	}
+}
+
+// UnfinishedError is why a run ended early, when its journal was kept.
+type UnfinishedError struct {
+	Key   string
+	Cause error
+	// Command is the one to suggest, and Flags what it must repeat to reach the suite.
+	Command, Flags string
+}
+
+func (e *UnfinishedError) Error() string {
+	advice := fmt.Sprintf("the answers so far are kept: type `digline %s --resume %s%s`", e.Command, e.Key, e.Flags)
+	if errors.Is(e.Cause, context.Canceled) {
+		return advice
+	}
+	return e.Cause.Error() + "\n" + advice
+}
+
+func (e *UnfinishedError) Unwrap() error { return e.Cause }
+
+// commandOf names the command that makes a run, given the run that it rejudges, if any.
+func commandOf(rejudged string) string {
+	if rejudged != "" {
+		return "rejudge"
+	}
+	return "run"
+}
+
+// journalled logs every call of a task in a new attempt, and removes the journal once
+// the run is stored, unless it can spare a later attempt some calls.
+func (j *Job) journalled(task func() (*Result, error)) (*Result, error) {
+	key := j.draft.Run.Key()
+	var worthKeeping atomic.Bool
+	worthKeeping.Store(j.journal != nil)
+	attempt, err := j.newAttempt(key)
+	if err != nil {
+		return nil, err
+	}
+	j.engine.log = func(e *entry) error {
+		if e.Call != nil && (!e.Call.Failed || e.Call.Charge > 0) {
+			worthKeeping.Store(true)
+		}
+		return writeLine(e, attempt.Append)
+	}
+	var result *Result
+	if err = writeLine(headerOf(j.draft.Run), attempt.Append); err == nil {
+		result, err = task()
+	}
+	if err == nil || !worthKeeping.Load() {
+		_ = attempt.Close(false)
+		if err == nil && worthKeeping.Load() {
+			j.dropSuperseded()
+			if result.Resumable = j.unanswered && j.keep() == nil; result.Resumable {
+				return result, nil
+			}
+		}
+		_ = j.journal.Remove() // what is left behind is removed by the next run
+		return result, err
+	}
+	// The next attempt sees only the files as they are then, and not an edit that was taken back.
+	disturbed, errKeep := j.draft.Disturbed()
+	if len(disturbed) > 0 {
+		errKeep = writeLine(&entry{Disturbed: disturbed}, attempt.Append)
+	}
+	if errKeep = cmp.Or(errKeep, attempt.Close(true), j.journal.Close()); errKeep != nil && !errors.Is(err, errKeep) {
+		err = errors.Join(err, errKeep)
+	}
+	return nil, &UnfinishedError{Key: key, Cause: err, Command: commandOf(j.draft.Run.RejudgedFrom)}
+}
+
+func (j *Job) newAttempt(key string) (*gitstore.Attempt, error) {
+	idle, err := j.idleJournals()
+	if err != nil {
+		return nil, err
+	}
+	for _, leftover := range idle.leftOver {
+		j.drop(leftover)
+	}
+	if j.journal == nil || j.completes != "" {
+		journal, err := j.store.NewJournal(key, j.draft.Inputs)
+		if err != nil {
+			return nil, err
+		}
+		if j.completes != "" {
+			if err := j.carryOver(journal); err != nil {
+				return nil, errors.Join(err, journal.Remove())
+			}
+		}
+		j.journal = journal
+	}
+	attempt, err := j.journal.NewAttempt()
+	if err != nil {
+		return nil, errors.Join(err, j.journal.Close())
+	}
+	return attempt, nil
+}
+
+// drop removes a journal, unless another run is removing or resuming it.
+func (j *Job) drop(key string) {
+	if journal, err := j.store.OpenJournal(key); err == nil {
+		_ = journal.Remove()
+	}
+}
+
+// idle is the journals that nobody holds.
+type idle struct {
+	// unfinished are of runs that this command can resume, and leftOver of runs
+	// that were stored just before their process died.
+	unfinished, leftOver []string
+	// kept are of stored runs that lack some answers.
+	kept map[string]gitstore.JournalOrigin
+}
+
+func (j *Job) idleJournals() (idle, error) {
+	found := idle{kept: map[string]gitstore.JournalOrigin{}}
+	journals, err := j.store.Journals()
+	for _, journal := range journals {
+		switch origin := j.store.OriginOf(journal); {
+		case journal.Live:
+		case origin.Kept:
+			found.kept[journal.Key] = origin
+		case j.store.HasRun(journal.Key):
+			found.leftOver = append(found.leftOver, journal.Key)
+		case commandOf(origin.RejudgedFrom) == commandOf(j.options.Rejudge):
+			found.unfinished = append(found.unfinished, journal.Key)
+		}
+	}
+	return found, err
+}
+
+var lineBuffers = sync.Pool{New: func() any { return new(bytes.Buffer) }}
+
+func writeLine(value any, write func([]byte) error) error {
+	line := lineBuffers.Get().(*bytes.Buffer)
+	defer lineBuffers.Put(line)
+	line.Reset()
+	if err := json.MarshalWrite(line, value); err != nil {
+		return err
+	}
+	line.WriteByte('\n')
+	return write(line.Bytes())
+}

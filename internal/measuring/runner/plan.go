@@ -1,0 +1,125 @@
+package runner
+
+import (
+	"fmt"
+
+	"github.com/digline/digline-go/gitstore"
+	"github.com/digline/digline-go/internal/gating/gate"
+	"github.com/digline/digline-go/internal/measuring/check"
+	"github.com/digline/digline-go/internal/measuring/suite"
+	"github.com/digline/digline-go/internal/measuring/target"
+	"github.com/digline/digline-go/record"
+)
+
+// Plan is what a run will do, stated before it does any of it. The calls leave
+// out retries, and asking a judge again after an unreadable reply.
+type Plan struct {
+	Suite string `json:"suite"`
+	// Cases counts the suspended ones too.
+	Cases       int          `json:"cases"`
+	Suspended   int          `json:"suspended"`
+	Samples     int          `json:"samples"`
+	Shard       record.Shard `json:"shard,omitzero"`
+	TargetCalls int          `json:"target_calls"`
+	JudgeCalls  int          `json:"judge_calls"`
+	// Retest bounds the extra samples, which the calls and the estimate leave out.
+	Retest gate.Retest `json:"extra_samples,omitzero"`
+	// EstimateUSD is nil when no earlier run tells what calls cost.
+	EstimateUSD *record.Float `json:"estimate_usd"`
+	MaxCostUSD  record.Float  `json:"max_cost_usd,omitzero"`
+	// TargetUncapped says that there is a cap, and that the target tells no cost to hold to it.
+	TargetUncapped bool `json:"target_uncapped,omitzero"`
+
+	// Resumes is the key of the run that is taken up again. Reused counts the
+	// calls that it need not repeat, and SpentUSD what its earlier attempts cost.
+	Resumes  string       `json:"resumes,omitzero"`
+	Reused   int          `json:"reused,omitzero"`
+	SpentUSD record.Float `json:"spent_usd,omitzero"`
+	// Rejudges is the key of the run whose answers are judged again, and Edited
+	// lists the cases that changed after they were answered.
+	Rejudges string   `json:"rejudges,omitzero"`
+	Edited   []string `json:"edited,omitempty"`
+	// Unfinished lists the other runs that could be resumed.
+	Unfinished []string `json:"unfinished,omitempty"`
+	// Incomplete is a stored run of the same inputs and cases that could be resumed instead.
+	Incomplete string `json:"incomplete,omitzero"`
+}
+
+// Command is the command that makes such a run.
+func (p *Plan) Command() string { return commandOf(p.Rejudges) }
+
+// Calls counts what a whole run of a suite takes.
+func Calls(s *suite.Suite) Plan { return (&Engine{Suite: s, Cases: s.Cases}).plan() }
+
+func (e *Engine) plan() Plan {
+	plan := Plan{Suite: e.Suite.Name, Cases: len(e.Cases), Samples: e.Suite.Samples}
+	for i := range e.Cases {
+		c := &e.Cases[i]
+		if c.Suspended != "" {
+			plan.Suspended++
+			continue
+		}
+		samples, rules := e.earlier.of(c.ID, plan.Samples), e.Suite.RulesFor(c)
+		if firstFailure(samples) != nil {
+			continue
+		}
+		for _, s := range samples {
+			if s == nil && c.Calibration == nil {
+				plan.TargetCalls++
+			}
+			for index, rule := range rules {
+				switch calls := rule.JudgeCalls * max(1, e.judgeSamples); {
+				case s == nil:
+					plan.JudgeCalls += calls
+				case s.Verdicts == nil || s.Verdicts[index].Status == "":
+					plan.JudgeCalls += max(0, calls-len(s.replies[index]))
+				}
+			}
+		}
+	}
+	plan.Retest = e.planRetest()
+	return plan
+}
+
+// estimate scales the newest run that cost anything to a number of cases.
+func estimate(store *gitstore.Store, cases float64) (*record.Float, error) {
+	listing, err := store.List()
+	if err != nil {
+		return nil, err
+	}
+	for _, run := range listing.Runs {
+		if asked := run.Cases - run.Suspended; run.SpentUSD > 0 && run.RejudgedFrom == "" && asked > 0 {
+			return new(run.SpentUSD * record.Float(cases/float64(asked))), nil
+		}
+	}
+	return nil, nil
+}
+
+// refuseUnpriced refuses a model whose cost is needed and cannot be known.
+func (e *Engine) refuseUnpriced(callsTarget bool) error {
+	refuse := func(needs string, model *check.Model, where string) error {
+		if target.Price(model, 0) != nil {
+			return nil
+		}
+		return fmt.Errorf("%s: %s needs the price of %s, which is not known: declare input_per_mtok and output_per_mtok in %s",
+			e.Suite.Path, needs, model.Identity(), where)
+	}
+	var needs string
+	if e.MaxCost > 0 {
+		needs = "a cap on cost"
+	}
+	for _, rule := range e.Suite.AllRules() {
+		if e.MaxCost > 0 && rule.Model != nil {
+			if err := refuse("a cap on cost", rule.Model, fmt.Sprintf("the judge's pricing of check %q", rule.Name)); err != nil {
+				return err
+			}
+		}
+		if rule.NeedsCost {
+			needs = fmt.Sprintf("check %q", rule.Name)
+		}
+	}
+	if provider := e.Suite.Target.Provider; provider != nil && callsTarget && needs != "" {
+		return refuse(needs, &provider.Model, "[target.pricing]")
+	}
+	return nil
+}

@@ -1,0 +1,71 @@
+package runner
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/digline/digline-go/internal/measuring/secret"
+	"github.com/digline/digline-go/record"
+)
+
+// redactText makes text fit to be stored: no secret, and valid UTF-8.
+func redactText(secrets *secret.Set, text string) string {
+	return strings.ToValidUTF8(secrets.Redact(text), "\uFFFD")
+}
+
+func redactVerdict(secrets *secret.Set, v record.Verdict) record.Verdict {
+	v.Reason = redactText(secrets, v.Reason)
+	if text := string(v.Metadata); secrets.Redact(text) != text {
+		v.Metadata = record.NewMetadata(redactObject(secrets, v.Metadata.Object()))
+	}
+	return v
+}
+
+func redactObject(secrets *secret.Set, object record.Object) record.Object {
+	clean := make(record.Object, len(object))
+	for key, value := range object {
+		clean[redactText(secrets, key)] = redactValue(secrets, value)
+	}
+	return clean
+}
+
+func redactValue(secrets *secret.Set, value any) any {
+	switch v := value.(type) {
+	case string:
+		return redactText(secrets, v)
+	case record.Object:
+		return redactObject(secrets, v)
+	case []any:
+		clean := make([]any, len(v))
+		for i := range v {
+			clean[i] = redactValue(secrets, v[i])
+		}
+		return clean
+	}
+	return value
+}
+
+// redactResponse gives a clean copy. Checks judge the answer as it came.
+func redactResponse(secrets *secret.Set, answer *record.Response) *record.Response {
+	text := func(text *string) *string {
+		if text == nil {
+			return nil
+		}
+		return new(redactText(secrets, *text))
+	}
+	clean := *answer
+	clean.Input, clean.Output, clean.Finish = text(answer.Input), text(answer.Output), *text(&answer.Finish)
+	clean.Tools, clean.ToolCalls, clean.Steps = slices.Clone(answer.Tools), slices.Clone(answer.ToolCalls), slices.Clone(answer.Steps)
+	for i, name := range clean.Tools {
+		clean.Tools[i] = text(name)
+	}
+	for i := range clean.ToolCalls {
+		c := &clean.ToolCalls[i]
+		c.Tool, c.Arguments, c.Result = *text(&c.Tool), text(c.Arguments), text(c.Result)
+	}
+	for i := range clean.Steps {
+		s := &clean.Steps[i]
+		s.Tool, s.Arguments, s.Result, s.Finish = *text(&s.Tool), text(s.Arguments), text(s.Result), *text(&s.Finish)
+	}
+	return &clean
+}

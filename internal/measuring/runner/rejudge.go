@@ -1,0 +1,81 @@
+package runner
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/digline/digline-go/internal/measuring/check"
+	"github.com/digline/digline-go/internal/measuring/suite"
+	"github.com/digline/digline-go/internal/plumbing/words"
+	"github.com/digline/digline-go/record"
+)
+
+// replay puts a stored run's answers in the place of the target's.
+func (j *Job) replay(name string, judgeSamples int) error {
+	e, run := &j.engine, j.draft.Run
+	e.judgeSamples = judgeSamples
+	if e.judgeSamples > 0 && !slices.ContainsFunc(e.Suite.AllRules(), func(rule *check.Rule) bool { return rule.Judged }) {
+		return fmt.Errorf("--judge-samples measures a judge, and %s has no judged check", e.Suite.Path)
+	}
+	source, err := j.project.ChooseRun(name)
+	if err != nil {
+		return err
+	}
+	if source.IsPartial() {
+		run.Provenance.Partial = source.Provenance.Partial
+	}
+	if e.Cases, err = selection(e.Suite, run.Provenance.Partial); err != nil {
+		return err
+	}
+	stored := make(map[string]*record.Case, len(source.Results))
+	for i := range source.Results {
+		stored[source.Results[i].ID] = &source.Results[i]
+	}
+	for i := range e.Cases {
+		c := &e.Cases[i]
+		if c.Suspended != "" || c.Calibration != nil {
+			continue
+		}
+		if err := e.earlier.recall(e.Suite, c.ID, stored[c.ID]); err != nil {
+			return fmt.Errorf("run %s cannot be rejudged: case %q %w", source.Key(), c.ID, err)
+		}
+		if source.Provenance != nil && source.Provenance.Cases[c.ID] != run.Provenance.Cases[c.ID] {
+			j.Plan.Edited = append(j.Plan.Edited, c.ID)
+		}
+	}
+	// These describe the system that answered, and that is not today's.
+	run.TargetConfig, run.Artifacts, run.Pinned = source.TargetConfig, source.Artifacts, source.Pinned
+	run.Provenance.OwnEndpoint = source.OwnEndpoint()
+	if source.Provenance != nil {
+		run.Provenance.ExpectConfig = source.Provenance.ExpectConfig
+	}
+	run.RejudgedFrom, run.JudgeSamples = source.Key(), e.judgeSamples
+	return nil
+}
+
+// recall takes a case's samples from its stored result, which may be nil.
+func (m *memory) recall(s *suite.Suite, id string, stored *record.Case) error {
+	switch {
+	case stored == nil || stored.Suspended:
+		return errors.New("was not asked in it: type `digline run`")
+	case stored.ErrorKind != "" && stored.FirstError() != nil && len(stored.Responses) == 0:
+		m.at(slot{Case: id}).Failure = &failure{Kind: stored.ErrorKind, Reason: stored.FirstError().Reason}
+		return nil
+	case len(stored.Responses) == 0:
+		return fmt.Errorf("has no recorded answer: set record_responses = true under [suite] in %s, then type `digline run`", s.Path)
+	case len(stored.Responses) != s.Samples:
+		return fmt.Errorf("has %s, and the suite asks for %d: type `digline run`", words.Count(len(stored.Responses), "recorded answer"), s.Samples)
+	}
+	for n := range stored.Responses {
+		switch answer := &stored.Responses[n]; {
+		case answer.Oversize:
+			return fmt.Errorf("had an answer of over %d characters, which is not recorded: type `digline run`", maxRecorded)
+		case answer.Withheld || answer.Output == nil:
+			return errors.New("had its answer withheld: type `digline run`")
+		default:
+			m.at(slot{id, n}).Answer = answer
+		}
+	}
+	return nil
+}

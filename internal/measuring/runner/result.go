@@ -1,0 +1,71 @@
+package runner
+
+import (
+	"fmt"
+	"os"
+	"slices"
+
+	"github.com/digline/digline-go/gitstore"
+	"github.com/digline/digline-go/internal/gating/gate"
+	"github.com/digline/digline-go/internal/measuring/project"
+	"github.com/digline/digline-go/internal/plumbing/disk"
+	"github.com/digline/digline-go/record"
+)
+
+// Result is a run that was stored.
+type Result struct {
+	Run *record.Run
+	// Baseline is the one in force when this process began the run, or nil.
+	Baseline *record.Run
+	// Plan is nil for a merged run.
+	Plan *Plan
+	// Disturbed lists the inputs that changed meanwhile, which voids the run's
+	// digest. Hint may say how to keep such files out of the inputs.
+	Disturbed []string
+	Hint      string
+	// Uncapped says that a target which could have told its cost never did, so the cap missed it.
+	Uncapped bool
+	// Truncated counts the answers that were judged although they were cut off.
+	Truncated int
+	// RetestCapped says that the cap on cost stopped the extra samples.
+	RetestCapped bool
+	// Resumable says that the journal was kept, to ask again for what has no answer.
+	Resumable bool
+	// InTheWay lists the shard files that count among the working tree's inputs.
+	// While they do, the run does not match that tree.
+	InTheWay []string
+}
+
+// Exit is the answer of a command that stores a run and compares nothing.
+func (r *Result) Exit() gate.Exit {
+	// A shard is not to blame for the cases that it was dealt.
+	if r.Run.IsPartial() && r.Run.Provenance.Partial.Shard.Count > 0 &&
+		!slices.ContainsFunc(r.Run.Results, func(c record.Case) bool { return c.Ordinary() && !c.Suspended }) {
+		return gate.Fine
+	}
+	if alone, err := gate.Compare(r.Run, nil); err != nil || alone.NothingJudged {
+		return gate.Unjudged
+	}
+	return gate.Fine
+}
+
+// refuseOut refuses a place for a copy of the run that a rename must not replace.
+func refuseOut(p *project.Project, inputs gitstore.Inputs, file string) error {
+	if info, err := os.Lstat(file); err == nil && !info.Mode().IsRegular() {
+		return fmt.Errorf("--out %s exists and is not a regular file: name a file to write", file)
+	}
+	if file != "" && len(p.Among(inputs, []string{file})) > 0 {
+		return fmt.Errorf("--out %s would overwrite one of the suite's inputs: name a file outside the repository, or one that git ignores", file)
+	}
+	return nil
+}
+
+// export writes the copy that Options.Out asks for.
+func (j *Job) export(result *Result) error {
+	if err := disk.Write(j.options.Out, 0o666, gitstore.Document(result.Run)); err != nil {
+		return fmt.Errorf("--out: %w\nthe run is stored all the same: copy %s", err, j.store.Run(result.Run.Key()))
+	}
+	inputs, err := j.draft.Tree.Inputs()
+	result.InTheWay = j.project.Among(inputs, []string{j.options.Out})
+	return err
+}

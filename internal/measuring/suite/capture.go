@@ -1,0 +1,141 @@
+package suite
+
+import (
+	"maps"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/digline/digline-go/internal/plumbing/form"
+	"github.com/digline/digline-go/internal/plumbing/input"
+	"github.com/digline/digline-go/record"
+)
+
+// The values of Capture.Repository.
+const (
+	Private = "private"
+	Public  = "public"
+)
+
+const defaultMaxPerPattern = 2
+
+// Capture is how failures seen in production become cases.
+type Capture struct {
+	// CasesFile is one of the suite's case files. It need not exist yet.
+	CasesFile string
+	// Log, Flags and Repository may be empty. Flags lists the answers for the review page.
+	Log, Flags, Repository string
+	MaxPerPattern          int
+	// Explicit gives the expected, text or an object, that each label stands for.
+	Explicit  map[string]any
+	Ambiguous []string
+	// Labels is empty, or gives a class for every label of Explicit.
+	Labels    map[string]record.Label
+	Fields    Fields
+	DateOrder input.DateOrder
+}
+
+// Fields says where a log's rows hold each value: a column, or a dotted path.
+type Fields struct {
+	SourceID, Verdict, Label, LabelledAt string
+	// Output and FlaggedAt are those of a flagged answer.
+	Output, FlaggedAt string
+	// Vars leads to one object of variables. It is empty when Each gives every variable its own place.
+	Vars string
+	Each map[string]string
+}
+
+// IsLog reports whether file is the capture log or the flagged answers, which are never inputs of a run.
+func (s *Suite) IsLog(file string) bool {
+	return s.Capture != nil && (file == s.Capture.Log || file == s.Capture.Flags)
+}
+
+// AppendsLines reports whether CasesFile holds one case a line, rather than one list.
+func (c *Capture) AppendsLines() bool { return input.IsLines(c.CasesFile) }
+
+func (l *loader) readCapture(t *form.Table) {
+	t.Require("cases_file")
+	if t.Has("log") {
+		t.Require("repository", "explicit")
+	}
+	c := &Capture{
+		CasesFile: l.path(t, "cases_file"), Log: l.path(t, "log"), Flags: l.path(t, "flags"),
+		Repository:    t.Choice("repository", "", Private, Public),
+		MaxPerPattern: t.Int("max_per_pattern", defaultMaxPerPattern, 1),
+		Ambiguous:     t.Strings("ambiguous"),
+		Fields:        readFields(t.Table("fields")),
+		DateOrder:     input.DateOrder(t.Choice("date_order", "", string(input.DayFirst), string(input.MonthFirst))),
+	}
+	l.Capture = c
+	switch {
+	case c.CasesFile == "":
+	case !slices.Contains(l.CaseFiles, c.CasesFile):
+		t.Problem("cases_file", "%s would never be run: add it to cases under [suite]", c.CasesFile)
+	case !c.AppendsLines() && !strings.EqualFold(path.Ext(c.CasesFile), ".json"):
+		t.Problem("cases_file", "cases cannot be appended to %s: name a .jsonl or .json file", c.CasesFile)
+	}
+	for _, log := range [][2]string{{"log", c.Log}, {"flags", c.Flags}} {
+		if _, underTest := l.Artifacts[log[1]]; underTest || slices.Contains(l.CaseFiles, log[1]) {
+			t.Problem(log[0], "%s is a file of the suite: name the log that the application writes", log[1])
+		}
+	}
+	c.readExplicit(t.Table("explicit"))
+	c.readLabels(t.Table("labels"))
+	for _, label := range c.Ambiguous {
+		if _, both := c.Explicit[label]; both {
+			t.Problem("ambiguous", "the label %q is both ambiguous and explicit: remove one", label)
+		}
+	}
+	t.Done()
+}
+
+func (c *Capture) readExplicit(t *form.Table) {
+	if t == nil {
+		return
+	}
+	c.Explicit = map[string]any{}
+	for _, label := range slices.Sorted(maps.Keys(t.Values())) {
+		c.Explicit[label] = readExpected(t, label)
+	}
+	if len(c.Explicit) == 0 {
+		t.Problem("", `explicit must give at least one label its expected, as spam = "spam"`)
+	}
+}
+
+func (c *Capture) readLabels(t *form.Table) {
+	if t == nil {
+		return
+	}
+	c.Labels = map[string]record.Label{}
+	for _, label := range slices.Sorted(maps.Keys(c.Explicit)) {
+		if !t.Has(label) {
+			t.Problem("", `labels must say whether %q is "positive" or "negative"`, label)
+		}
+		c.Labels[label] = record.Label(t.Choice(label, "", string(record.Positive), string(record.Negative)))
+	}
+	t.Done()
+}
+
+func readFields(t *form.Table) Fields {
+	if t == nil {
+		t = form.New(nil)
+	}
+	place := func(name string) string { return t.Text(name, name) }
+	fields := Fields{SourceID: place("source_id"), Verdict: place("verdict"), Label: place("label"), LabelledAt: place("labelled_at")}
+	fields.Output, fields.FlaggedAt = place("output"), place("flagged_at")
+	switch vars := t.Values()["vars"].(type) {
+	case record.Object:
+		each := t.Table("vars")
+		fields.Each = map[string]string{}
+		for _, name := range slices.Sorted(maps.Keys(vars)) {
+			fields.Each[name] = each.Text(name, "")
+		}
+		if len(vars) == 0 {
+			t.Problem("vars", `vars must name at least one variable, as vars = { text = "message" }`)
+		}
+	default:
+		fields.Vars = place("vars")
+	}
+	t.Done()
+	return fields
+}

@@ -1,0 +1,80 @@
+package suite
+
+import (
+	"slices"
+
+	"github.com/digline/digline-go/internal/measuring/check"
+	"github.com/digline/digline-go/record"
+)
+
+// Case is one question put to the target. Its values may be shared with other
+// cases, so none is ever changed.
+type Case struct {
+	check.Case
+	// File and Line are where it is written.
+	File  string
+	Line  int
+	Label record.Label
+	// Suspended is the reason why the case is not run, or empty.
+	Group, Suspended string
+	Canary           bool
+	// Recalled says that its expected was written at review, not given in context.
+	Recalled    bool
+	Calibration *Calibration
+	// Rules are its own checks, on top of the suite's.
+	Rules []*check.Rule
+	// Origins is nil unless it was elected. It has several when branches elected it apart.
+	Origins []Origin
+}
+
+// Calibration is a fixed answer that one judged check must score within a band.
+type Calibration struct {
+	Output, Input string
+	Rule          *check.Rule
+	Low, High     record.Float
+}
+
+// Digest covers all that the case asks, however its file spells it. Baselines
+// store it, so the recipe never changes; a field that is not set stays out, so
+// a new field leaves old digests alone.
+func (c *Case) Digest() string {
+	fields := append(make([]any, 0, 8), c.ID)
+	add := func(name string, value any) { fields = append(fields, name, value) }
+	if len(c.Vars) > 0 {
+		add("vars", c.Vars)
+	}
+	if metadata := c.ownMetadata(); len(metadata) > 0 {
+		add("metadata", metadata)
+	}
+	if c.Expected != nil {
+		add("expected", c.Expected)
+	}
+	if len(c.Context) > 0 {
+		add("context", c.Context)
+	}
+	if c.Label != "" {
+		add("label", string(c.Label))
+	}
+	if c.Group != "" {
+		add("group", c.Group)
+	}
+	if c.Canary {
+		add("canary", true)
+	}
+	if c.Recalled {
+		add("recalled", true)
+	}
+	if k := c.Calibration; k != nil {
+		add("calibration", []any{k.Output, k.Input, k.Rule.Name, k.Low, k.High})
+	}
+	if len(c.Rules) > 0 {
+		bars := make([]string, len(c.Rules))
+		for i, rule := range c.Rules {
+			floor, _ := record.Number(rule.Bar.Floor)
+			bars[i] = record.Compact([]any{rule.ID, rule.Threshold, rule.Tolerance, floor, rule.Bar.AtLeast}) + rule.JudgeIdentity()
+		}
+		slices.Sort(bars)
+		add("assertions", bars)
+	}
+	return record.Style{}.Hash(fields)
+}

@@ -1,0 +1,226 @@
+package suite
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"golang.org/x/text/unicode/norm"
+
+	"github.com/digline/digline-go/internal/measuring/check"
+	"github.com/digline/digline-go/internal/plumbing/form"
+	"github.com/digline/digline-go/record"
+)
+
+func (r *caseReader) readCase(t *form.Table) Case {
+	var c Case
+	if c.ID = readName(t, "id"); t.Values()["id"] == nil {
+		t.Problem("", "id is required")
+	}
+	c.Expected, c.Group = readExpected(t, "expected"), r.readGroup(t)
+	c.Vars, c.Metadata = readObject(t, "vars"), readObject(t, "metadata")
+	c.Origins = originsIn(c.Metadata)
+	if isSet(t, "context") {
+		c.Context = t.Strings("context")
+	}
+	if isSet(t, "label") {
+		c.Label = readLabel(t)
+	}
+	if isSet(t, "suspended") {
+		c.Suspended = readSuspension(t)
+	}
+	c.Canary = isSet(t, "canary") && t.Bool("canary", false)
+	c.Recalled = isSet(t, "recalled") && t.Bool("recalled", false)
+	if isSet(t, "calibration") {
+		c.Calibration = r.readCalibration(t.Table("calibration"))
+	}
+	if isSet(t, "assertions") {
+		c.Rules = r.readOwnRules(t)
+	}
+	if t.Values()["reviewed_answer"] != nil {
+		t.Refuse("reviewed_answer", "reviewed answers are not supported: make it a calibration case, or remove it")
+	} else {
+		t.Has("reviewed_answer")
+	}
+	t.Refuse("cases", "the file itself is the list of cases: remove the key around it")
+	t.Done()
+	r.checkAgainstSuite(t, &c)
+	return c
+}
+
+// isSet takes null, which exports write for a field that has no value, as absent.
+func isSet(t *form.Table, key string) bool {
+	value, _ := t.Any(key)
+	return value != nil
+}
+
+func readObject(t *form.Table, key string) record.Object {
+	value, _ := t.Any(key)
+	if object, ok := value.(record.Object); ok || value == nil {
+		return object
+	}
+	return t.Object(key)
+}
+
+// readName reads text that is not blank. A whole number has one spelling, so
+// it stands for its digits, as it does in a CSV file.
+func readName(t *form.Table, key string) string {
+	switch value, _ := t.Any(key); v := value.(type) {
+	case nil:
+	case int64, record.BigInt:
+		return record.Compact(v)
+	case string:
+		if strings.TrimSpace(v) != "" {
+			return v
+		}
+		t.Problem(key, "%s must not be empty", key)
+	case bool, float64:
+		t.Problem(key, "%s must be text, not %s: put it in quotes", key, form.Describe(v))
+	default:
+		t.Problem(key, "%s must be text, not %s", key, form.Describe(v))
+	}
+	return ""
+}
+
+// readGroup refuses a second spelling of a group, which would split its aggregates.
+func (r *caseReader) readGroup(t *form.Table) string {
+	group := readName(t, "group")
+	plain := norm.NFKC.String(strings.ToLower(strings.TrimSpace(group)))
+	if first, seen := r.groups[plain]; !seen {
+		r.groups[plain] = group
+	} else if first != group {
+		t.Problem("group", "group is %+q here and %+q in an earlier case: spell it one way", group, first)
+	}
+	return group
+}
+
+func readExpected(t *form.Table, key string) any {
+	switch v := t.Values()[key].(type) {
+	case record.Object:
+		if t.Has(key); len(v) == 0 {
+			t.Problem(key, "%s must not be empty", key)
+		}
+		return v
+	case []any:
+		t.Refuse(key, "it must be text or an object, not a list")
+		return nil
+	}
+	if text := readName(t, key); text != "" {
+		return text
+	}
+	return nil
+}
+
+func readLabel(t *form.Table) record.Label {
+	text, _ := t.Values()["label"].(string)
+	if label := record.Label(strings.ToLower(strings.TrimSpace(text))); label == record.Positive || label == record.Negative {
+		return label
+	}
+	return record.Label(t.Choice("label", "", string(record.Positive), string(record.Negative)))
+}
+
+// readSuspension refuses a "no", which as a reason would switch the case off.
+func readSuspension(t *form.Table) string {
+	reason, _ := t.Values()["suspended"].(string)
+	if slices.Contains([]string{"", "false", "no", "n", "0", "none", "null", "nan", "na", "n/a", "-"}, strings.ToLower(strings.TrimSpace(reason))) {
+		t.Problem("suspended", "suspended must be the reason, in words, why the case is not run: to run the case, leave it out")
+	}
+	return reason
+}
+
+func (r *caseReader) readCalibration(t *form.Table) *Calibration {
+	if t == nil {
+		return nil
+	}
+	t.Require("output", "input", "check", "low", "high")
+	k := &Calibration{Output: t.Text("output", ""), Input: t.String("input", "")}
+	if name := t.Text("check", ""); name != "" {
+		if k.Rule = r.ruleNamed(t, "check", name); k.Rule != nil && !k.Rule.Judged {
+			t.Problem("check", "check is %q, which has no judge to calibrate", name)
+		}
+	}
+	low, hasLow := t.Ratio("low")
+	high, hasHigh := t.Ratio("high")
+	k.Low, k.High = record.Round(record.Float(low)), record.Round(record.Float(high))
+	if hasLow && hasHigh && (k.Low <= 0 || k.Low > k.High || k.High >= 1) {
+		t.Problem("low", "the band must have 0 < low ≤ high < 1, so that a judge that gives only 0 or 1 falls outside it")
+	}
+	t.Done()
+	return k
+}
+
+func (r *caseReader) readOwnRules(c *form.Table) []*check.Rule {
+	var rules []*check.Rule
+	for _, t := range c.Tables("assertions") {
+		spelling := record.Compact(t.Values())
+		rule := r.parsed[spelling]
+		if rule == nil {
+			if rule = r.parseOwnRule(t); rule == nil {
+				continue
+			}
+			r.parsed[spelling] = rule
+		}
+		rules = append(rules, rule)
+	}
+	check.OrderTwins(rules)
+	for _, conflict := range check.Conflicts(slices.Concat(r.Rules, rules)) {
+		if !slices.Contains(r.conflicts, conflict) {
+			c.Problem("assertions", "%s", conflict)
+		}
+	}
+	return rules
+}
+
+func (r *caseReader) parseOwnRule(t *form.Table) *check.Rule {
+	rule := check.Parse(t, r.Samples)
+	if rule != nil && slices.ContainsFunc(r.aggregates, func(a *check.Aggregate) bool { return a.Metric.Over == rule.Name }) {
+		t.Problem("name", "an aggregate counts the suite's check %q: give this one another name", rule.Name)
+		return nil
+	}
+	return rule
+}
+
+// checkAgainstSuite reports what is wrong with a case only in this suite, or only as a whole.
+func (r *caseReader) checkAgainstSuite(t *form.Table, c *Case) {
+	fields := t.Values()
+	kind := ""
+	if c.Canary {
+		kind = "canary"
+	}
+	if c.Calibration != nil {
+		kind = "calibration"
+		if c.Canary {
+			t.Problem("canary", "a case is a canary or a calibration, not both")
+		}
+		if len(c.Rules) > 0 {
+			t.Problem("assertions", "a calibration case runs only the check that it names: remove assertions")
+		}
+	}
+	if kind != "" && r.Samples < 2 {
+		t.Problem(kind, "a %s case needs samples of 2 or more under [suite], to tell a movement from noise", kind)
+	}
+	if kind != "" && c.Group != "" {
+		t.Problem("group", "a %s case is outside every aggregate: remove group", kind)
+	}
+	if c.Suspended != "" || fields["calibration"] != nil || fields["reviewed_answer"] != nil {
+		return
+	}
+	if kind == "" && len(r.aggregates) > 0 && fields["label"] == nil {
+		t.Problem("", `label is required, "positive" or "negative", because the suite has the aggregate %s`, r.aggregates[0].Name)
+	}
+	if len(r.Rules)+len(c.Rules) == 0 && !r.unsure && len(t.Problems()) == 0 {
+		t.Problem("", "nothing checks this case: add [[assertions]] to %s, or assertions to the case", r.Path)
+	}
+	missing := 0
+	for _, name := range r.variables {
+		if _, ok := c.Vars[name]; ok {
+			continue
+		}
+		// A suggestion looks through all the variables, so only a problem that can be listed gets one.
+		suggestion := ""
+		if missing++; missing <= maxListed {
+			suggestion = form.Suggest(name, slices.Sorted(maps.Keys(c.Vars)))
+		}
+		t.Problem("vars", "the prompt uses {%s}, but the case has no such variable%s", name, suggestion)
+	}
+}

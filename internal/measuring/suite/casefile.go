@@ -1,0 +1,155 @@
+package suite
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io/fs"
+	"iter"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/digline/digline-go/internal/measuring/check"
+	"github.com/digline/digline-go/internal/plumbing/form"
+	"github.com/digline/digline-go/internal/plumbing/input"
+	"github.com/digline/digline-go/internal/plumbing/words"
+	"github.com/digline/digline-go/record"
+)
+
+// caseColumns are the columns of a table that are not variables.
+var caseColumns = []string{"id", "expected", "label", "group", "suspended"}
+
+type caseFile struct {
+	name string
+	data []byte
+}
+
+// caseReader is one reading of a suite's case files.
+type caseReader struct {
+	*loader
+	problems   Error
+	aggregates []*check.Aggregate
+	// variables are those that the target's templates use.
+	variables []string
+	// indexes holds each case's place in Cases, by id.
+	indexes map[string]int
+	// groups holds each group's first spelling, by its plainest one.
+	groups map[string]string
+	// parsed holds the cases' own checks by their spelling, so each is compiled once.
+	parsed map[string]*check.Rule
+	// conflicts are those among the suite's own checks, which are not a case's fault.
+	conflicts []string
+	verdicts  int
+}
+
+// readCases gives the problems inside the case files.
+func (l *loader) readCases(aggregates []*check.Aggregate) *Error {
+	r := &caseReader{
+		loader: l, aggregates: aggregates, conflicts: check.Conflicts(l.Rules),
+		indexes: map[string]int{}, groups: map[string]string{}, parsed: map[string]*check.Rule{},
+	}
+	if provider := l.Target.Provider; provider != nil {
+		r.variables = variables(provider.Prompt, provider.System)
+	}
+	whole := true
+	var files []caseFile
+	for _, file := range l.CaseFiles {
+		data, err := l.source(file)
+		switch {
+		case errors.Is(err, fs.ErrNotExist) && l.Capture != nil && file == l.Capture.CasesFile:
+		case err != nil:
+			unreadable(l.settings, "cases", file, err)
+			whole = false
+		default:
+			files = append(files, caseFile{file, data})
+		}
+	}
+	if l.refusesAhead(files) {
+		return &r.problems
+	}
+	for _, file := range files {
+		if !r.readFile(file.name, file.data) {
+			return &r.problems
+		}
+	}
+	l.unsure = l.unsure || !whole || len(r.problems.Problems) > 0
+	return &r.problems
+}
+
+// readFile reports whether reading should go on.
+func (r *caseReader) readFile(file string, data []byte) bool {
+	for row, err := range caseRows(file, data) {
+		if err != nil {
+			r.problems.addFault(file, err)
+		} else {
+			r.add(file, row, fieldsOf(file, row))
+		}
+		if r.refusesSize(size{cases: len(r.Cases), verdicts: r.verdicts}) {
+			return false
+		}
+		if r.problems.full() {
+			r.unsure = true
+			return false
+		}
+	}
+	return true
+}
+
+func caseRows(file string, data []byte) iter.Seq2[input.Row, error] {
+	layout := input.Layout{Key: "id", Columns: caseColumns, Verbatim: []string{"id", "vars", "metadata", "expected", "group"}}
+	return input.Rows(file, bytes.NewReader(data), layout)
+}
+
+func fieldsOf(file string, row input.Row) record.Object {
+	if input.IsTable(file) {
+		return fromCells(row.Values)
+	}
+	return row.Values
+}
+
+// fromCells shapes a table's row as a case. An empty cell leaves its field unset.
+func fromCells(cells record.Object) record.Object {
+	fields, vars := record.Object{}, maps.Clone(cells)
+	for _, name := range caseColumns {
+		text, _ := cells[name].(string)
+		delete(vars, name)
+		if trimmed := strings.TrimSpace(text); trimmed != "" && name == "expected" {
+			fields[name] = text
+		} else if trimmed != "" {
+			fields[name] = trimmed
+		}
+	}
+	fields["vars"] = vars
+	return fields
+}
+
+func (r *caseReader) add(file string, row input.Row, fields record.Object) {
+	t := form.New(fields)
+	c := r.readCase(t)
+	c.File, c.Line = file, row.Line
+	if first, taken := r.indexes[c.ID]; taken {
+		switch held := &r.Cases[first]; {
+		case held.fold(&c):
+		case held.Origins != nil && c.Origins != nil:
+			t.Problem("id", "it was elected another way at %s:%d: keep one of the two", held.File, held.Line)
+		default:
+			t.Problem("id", "this id is already used at %s:%d", held.File, held.Line)
+		}
+	} else if c.ID != "" {
+		r.indexes[c.ID] = len(r.Cases)
+		if len(r.Cases) == cap(r.Cases) {
+			// Doubling copies these large values far less often than append does.
+			r.Cases = slices.Grow(r.Cases, len(r.Cases))
+		}
+		r.Cases = append(r.Cases, c)
+		r.verdicts += len(r.RulesFor(&c))
+	}
+	for _, problem := range t.Problems() {
+		subject := ""
+		if c.ID != "" {
+			subject = fmt.Sprintf("case %q", words.Clip(c.ID, 60))
+		}
+		r.problems.add(file, func() int { return row.LineOf(problem.Path) }, subject, problem.Message)
+	}
+}

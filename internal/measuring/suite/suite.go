@@ -1,0 +1,174 @@
+// Package suite reads a suite file and its cases. It uses no network and no
+// git: files come from a Source, which may be a folder, the index or a commit.
+//
+// Every path here is slash-separated and relative to the top of that Source.
+package suite
+
+import (
+	"slices"
+
+	"github.com/digline/digline-go/internal/measuring/check"
+	"github.com/digline/digline-go/record"
+)
+
+// Source gives the bytes of a file, or an error that wraps fs.ErrNotExist.
+type Source func(path string) ([]byte, error)
+
+// Identity is what names a suite's files in a store.
+type Identity struct{ Tenant, Name string }
+
+// Suite is a suite file with its cases, all found valid.
+type Suite struct {
+	Identity
+	// Path is the suite file, and Dir its folder.
+	Path, Dir   string
+	Environment string
+	CaseFiles   []string
+	// Artifacts holds the text of each file under test, by path.
+	Artifacts map[string]string
+	// Pinned is sorted.
+	Pinned []string
+	// Watch holds doublestar patterns. It is nil when the suite has no such key.
+	Watch                []string
+	Concurrency, Samples int
+	MinAgreement         *float64
+	RecordResponses      bool
+	// MaxCost is in USD, and zero when there is no limit.
+	MaxCost float64
+	Gate    Gate
+	Capture *Capture
+	Target  Target
+	Rules   []*check.Rule
+	// Aggregates holds each declared aggregate, followed by those of its groups.
+	Aggregates []*check.Aggregate
+	Cases      []Case
+	ConfigHash string
+}
+
+// Gate is how the suite is enforced.
+type Gate struct {
+	// Hook is what a hook does when no run matches: HookBlock or HookRun.
+	Hook string
+	// FalseAlarmRate is zero under the row-by-row rule.
+	FalseAlarmRate record.Float
+}
+
+// The values of Gate.Hook.
+const (
+	HookBlock = "block"
+	HookRun   = "run"
+)
+
+// RulesFor lists the checks that a case is judged by. Callers must not change the list.
+func (s *Suite) RulesFor(c *Case) []*check.Rule {
+	switch {
+	case c.Suspended != "":
+		return nil
+	case c.Calibration != nil:
+		return []*check.Rule{c.Calibration.Rule}
+	case len(c.Rules) == 0:
+		return slices.Clip(s.Rules)
+	}
+	return slices.Concat(s.Rules, c.Rules)
+}
+
+// AllRules lists the suite's checks, then the cases' own. Cases that spell a
+// check alike share it, and it is listed once.
+func (s *Suite) AllRules() []*check.Rule {
+	rules := slices.Clone(s.Rules)
+	seen := map[*check.Rule]bool{}
+	for i := range s.Cases {
+		for _, rule := range s.Cases[i].Rules {
+			if !seen[rule] {
+				seen[rule] = true
+				rules = append(rules, rule)
+			}
+		}
+	}
+	return rules
+}
+
+// Labels gives the label of each case that has one, by id.
+func (s *Suite) Labels() map[string]record.Label {
+	return byID(s.Cases, func(c *Case) record.Label { return c.Label })
+}
+
+// Groups gives the group of each case that has one, by id.
+func (s *Suite) Groups() map[string]string {
+	return byID(s.Cases, func(c *Case) string { return c.Group })
+}
+
+func byID[T ~string](cases []Case, field func(*Case) T) map[string]T {
+	values := map[string]T{}
+	for i := range cases {
+		if value := field(&cases[i]); value != "" {
+			values[cases[i].ID] = value
+		}
+	}
+	return values
+}
+
+// Target is the application under test. Exactly one field is set, or none in
+// a suite that holds only calibration cases.
+type Target struct {
+	Command  *CommandTarget
+	HTTP     *HTTPTarget
+	Provider *ProviderTarget
+}
+
+// CommandTarget is a program that answers on standard output.
+type CommandTarget struct {
+	Program check.Program
+	// RequestsPerMinute is zero when there is no limit.
+	RequestsPerMinute float64
+}
+
+// HTTPTarget is an endpoint that answers a JSON POST.
+type HTTPTarget struct {
+	// URL and the values of Headers may hold ${NAME}.
+	URL     string
+	Headers map[string]string
+	// Body holds a Reference wherever the suite wrote "case.…".
+	Body   record.Object
+	Limits check.Limits
+	// The dotted paths into the response. All but OutputPath may be empty.
+	OutputPath, CostPath, LatencyPath, UsagePath, ConfigPath, ToolsPath, ToolCallsPath string
+	ExpectConfig                                                                       record.Object
+}
+
+// ConfigKeys are the settings that a target may report.
+var ConfigKeys = []string{
+	"provider", "model", "max_tokens", "temperature", "top_p", "top_k", "seed",
+	"region", "base_url", "response_format", "json_mode",
+}
+
+// Reference is a place in a request body that each case fills.
+type Reference struct {
+	// Field is "id", "expected", "context", "vars" or "metadata".
+	Field string
+	// Key is the entry of vars or metadata.
+	Key string
+}
+
+// ProviderTarget is a prompt sent to a model.
+type ProviderTarget struct {
+	Model check.Model
+	// PromptFile is always set; SystemFile is empty when System is inline or absent.
+	PromptFile, SystemFile string
+	// Prompt and System are templates.
+	Prompt, System string
+	Prefill        string
+	ResponseFormat record.Object
+	// Extra is extra_body or additional_request_fields.
+	Extra record.Object
+	Tools []Tool
+	// AllowTruncated has text that max_tokens cut off judged as it stands.
+	AllowTruncated bool
+}
+
+// Tool is a function that a provider target offers to its model.
+type Tool struct {
+	Name, Description string
+	// Parameters is a JSON Schema.
+	Parameters record.Object
+}

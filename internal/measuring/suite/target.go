@@ -1,0 +1,180 @@
+package suite
+
+import (
+	"maps"
+	"net/url"
+	"slices"
+	"strings"
+	"time"
+	"unicode"
+
+	"github.com/digline/digline-go/internal/measuring/check"
+	"github.com/digline/digline-go/internal/plumbing/form"
+	"github.com/digline/digline-go/record"
+)
+
+const httpTimeout = 30 * time.Second
+
+func (l *loader) readTarget(t *form.Table) {
+	if !t.Has("type") {
+		t.Problem("", `type is required: "command", "http" or "provider"`)
+	}
+	switch t.Choice("type", "", "command", "http", "provider") {
+	case "command":
+		l.Target.Command = readCommandTarget(t)
+	case "http":
+		l.Target.HTTP = readHTTPTarget(t)
+	case "provider":
+		l.Target.Provider = l.readProviderTarget(t)
+	default:
+		// Without a type there is no telling which keys are unknown.
+		return
+	}
+	t.Done()
+}
+
+func readCommandTarget(t *form.Table) *CommandTarget {
+	target := &CommandTarget{Program: *check.ParseProgram(t)}
+	target.RequestsPerMinute, _ = t.Positive("requests_per_minute")
+	return target
+}
+
+func readHTTPTarget(t *form.Table) *HTTPTarget {
+	t.Require("url", "body", "output_path")
+	t.Refuse("request", "describe the request in [target.body], or use a command target")
+	t.Refuse("api_key", `a key in the suite would be committed: send it from the environment, as headers = { Authorization = "Bearer ${API_KEY}" }`)
+	t.Refuse("pricing", "an endpoint reports its own cost: set cost_path")
+	target := &HTTPTarget{
+		URL: readURL(t), Headers: readHeaders(t.Table("headers")), Limits: check.ParseLimits(t, httpTimeout),
+		OutputPath: responsePath(t, "output_path"), CostPath: responsePath(t, "cost_path"),
+		LatencyPath: responsePath(t, "latency_from_response"), UsagePath: responsePath(t, "usage_path"),
+		ConfigPath: responsePath(t, "config_path"), ToolsPath: responsePath(t, "tools_path"),
+		ToolCallsPath: responsePath(t, "tool_calls_path"), ExpectConfig: readExpectedConfig(t),
+	}
+	if body := t.Table("body"); body != nil {
+		target.Body = withReferences(body, nil, body.Values()).(record.Object)
+	}
+	return target
+}
+
+// readURL never quotes the address, which may hold a secret.
+func readURL(t *form.Table) string {
+	address := t.Text("url", "")
+	if address == "" || strings.Contains(address, "${") {
+		return address
+	}
+	if parsed, err := url.Parse(address); err != nil || parsed.Host == "" || parsed.Scheme != "http" && parsed.Scheme != "https" {
+		t.Problem("url", `url must be a whole address, such as "http://127.0.0.1:8080/answer"`)
+	}
+	return address
+}
+
+func readHeaders(t *form.Table) map[string]string {
+	if t == nil {
+		return nil
+	}
+	notToken := func(r rune) bool { return r <= ' ' || r > '~' || strings.ContainsRune(`"(),/:;<=>?@[\]{}`, r) }
+	headers, seen := map[string]string{}, map[string]bool{}
+	for _, name := range slices.Sorted(maps.Keys(t.Values())) {
+		headers[name] = t.String(name, "")
+		switch {
+		case name == "" || strings.ContainsFunc(name, notToken):
+			t.Problem(name, "%q is not a header name", name)
+		case seen[strings.ToLower(name)]:
+			t.Problem(name, "header %s is set twice", name)
+		case strings.ContainsFunc(headers[name], func(r rune) bool { return unicode.IsControl(r) && r != '\t' }):
+			t.Problem(name, "header %s must be one line of text", name)
+		}
+		seen[strings.ToLower(name)] = true
+	}
+	return headers
+}
+
+func responsePath(t *form.Table, key string) string {
+	dotted := t.Text(key, "")
+	indexed := strings.Contains(dotted, "[") && strings.Contains(dotted, "]")
+	if dotted != "" && (slices.Contains(strings.Split(dotted, "."), "") || indexed || strings.HasPrefix(dotted, "$.")) {
+		t.Problem(key, `%s is %q: write keys and indexes with dots between them, such as "choices.0.message.content"`, key, dotted)
+	}
+	return dotted
+}
+
+func readExpectedConfig(target *form.Table) record.Object {
+	t := target.Table("expect_config")
+	if t == nil {
+		return nil
+	}
+	if len(t.Values()) == 0 {
+		t.Problem("", "expect_config must not be empty")
+	}
+	if !target.Has("config_path") {
+		t.Problem("", "expect_config needs config_path, the place where the response reports its configuration")
+	}
+	for _, key := range ConfigKeys {
+		switch value, _ := t.Any(key); value.(type) {
+		case []any, record.Object:
+			t.Problem(key, "%s must be text, a number, true or false, not %s", key, form.Describe(value))
+		}
+	}
+	t.Done()
+	return t.Values()
+}
+
+func (l *loader) readProviderTarget(t *form.Table) *ProviderTarget {
+	t.Require("prompt_file", "max_tokens")
+	t.Refuse("model", `write it with its provider, as provider = "openai/gpt-6-luna"`)
+	t.Refuse("client", "to reach another server, set base_url")
+	target := &ProviderTarget{
+		Model:      *check.ParseModel(t, "provider"),
+		PromptFile: l.path(t, "prompt_file"), SystemFile: l.path(t, "system_file"),
+		System: t.String("system", ""), Tools: readTools(t),
+	}
+	// One token leaves no room to stop, so every such answer is cut off.
+	target.AllowTruncated = t.Bool("allow_truncated", target.Model.MaxTokens == 1)
+	if target.PromptFile != "" {
+		target.Prompt = l.readArtifact(t, "prompt_file", target.PromptFile)
+	}
+	if target.SystemFile != "" {
+		if t.Has("system") {
+			t.Problem("system", "set system or system_file, not both")
+		}
+		target.System = l.readArtifact(t, "system_file", target.SystemFile)
+	}
+	only := func(provider, key string) bool {
+		if t.Has(key) && target.Model.Provider != provider && target.Model.Provider != "" {
+			t.Problem(key, "%s is for %s, not %s", key, provider, target.Model.Provider)
+		}
+		return target.Model.Provider == provider && t.Has(key)
+	}
+	if only("anthropic", "prefill") {
+		target.Prefill = t.String("prefill", "")
+	}
+	if only("openai", "response_format") {
+		target.ResponseFormat = t.Object("response_format")
+	}
+	if only("openai", "extra_body") {
+		target.Extra = t.Object("extra_body")
+	}
+	if only("bedrock", "additional_request_fields") {
+		target.Extra = t.Object("additional_request_fields")
+	}
+	return target
+}
+
+func readTools(target *form.Table) []Tool {
+	var tools []Tool
+	seen := map[string]bool{}
+	for _, t := range target.Tables("tools") {
+		t.Require("name")
+		tool := Tool{Name: t.Text("name", ""), Description: t.String("description", ""), Parameters: t.Object("parameters")}
+		if tool.Parameters == nil {
+			tool.Parameters = record.Object{"type": "object", "properties": record.Object{}}
+		}
+		if tool.Name != "" && seen[tool.Name] {
+			t.Problem("name", "two tools are named %q", tool.Name)
+		}
+		t.Done()
+		tools, seen[tool.Name] = append(tools, tool), true
+	}
+	return tools
+}

@@ -1,0 +1,123 @@
+package target
+
+import (
+	"context"
+	"crypto/tls"
+	"encoding/base64"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"net/url"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	"github.com/digline/digline-go/internal/measuring/check"
+	"github.com/digline/digline-go/internal/measuring/secret"
+)
+
+// server is the connections to one host and the limits on calling it.
+type server struct {
+	// name is how messages refer to it. It holds nothing that was expanded.
+	name      string
+	limits    check.Limits
+	pace      pace
+	secrets   *secret.Set
+	client    *http.Client
+	transport *http.Transport
+	reached   atomic.Bool
+}
+
+func newServer(name string, limits check.Limits, o Options) *server {
+	s := &server{name: name, limits: limits, pace: perMinute(limits.RequestsPerMinute), secrets: o.Secrets}
+	dialer := &net.Dialer{Timeout: 10 * time.Second}
+	s.transport = &http.Transport{
+		Proxy: http.ProxyFromEnvironment,
+		DialContext: func(ctx context.Context, network, address string) (net.Conn, error) {
+			conn, err := dialer.DialContext(ctx, network, address)
+			if err == nil {
+				s.reached.Store(true)
+			}
+			return conn, err
+		},
+		ForceAttemptHTTP2:   true,
+		MaxIdleConnsPerHost: o.Concurrency,
+		IdleConnTimeout:     90 * time.Second,
+		TLSClientConfig:     &tls.Config{ClientSessionCache: tls.NewLRUClientSessionCache(0)},
+	}
+	s.client = &http.Client{Transport: s, CheckRedirect: stayOnHost}
+	return s
+}
+
+// RoundTrip bounds every body, also those that an SDK reads.
+func (s *server) RoundTrip(request *http.Request) (*http.Response, error) {
+	response, err := s.transport.RoundTrip(request)
+	if err == nil {
+		response.Body = &envelope{ReadCloser: response.Body}
+	}
+	return response, err
+}
+
+func (s *server) close() { s.transport.CloseIdleConnections() }
+
+// stayOnHost follows only a redirect that repeats the same request on the same
+// server: another would receive the keys, or answer without the case.
+func stayOnHost(next *http.Request, via []*http.Request) error {
+	first := via[0]
+	if len(via) > 5 || next.Method != first.Method || next.URL.Scheme != first.URL.Scheme || next.URL.Host != first.URL.Host {
+		return http.ErrUseLastResponse
+	}
+	return nil
+}
+
+// resolve expands an address and checks it, without quoting the result.
+func resolve(template string, secrets *secret.Set) (*url.URL, error) {
+	expanded, err := secrets.ExpandURL(template)
+	if err != nil {
+		return nil, err
+	}
+	if secrets.AllowUnset && strings.Contains(expanded, "${") {
+		return &url.URL{}, nil // there is no telling what it will be
+	}
+	address, err := url.Parse(expanded)
+	if err != nil || address.Host == "" || address.Scheme != "http" && address.Scheme != "https" {
+		return nil, errors.New("it is not an address that starts with http:// or https://")
+	}
+	if address.User != nil {
+		// net/http sends these as basic authentication.
+		password, _ := address.User.Password()
+		secrets.Add(password)
+		secrets.Add(base64.StdEncoding.EncodeToString([]byte(address.User.Username() + ":" + password)))
+	}
+	return address, nil
+}
+
+// Refusal is an answer whose HTTP status is not a success.
+type Refusal struct {
+	Status int
+	Header http.Header
+	Body   []byte
+	// Lasting says why no later call can succeed, where the status alone does not.
+	Lasting string
+}
+
+func (r *Refusal) Error() string {
+	if text := http.StatusText(r.Status); text != "" {
+		return fmt.Sprintf("HTTP %d %s", r.Status, text)
+	}
+	return fmt.Sprintf("HTTP %d", r.Status)
+}
+
+// Refused reads a response that is not a success and closes it. It returns nil
+// for any other.
+func Refused(response *http.Response) *Refusal {
+	if response.StatusCode/100 == 2 {
+		return nil
+	}
+	defer response.Body.Close()
+	// The status is the news; a body that breaks off is quoted as far as it came.
+	body, _ := io.ReadAll(io.LimitReader(response.Body, excerptSource))
+	return &Refusal{Status: response.StatusCode, Header: response.Header, Body: body}
+}

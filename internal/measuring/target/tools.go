@@ -1,0 +1,107 @@
+package target
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"sync/atomic"
+
+	"github.com/digline/digline-go/internal/measuring/check"
+	"github.com/digline/digline-go/record"
+)
+
+// Tools reaches the judges and programs of a suite's rules. It is safe for concurrent use.
+type Tools struct {
+	judges   map[*check.Model]*judge
+	programs map[*check.Program]*program
+	closers  []func()
+	guard    guard
+}
+
+type judge struct {
+	*model
+	// plain is set when the server has no JSON mode.
+	plain atomic.Bool
+}
+
+// OpenTools prepares what the rules ask for, without calling it. Rules that
+// name the same judge or program share its connections, rate limit and workers.
+func OpenTools(ctx context.Context, rules []*check.Rule, o Options) (*Tools, error) {
+	o = o.complete()
+	t := &Tools{judges: map[*check.Model]*judge{}, programs: map[*check.Program]*program{}}
+	judges, programs := map[string]*judge{}, map[string]*program{}
+	for _, rule := range rules {
+		if spec := rule.Model; spec != nil {
+			key := judgeKey(spec)
+			if judges[key] == nil {
+				m, err := openModel(ctx, spec, o)
+				if err != nil {
+					return nil, fmt.Errorf("the judge: %w", err)
+				}
+				judges[key] = &judge{model: m}
+				judges[key].plain.Store(spec.Provider != "openai")
+				t.closers = append(t.closers, m.server.close)
+			}
+			t.judges[spec] = judges[key]
+		}
+		if spec := rule.Program; spec != nil {
+			key := fmt.Sprintf("%#v", *spec)
+			if programs[key] == nil {
+				programs[key] = newProgram(spec, &t.guard, o)
+				t.closers = append(t.closers, programs[key].close)
+			}
+			t.programs[spec] = programs[key]
+		}
+	}
+	return t, nil
+}
+
+func judgeKey(m *check.Model) string {
+	key := fmt.Sprint(m.Settings(), m.BaseURL, m.TokenParam, m.Limits)
+	if price := m.Pricing; price != nil {
+		key += fmt.Sprint(price.Input, price.Output, rateOr(price.CacheRead, -1), rateOr(price.CacheWrite, -1))
+	}
+	return key
+}
+
+// Ask sends a prompt to the judge of one of the rules. It fails with a *Fault,
+// or with the context's error once that has ended.
+func (t *Tools) Ask(ctx context.Context, spec *check.Model, system, user string) (*Reply, error) {
+	j := t.judges[spec]
+	if !j.plain.Load() {
+		prompt := &Prompt{System: system, User: user, ResponseFormat: record.Object{"type": "json_object"}}
+		reply, err := j.complete(ctx, prompt, spec.Settings())
+		if !lacksJSONMode(err) {
+			return reply, err
+		}
+		j.plain.Store(true)
+	}
+	return t.AskPlainly(ctx, spec, system, user)
+}
+
+// AskPlainly is Ask without JSON mode, whose refusal would cost a second request.
+func (t *Tools) AskPlainly(ctx context.Context, spec *check.Model, system, user string) (*Reply, error) {
+	return t.judges[spec].complete(ctx, &Prompt{System: system, User: user}, spec.Settings())
+}
+
+func lacksJSONMode(err error) bool {
+	fault, ok := errors.AsType[*Fault](err)
+	return ok && fault.Kind == record.ErrorRaised && !fault.Fatal && !fault.Denied &&
+		(strings.Contains(fault.Detail, "response_format") || strings.Contains(fault.Detail, "json_object"))
+}
+
+// Run gives the program of one of the rules a line of JSON and returns what it
+// printed. It fails as Ask does.
+func (t *Tools) Run(ctx context.Context, spec *check.Program, request []byte) ([]byte, error) {
+	return t.programs[spec].call(ctx, request, "score", "supported", "abstain", "error")
+}
+
+// Close ends every process and connection.
+func (t *Tools) Close() error {
+	for _, end := range t.closers {
+		end()
+	}
+	t.guard.close()
+	return nil
+}

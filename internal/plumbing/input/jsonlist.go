@@ -1,0 +1,71 @@
+package input
+
+import (
+	"bytes"
+	"errors"
+	"io"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/digline/digline-go/internal/plumbing/form"
+	"github.com/digline/digline-go/record"
+)
+
+// advance drops the text before the first token at or after offset.
+func (w *window) advance(offset int64) {
+	rest := bytes.TrimLeft(w.text[offset-w.offset:], " \t\n,")
+	w.take(w.offset + int64(len(w.text)-len(rest)))
+}
+
+func (w *window) fault(dec *jsontext.Decoder, err error) error {
+	if unreadable, ok := errors.AsType[*Error](err); ok {
+		return unreadable
+	}
+	offset := dec.InputOffset()
+	if syntax, ok := errors.AsType[*jsontext.SyntacticError](err); ok {
+		offset = syntax.ByteOffset
+	}
+	// The decoder may have stopped within the line that explains the fault.
+	_, _ = io.CopyN(io.Discard, w, 4<<10)
+	above := w.line - 1
+	fault := jsonError(err, w.lineAt(offset))
+	fault.Line -= above
+	withHint(fault, string(w.text)).Line += above
+	return fault
+}
+
+func readJSON(text io.Reader, yield yielder) error {
+	w := &window{source: text, line: 1}
+	dec := jsontext.NewDecoder(w)
+	if token, err := dec.ReadToken(); errors.Is(err, io.EOF) {
+		return nil
+	} else if err != nil {
+		return w.fault(dec, err)
+	} else if token.Kind() != '[' {
+		return errorAt(w.lineAt(dec.InputOffset()), "the file must be one list, [{…}, {…}]: for one object a line, give it a name that ends in .jsonl")
+	}
+	for dec.PeekKind() != ']' {
+		start := dec.InputOffset()
+		value, err := record.ReadValue(dec)
+		if err != nil {
+			return w.fault(dec, err)
+		}
+		w.advance(start)
+		first, row := w.line, w.text
+		if !yield(rowOf(value, first, func(at form.Path) int { return first - 1 + jsonLineOf(row, at) })) {
+			return nil
+		}
+	}
+	if _, err := dec.ReadToken(); err != nil {
+		return w.fault(dec, err)
+	}
+	end := dec.InputOffset()
+	_, err := dec.ReadToken()
+	if unreadable, ok := errors.AsType[*Error](err); ok {
+		return unreadable
+	} else if errors.Is(err, io.EOF) {
+		return nil
+	}
+	w.advance(end)
+	return errorAt(w.line, "not valid JSON: text follows the list")
+}

@@ -1,0 +1,226 @@
+// Package doctor finds what is wrong in a repository's stores, and mends what
+// can be mended without a guess and without overwriting anything.
+package doctor
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+
+	"github.com/digline/digline-go/gitstore"
+	"github.com/digline/digline-go/gitstore/repo"
+	"github.com/digline/digline-go/internal/gating/gate"
+	"github.com/digline/digline-go/internal/gating/hook"
+	"github.com/digline/digline-go/internal/measuring/project"
+	"github.com/digline/digline-go/internal/measuring/suite"
+	"github.com/digline/digline-go/record"
+)
+
+// Kind is the sort of a finding.
+type Kind string
+
+// The first four are a listing's strays.
+const (
+	Misfiled              = Kind(gitstore.Misfiled)
+	Copy                  = Kind(gitstore.Copy)
+	Unreadable            = Kind(gitstore.Unreadable)
+	TooNew                = Kind(gitstore.TooNew)
+	TrackedPrivate   Kind = "tracked_private"
+	AbandonedJournal Kind = "abandoned_journal"
+	MissingHook      Kind = "missing_hook"
+	MissingAttribute Kind = "missing_attributes"
+	StaleTemporary   Kind = "stale_temporary"
+)
+
+// Blocks reports whether a finding of this kind can stop a command from judging.
+func (k Kind) Blocks() bool {
+	return slices.Contains([]Kind{Misfiled, Unreadable, TooNew, TrackedPrivate}, k)
+}
+
+// Finding is one thing that is wrong.
+type Finding struct {
+	Kind Kind   `json:"kind"`
+	Path string `json:"path"`
+	// Message names the file and the cause.
+	Message string `json:"message"`
+	Remedy  string `json:"remedy"`
+	Fixed   bool   `json:"fixed"`
+
+	fix func() error
+}
+
+// Report is the outcome of an examination.
+type Report struct {
+	Suites   int       `json:"suites"`
+	Findings []Finding `json:"findings"`
+}
+
+// Exit is Unjudged while a finding that blocks is not fixed.
+func (r *Report) Exit() gate.Exit {
+	if slices.ContainsFunc(r.Findings, func(f Finding) bool { return f.Kind.Blocks() && !f.Fixed }) {
+		return gate.Unjudged
+	}
+	return gate.Fine
+}
+
+const typeFix = "type `digline doctor --fix`"
+
+type examination struct {
+	Report
+	top  string
+	said map[string]bool
+	// suiteFiles holds the path of the suite file of each layout that has one.
+	suiteFiles map[gitstore.Layout]string
+}
+
+func (e *examination) add(finding Finding) {
+	// A link or a folder that cannot be read is met again by each check below it.
+	if !e.said[finding.Message] {
+		e.said[finding.Message], e.Findings = true, append(e.Findings, finding)
+	}
+}
+
+// Examine looks at every store of the repository or, outside git, at the
+// nearest store. The options only say where to start.
+func Examine(options project.Options, fix bool) (*Report, error) {
+	dir, err := startingFolder(options)
+	if err != nil {
+		return nil, err
+	}
+	e := &examination{said: map[string]bool{}, suiteFiles: map[gitstore.Layout]string{}}
+	repository, err := repo.Open(dir)
+	switch {
+	case errors.Is(err, repo.ErrNotRepository):
+		err = e.outsideGit(dir)
+	case err == nil:
+		defer repository.Close()
+		err = e.inGit(repository)
+	}
+	if err != nil {
+		return nil, err
+	}
+	for i := range e.Findings {
+		if finding := &e.Findings[i]; fix && finding.fix != nil {
+			if err := finding.fix(); err != nil {
+				finding.Remedy = "it could not be fixed: " + err.Error()
+			} else {
+				finding.Remedy, finding.Fixed = "", true
+			}
+		}
+	}
+	return &e.Report, nil
+}
+
+func startingFolder(options project.Options) (string, error) {
+	if options.Suite == "" && options.Tenant == "" && options.Environment == "" {
+		if _, err := os.Stat(cmp.Or(options.Root, ".")); err != nil {
+			return "", fmt.Errorf("--root: %w", err)
+		}
+		return filepath.Abs(options.Root)
+	}
+	p, err := project.Open(options)
+	if err != nil {
+		return "", err
+	}
+	return p.Top, p.Close()
+}
+
+func (e *examination) outsideGit(dir string) error {
+	for e.top = dir; ; e.top = filepath.Dir(e.top) {
+		if _, err := os.Lstat(filepath.Join(e.top, gitstore.Folder)); err == nil {
+			e.store(".")
+			return nil
+		}
+		if e.top == filepath.Dir(e.top) {
+			return fmt.Errorf("no repository and no %s at or above %s: type `digline init` to start a suite", gitstore.Folder, dir)
+		}
+	}
+}
+
+func (e *examination) inGit(repository *repo.Repo) error {
+	e.top = repository.Top()
+	roots, err := e.findRoots(repository.Worktree())
+	if errors.Is(err, fs.ErrPermission) {
+		// The stores that git knows of can be examined all the same.
+		e.failed(".", err, mendPermissions)
+		roots, err = e.findRoots(repository.Index())
+	}
+	if err != nil {
+		return err
+	}
+	for _, root := range roots {
+		e.store(root)
+	}
+	return errors.Join(e.trackedFiles(repository), e.hooks(repository))
+}
+
+// findRoots looks for suite files too, because git lists no file of a store that holds only runs.
+func (e *examination) findRoots(files repo.Snapshot) ([]string, error) {
+	roots := map[string]bool{".": true}
+	var candidates []string
+	_, err := files.Files(repo.Selection{Roots: []string{"."}, Keep: func(file string) bool {
+		root, _, inStore := gitstore.InStore(file)
+		if inStore {
+			roots[root] = true
+		} else if path.Ext(file) == ".toml" {
+			candidates = append(candidates, file)
+		}
+		return false // only the names are needed, so nothing is hashed
+	}})
+	if err != nil {
+		return nil, err
+	}
+	slices.Sort(candidates)
+	for _, file := range candidates {
+		data, _ := repo.ReadFile(files, file, record.MaxDocumentBytes)
+		identity, isSuite := suite.Identify(data)
+		if !isSuite {
+			continue
+		}
+		root, err := project.RootOf(files, file)
+		if err != nil {
+			return nil, err
+		}
+		roots[root] = true
+		e.suiteFiles[gitstore.Layout{Root: root, Tenant: identity.Tenant, Suite: identity.Name}] = file
+	}
+	return slices.Sorted(maps.Keys(roots)), nil
+}
+
+func (e *examination) trackedFiles(repository *repo.Repo) error {
+	tracked, err := repository.Index().Files(repo.Selection{Roots: []string{"."}, Keep: gitstore.IsPrivate})
+	for _, file := range tracked {
+		e.add(Finding{
+			Kind: TrackedPrivate, Path: file.Path, Message: file.Path + " is tracked by git, and may hold answers or names",
+			Remedy: fmt.Sprintf("type `git rm --cached %s`; commits that hold it still do", e.typed(file.Path)),
+		})
+	}
+	return err
+}
+
+// typed is a path as a shell word that works from the current folder.
+func (e *examination) typed(file string) string { return project.Typed(e.top, file) }
+
+// hooks never installs one: that changes what a commit does, which is the user's to choose.
+func (e *examination) hooks(repository *repo.Repo) error {
+	states, err := hook.Status(repository)
+	for _, state := range states {
+		finding := Finding{Kind: MissingHook, Path: state.Path, Message: "the " + state.Name + " hook does not run digline"}
+		switch state.Condition {
+		case hook.Missing:
+			finding.Remedy = "type `digline hook install`"
+		case hook.ManagedWithoutLine:
+			finding.Remedy = fmt.Sprintf("%s owns it: type `digline hook install` to see what to add to %s", state.Manager, state.Path)
+		default:
+			continue
+		}
+		e.add(finding)
+	}
+	return err
+}

@@ -1,0 +1,139 @@
+package history
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/digline/digline-go/internal/gating/gate"
+	"github.com/digline/digline-go/internal/measuring/project"
+	"github.com/digline/digline-go/internal/measuring/suite"
+	"github.com/digline/digline-go/internal/plumbing/form"
+	"github.com/digline/digline-go/record"
+)
+
+// Story is all that is known of one case of a comparison.
+type Story struct {
+	ID string
+	// Now is nil for a case that only the baseline holds, and Before for a new one.
+	Now, Before *record.Case
+	// BeforeInFull says that Before is from the baseline's own run, which alone has answers and judges' reasons.
+	BeforeInFull bool
+	Rows         []*gate.Row
+	// Written is the case in the working tree, or nil when it is gone or the suite does not load.
+	Written *suite.Case
+	// EditedSince says that Written is not what the run asked.
+	EditedSince bool
+}
+
+// RefuseUnknownCase fails unless one of the runs holds the case. All but the first may be nil.
+func RefuseUnknownCase(id string, runs ...*record.Run) error {
+	if slices.ContainsFunc(runs, func(run *record.Run) bool {
+		return run != nil && slices.ContainsFunc(run.Results, func(c record.Case) bool { return c.ID == id })
+	}) {
+		return nil
+	}
+	ids := make([]string, len(runs[0].Results))
+	for i := range ids {
+		ids[i] = runs[0].Results[i].ID
+	}
+	return Refusal(fmt.Sprintf("run %s has no case %q%s", runs[0].Key(), id, form.Suggest(id, ids)))
+}
+
+// FirstScores gives every score of a run that has no baseline, each as new.
+func FirstScores(run *record.Run) (rows []*gate.Row) {
+	add := func(c *record.Case, verdicts []record.Verdict) {
+		for i := range verdicts {
+			rows = append(rows, &gate.Row{CaseID: c.ID, Recalled: c.Recalled, After: &verdicts[i], Outcome: gate.New})
+		}
+	}
+	for i := range run.Results {
+		add(&run.Results[i], run.Results[i].Verdicts)
+	}
+	add(&record.Case{}, run.Aggregate)
+	return rows
+}
+
+// CasesOf gives a run's cases by id, and nil for no run.
+func CasesOf(run *record.Run) map[string]*record.Case {
+	if run == nil {
+		return nil
+	}
+	cases := make(map[string]*record.Case, len(run.Results))
+	for i := range run.Results {
+		cases[run.Results[i].ID] = &run.Results[i]
+	}
+	return cases
+}
+
+// Stories holds what the stories of a comparison's cases draw on.
+type Stories struct {
+	// now, approved and original are the cases of the run, the baseline and the baseline's own run.
+	now, approved, original map[string]*record.Case
+	written                 map[string]*suite.Case
+	digests                 map[string]string
+	rows                    map[string][]*gate.Row
+}
+
+// ReadStories gathers a comparison, the baseline's stored run and the suite.
+func ReadStories(p *project.Project, result *gate.Result) *Stories {
+	s := &Stories{now: CasesOf(result.Run), approved: CasesOf(result.Baseline), written: map[string]*suite.Case{}, rows: map[string][]*gate.Row{}}
+	for i := range result.Rows {
+		row := &result.Rows[i]
+		s.rows[row.CaseID] = append(s.rows[row.CaseID], row)
+	}
+	if result.Baseline == nil {
+		for _, row := range FirstScores(result.Run) {
+			s.rows[row.CaseID] = append(s.rows[row.CaseID], row)
+		}
+	} else if original, err := p.Store.ReadRun(result.Baseline.Key()); err == nil { // most clones lack it
+		if original.Key() == result.Run.Key() {
+			s.now = CasesOf(original)
+		} else {
+			s.original = CasesOf(original)
+		}
+	}
+	if tree, err := p.Tree(); err == nil { // a run can be read after its suite broke
+		for i := range tree.Suite.Cases {
+			s.written[tree.Suite.Cases[i].ID] = &tree.Suite.Cases[i]
+		}
+	}
+	if facts := result.Run.Provenance; facts != nil {
+		s.digests = facts.Cases
+	}
+	return s
+}
+
+// Of tells of one case, or gives nil when neither side holds it.
+func (s *Stories) Of(id string) *Story {
+	if s.now[id] == nil && s.approved[id] == nil {
+		return nil
+	}
+	story := &Story{ID: id, Now: s.now[id], Before: s.approved[id], Rows: s.rows[id], Written: s.written[id]}
+	if story.Before != nil && s.original[id] != nil {
+		story.Before, story.BeforeInFull = s.original[id], true
+	}
+	story.EditedSince = story.Written != nil && s.digests[id] != "" && s.digests[id] != story.Written.Digest()
+	return story
+}
+
+// ReadStory gives the story of one case, and refuses an id that neither side holds.
+func ReadStory(p *project.Project, result *gate.Result, id string) (*Story, error) {
+	if err := RefuseUnknownCase(id, result.Run, result.Baseline); err != nil {
+		return nil, err
+	}
+	return ReadStories(p, result).Of(id), nil
+}
+
+// ReasonBefore is the reason that a row's check gave in the baseline, unless it is withheld or still the same.
+func (s *Story) ReasonBefore(row *gate.Row) string {
+	if row.Before == nil || s.Before == nil {
+		return ""
+	}
+	for i := range s.Before.Verdicts {
+		was := &s.Before.Verdicts[i]
+		if was.AssertionID == row.Before.AssertionID && was.Reason != record.WithheldReason && (row.After == nil || was.Reason != row.After.Reason) {
+			return was.Reason
+		}
+	}
+	return ""
+}

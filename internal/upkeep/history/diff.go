@@ -1,0 +1,244 @@
+// Package history reads stored runs side by side: two as equals, one case
+// before and after, or all of them in order. Nothing in it gates.
+package history
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/digline/digline-go/internal/gating/gate"
+	"github.com/digline/digline-go/internal/measuring/project"
+	"github.com/digline/digline-go/internal/plumbing/parallel"
+	"github.com/digline/digline-go/record"
+)
+
+// Baseline names the working tree's baseline where a run is wanted.
+const Baseline = "baseline"
+
+// Refusal says why runs cannot be read as asked. It quotes none of their text.
+type Refusal string
+
+func (r Refusal) Error() string { return string(r) }
+
+// Outcome is how one check on one case stands in two runs.
+type Outcome string
+
+// The outcomes.
+const (
+	Same      Outcome = "same"
+	Differs   Outcome = "differs"
+	Errored   Outcome = "errored"
+	OnlyLeft  Outcome = "only_left"
+	OnlyRight Outcome = "only_right"
+)
+
+// Side is one of the two runs.
+type Side string
+
+// The sides.
+const (
+	Left  Side = "left"
+	Right Side = "right"
+)
+
+// Pair is one check on one case in both runs. Either verdict may be nil.
+type Pair struct {
+	// CaseID is empty for an aggregate.
+	CaseID      string
+	Left, Right *record.Verdict
+	Outcome     Outcome
+	// Favours is set when the pair differs.
+	Favours Side
+	Flipped bool
+	// Delta is right minus left, when both have a score.
+	Delta record.Float
+}
+
+// Check names the pair's check.
+func (p *Pair) Check() string { return cmp.Or(p.Left, p.Right).Assertion }
+
+// Counts sums the pairs.
+type Counts struct {
+	Same         int `json:"same"`
+	Differs      int `json:"differs"`
+	Errored      int `json:"errored"`
+	OnlyLeft     int `json:"only_left"`
+	OnlyRight    int `json:"only_right"`
+	FavoursLeft  int `json:"favours_left"`
+	FavoursRight int `json:"favours_right"`
+}
+
+// Diff is two runs as equals: swapping them swaps the sides and changes nothing else.
+type Diff struct {
+	Left, Right *record.Run
+	// Pairs has flips first, then the largest differences, and what is the same last.
+	Pairs  []Pair
+	Counts Counts
+	// Edited lists the cases that asked something else under the same id.
+	Edited []string
+	// In these, "before" is the left run.
+	Artifacts                 []gate.ArtifactChange
+	TargetConfig, JudgeConfig []gate.ConfigChange
+}
+
+// Read gives the run that name stands for: a key, project.Latest, Baseline or,
+// when it is empty, the run of the files as they are now.
+func Read(p *project.Project, name string) (*record.Run, error) {
+	if name != Baseline {
+		return p.ChooseRun(name)
+	}
+	baseline, err := p.Store.ReadBaseline()
+	if err == nil && baseline == nil {
+		err = Refusal(fmt.Sprintf("suite %s has no baseline yet", p.Store.Suite))
+	}
+	return baseline, err
+}
+
+// DiffNamed reads two runs and sets them side by side.
+func DiffNamed(p *project.Project, leftName, rightName string) (*Diff, error) {
+	if leftName == "" || rightName == "" {
+		return nil, Refusal("name two runs, each by its key, `latest` or `baseline`: type `digline list` to see the keys")
+	}
+	var left, right *record.Run
+	var errRight error
+	errLeft := parallel.All(
+		func() (err error) { left, err = Read(p, leftName); return err },
+		func() error { right, errRight = Read(p, rightName); return nil },
+	)
+	if err := cmp.Or(errLeft, errRight); err != nil {
+		return nil, err
+	}
+	return NewDiff(left, right)
+}
+
+// NewDiff sets two runs side by side, if they were measured alike.
+func NewDiff(left, right *record.Run) (*Diff, error) {
+	if err := refuseUnlike(left, right); err != nil {
+		return nil, err
+	}
+	// Provenance is what makes the gate treat the baseline and the run differently.
+	before, after := *left, *right
+	before.Provenance, after.Provenance = nil, nil
+	paired, err := gate.Compare(&after, &before)
+	if err != nil {
+		return nil, Refusal(err.Error())
+	}
+	d := &Diff{
+		Left: left, Right: right, Edited: editedCases(left, right), Pairs: make([]Pair, 0, len(paired.Rows)),
+		Artifacts: paired.Artifacts, TargetConfig: paired.TargetConfig, JudgeConfig: paired.JudgeConfig,
+	}
+	var same []Pair
+	for i := range paired.Rows {
+		pair := pairOf(&paired.Rows[i])
+		if d.Counts.add(&pair); pair.Outcome == Same {
+			same = append(same, pair)
+		} else {
+			d.Pairs = append(d.Pairs, pair)
+		}
+	}
+	slices.SortStableFunc(d.Pairs, func(a, b Pair) int {
+		return cmp.Or(a.rank()-b.rank(), cmp.Compare(max(b.Delta, -b.Delta), max(a.Delta, -a.Delta)))
+	})
+	d.Pairs = append(d.Pairs, same...)
+	return d, nil
+}
+
+func refuseUnlike(left, right *record.Run) error {
+	const remedy = ", so their scores do not measure the same thing: type `digline explain --run KEY` to read each"
+	switch {
+	case left.Key() == right.Key():
+		return Refusal(fmt.Sprintf("both sides are run %s: name two runs; type `digline list` to see the keys", left.Key()))
+	case left.ConfigHash != right.ConfigHash:
+		return Refusal("the two runs were made with different checks" + remedy)
+	case !sameJudges(left, right):
+		return Refusal("the two runs were scored by different judges, or with different evidence" + remedy)
+	}
+	return nil
+}
+
+func sameJudges(left, right *record.Run) bool {
+	if left.JudgeConfig.Recorded() && right.JudgeConfig.Recorded() && !slices.Equal(left.JudgeConfig.Identities, right.JudgeConfig.Identities) {
+		return false
+	}
+	if left.Provenance == nil || right.Provenance == nil {
+		return true
+	}
+	for id, a := range left.Provenance.Instruments {
+		if b, both := right.Provenance.Instruments[id]; both && (!slices.Equal(a.Judges, b.Judges) || !maps.Equal(a.Files, b.Files)) {
+			return false
+		}
+	}
+	for id, a := range left.Provenance.Evidence {
+		if b, both := right.Provenance.Evidence[id]; both && a.SHA != b.SHA {
+			return false
+		}
+	}
+	return true
+}
+
+func editedCases(left, right *record.Run) (ids []string) {
+	if left.Provenance == nil || right.Provenance == nil {
+		return nil
+	}
+	for id, digest := range left.Provenance.Cases {
+		if other := right.Provenance.Cases[id]; other != "" && other != digest {
+			ids = append(ids, id)
+		}
+	}
+	slices.Sort(ids)
+	return ids
+}
+
+// pairOf decides a pair. Samples excuse nothing: neither side is the reference whose noise would count.
+func pairOf(row *gate.Row) Pair {
+	pair := Pair{CaseID: row.CaseID, Left: row.Before, Right: row.After, Flipped: row.Flipped(), Delta: row.Delta, Outcome: Differs, Favours: Left}
+	switch {
+	case row.After == nil:
+		pair.Outcome = OnlyLeft
+	case row.Before == nil:
+		pair.Outcome = OnlyRight
+	case !row.Scored():
+		pair.Outcome = Errored
+	case !pair.Flipped && max(row.Delta, -row.Delta) <= record.Round(max(row.Before.Tolerance, row.After.Tolerance)):
+		pair.Outcome = Same
+	case pair.Flipped && row.After.Status == record.Pass, !pair.Flipped && row.Delta > 0:
+		pair.Favours = Right
+	}
+	if pair.Outcome != Differs {
+		pair.Favours = ""
+	}
+	return pair
+}
+
+func (p *Pair) rank() int {
+	switch {
+	case p.Flipped:
+		return 0
+	case p.Outcome == Differs:
+		return 1
+	case p.Outcome == Errored:
+		return 2
+	}
+	return 3
+}
+
+func (c *Counts) add(pair *Pair) {
+	switch pair.Outcome {
+	case Same:
+		c.Same++
+	case Errored:
+		c.Errored++
+	case OnlyLeft:
+		c.OnlyLeft++
+	case OnlyRight:
+		c.OnlyRight++
+	case Differs:
+		if c.Differs++; pair.Favours == Left {
+			c.FavoursLeft++
+		} else {
+			c.FavoursRight++
+		}
+	}
+}
