@@ -8,6 +8,7 @@ import (
 
 	"github.com/digline/digline-go/gitstore"
 	"github.com/digline/digline-go/gitstore/repo"
+	"github.com/digline/digline-go/internal/approving/verify"
 	"github.com/digline/digline-go/internal/measuring/project"
 	"github.com/digline/digline-go/record"
 	"github.com/digline/digline-go/register"
@@ -108,7 +109,7 @@ func (d Writer) retiring() (*record.Run, error) {
 	if err != nil {
 		return nil, err
 	}
-	if change.Kind != Removed && change.Kind != Unverified {
+	if change.Kind != verify.Removed && change.Kind != verify.Unverified {
 		return nil, nothing
 	}
 	return d.Store.BaselineIn(d.Repo.At(before))
@@ -125,7 +126,7 @@ func (d Writer) Rollback(ctx context.Context, how Committing) (*Decision, error)
 		switch {
 		case err != nil:
 			return work, err
-		case !change.Undoes || change.Transition.To == register.None || change.Kind == Promoted:
+		case !change.Undoes || change.Transition.To == register.None || change.Kind == verify.Promoted:
 			return work, fmt.Errorf("the last change to the baseline of suite %s is not a rollback: type `git revert COMMIT` to undo a promotion first", d.Store.Suite)
 		case len(change.Approvals) > 0 && !change.Kind.Fault():
 			return work, fmt.Errorf("the rollback of suite %s is already in its register", d.Store.Suite)
@@ -143,10 +144,10 @@ func (d Writer) Rollback(ctx context.Context, how Committing) (*Decision, error)
 }
 
 // lastChange judges the working tree's baseline against the commit that held the one before it.
-func (d Writer) lastChange() (repo.ID, Change, error) {
+func (d Writer) lastChange() (repo.ID, verify.Change, error) {
 	before, err := d.predecessors(d.Store.Baseline())
 	if err != nil || len(before) == 0 {
-		return "", Change{Kind: Unchanged}, err
+		return "", verify.Change{Kind: verify.Unchanged}, err
 	}
 	change, err := d.against(before[0])
 	return before[0], change, err

@@ -10,6 +10,7 @@ import (
 
 	"github.com/digline/digline-go/gitstore"
 	"github.com/digline/digline-go/gitstore/repo"
+	"github.com/digline/digline-go/internal/approving/verify"
 	"github.com/digline/digline-go/internal/gating/gate"
 	"github.com/digline/digline-go/internal/measuring/project"
 	"github.com/digline/digline-go/internal/plumbing/words"
@@ -127,7 +128,7 @@ func (d Writer) refuseUnapproved() error {
 	switch {
 	case err != nil:
 		return err
-	case change.Kind == Unapproved, change.Kind == Removed && !d.amendsFirst():
+	case change.Kind == verify.Unapproved, change.Kind == verify.Removed && !d.amendsFirst():
 		return fmt.Errorf("%s differs from the committed baseline, and nobody approved that: type `git checkout HEAD -- %s`",
 			change.Path, project.Typed(d.Repo.Top(), change.Path))
 	}
@@ -144,25 +145,25 @@ func (d Writer) amendsFirst() bool {
 }
 
 // pending judges the working tree's baseline as the next commit's.
-func (d Writer) pending() (Change, error) {
+func (d Writer) pending() (verify.Change, error) {
 	if d.Repo == nil {
-		return Change{Kind: Unchanged}, nil
+		return verify.Change{Kind: verify.Unchanged}, nil
 	}
 	parents, err := d.parents()
 	if err != nil {
-		return Change{}, err
+		return verify.Change{}, err
 	}
 	return d.against(parents...)
 }
 
 // against judges the working tree's baseline as that of a child of the commits.
-func (d Writer) against(parents ...repo.ID) (Change, error) {
-	proposal := Proposal{Roots: []string{d.Store.Root}, New: d.Repo.Worktree()}
+func (d Writer) against(parents ...repo.ID) (verify.Change, error) {
+	proposal := verify.Proposal{Roots: []string{d.Store.Root}, New: d.Repo.Worktree()}
 	for _, parent := range parents {
 		proposal.Trusted = append(proposal.Trusted, d.Repo.At(parent))
 	}
-	judgement, err := new(Judge).Judge(proposal)
-	return judgement.Baseline(d.Store.Layout), err
+	changes, err := new(verify.Verifier).Verify(proposal)
+	return changes.Baseline(d.Store.Layout), err
 }
 
 func acceptPins(pins gate.Pins, accepting []string) ([]string, error) {

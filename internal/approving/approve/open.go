@@ -11,6 +11,7 @@ import (
 
 	"github.com/digline/digline-go/gitstore"
 	"github.com/digline/digline-go/gitstore/repo"
+	"github.com/digline/digline-go/internal/approving/verify"
 	"github.com/digline/digline-go/internal/measuring/project"
 )
 
@@ -55,7 +56,7 @@ func OpenWriter(repository *repo.Repo, root, tenant, name string) (Writer, error
 func tenantOf(repository *repo.Repo, root, name string) (string, error) {
 	var tenants []string
 	_, err := repository.Worktree().Files(repo.Selection{Roots: []string{path.Join(root, gitstore.Folder)}, Keep: func(file string) bool {
-		if layout, role := roleOf(file); role == suiteFile && layout.Suite == name && !slices.Contains(tenants, layout.Tenant) {
+		if layout, ok := verify.SuiteOf(file); ok && layout.Suite == name && !slices.Contains(tenants, layout.Tenant) {
 			tenants = append(tenants, layout.Tenant)
 		}
 		return false

@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/digline/digline-go/internal/plumbing/words"
+	"github.com/digline/digline-go/internal/approving/verify"
 	"github.com/digline/digline-go/register"
 )
 
@@ -33,17 +33,17 @@ func (d Writer) ChangeApprovers(ctx context.Context, how Committing) (*Decision,
 		if decision.Approval, err = d.appendList(book, text); err != nil {
 			return work, err
 		}
-		decision.Sentence = listSentence(list)
+		decision.Sentence = verify.ListSentence(list)
 		if err := d.Store.Apply(book.Edit()); err != nil {
 			return work, err
 		}
 		changed, err := d.Uncommitted([]string{file})
-		return Work{Subject: "Change who may approve baselines", Files: append(changed, bookFile)}, err
+		return Work{Subject: "verify.Change who may approve baselines", Files: append(changed, bookFile)}, err
 	})
 }
 
 // appendList appends a line for each list that text replaces: a merge has two.
-func (d Writer) appendList(book *register.Book, text []byte) (last Approval, err error) {
+func (d Writer) appendList(book *register.Book, text []byte) (last verify.Approval, err error) {
 	file := d.Store.Approvers()
 	before, err := d.predecessors(file)
 	if err != nil {
@@ -58,10 +58,10 @@ func (d Writer) appendList(book *register.Book, text []byte) (last Approval, err
 		if err != nil {
 			return last, err
 		}
-		change := register.Transition{From: listDigest(old), To: listDigest(text)}
-		signers := inForce(file, old)
+		change := register.Transition{From: verify.ListDigest(old), To: verify.ListDigest(text)}
+		signers := verify.InForce(file, old)
 		if signers == nil {
-			signers = inForce(file, text)
+			signers = verify.InForce(file, text)
 		}
 		recent := book.Entries[max(0, len(book.Entries)-len(before)):]
 		signed := slices.ContainsFunc(recent, func(line *register.Entry) bool {
@@ -79,19 +79,4 @@ func (d Writer) appendList(book *register.Book, text []byte) (last Approval, err
 		return last, fmt.Errorf("%s has no change that waits for a signature: edit it first, one `NAME PUBLIC-KEY` a line", file)
 	}
 	return last, nil
-}
-
-// listDigest gives register.None for a list that is absent or empty.
-func listDigest(text []byte) string {
-	if len(text) == 0 {
-		return register.None
-	}
-	return register.ApproversDigest(text)
-}
-
-func listSentence(list *register.Approvers) string {
-	if list == nil || len(list.Names()) == 0 {
-		return "approvers are no longer in force"
-	}
-	return words.Line("the approvers are now " + words.Some(list.Names()))
 }

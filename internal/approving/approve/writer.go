@@ -1,3 +1,4 @@
+// Package approve writes what people approve: baselines and register lines.
 package approve
 
 import (
@@ -11,6 +12,7 @@ import (
 
 	"github.com/digline/digline-go/gitstore"
 	"github.com/digline/digline-go/gitstore/repo"
+	"github.com/digline/digline-go/internal/approving/verify"
 	"github.com/digline/digline-go/internal/plumbing/version"
 	"github.com/digline/digline-go/record"
 	"github.com/digline/digline-go/register"
@@ -25,7 +27,7 @@ type Writer struct {
 
 // Recorded is a decision that was written to a register.
 type Recorded struct {
-	Approval
+	verify.Approval
 	Written
 }
 
@@ -65,14 +67,14 @@ func (d Writer) approvers() (*register.Approvers, error) {
 		if err != nil {
 			return nil, err
 		}
-		if inForce(file, data) == nil {
+		if verify.InForce(file, data) == nil {
 			continue
 		}
 		if governing = data; register.ApproversDigest(data) == register.ApproversDigest(working) {
 			break
 		}
 	}
-	if list := inForce(file, governing); list != nil {
+	if list := verify.InForce(file, governing); list != nil {
 		return list, nil
 	}
 	_, err = register.ParseApprovers(file, working)
@@ -102,12 +104,12 @@ func (d Writer) signer() (*register.Signer, error) {
 
 // append appends a line to a book, signed if approvers are in force, and
 // refuses a signature that would not count.
-func (d Writer) append(book *register.Book, line register.Entry, approvers *register.Approvers) (Approval, error) {
+func (d Writer) append(book *register.Book, line register.Entry, approvers *register.Approvers) (verify.Approval, error) {
 	var signer *register.Signer
 	if approvers != nil {
 		var err error
 		if signer, err = d.signer(); err != nil {
-			return Approval{}, err
+			return verify.Approval{}, err
 		}
 		defer signer.Close()
 		// A key is valid at the time of its line, which an export must not choose.
@@ -116,40 +118,40 @@ func (d Writer) append(book *register.Book, line register.Entry, approvers *regi
 	line.RecordedAt, line.DiglineVersion = cmp.Or(line.RecordedAt, record.FormatTime(time.Now())), version.String()
 	added, err := book.Append(line, signer)
 	if err != nil {
-		return Approval{}, err
+		return verify.Approval{}, err
 	}
 	standing := approvers.Verify(added)
 	if !standing.Counts() {
-		return Approval{}, fmt.Errorf("you are not an approver: the key %s may not sign for the committed %s (%s); ask an approver to do this",
+		return verify.Approval{}, fmt.Errorf("you are not an approver: the key %s may not sign for the committed %s (%s); ask an approver to do this",
 			standing.Key, d.Store.Approvers(), standing.Cause)
 	}
-	return Approval{Line: added, Signature: standing}, nil
+	return verify.Approval{Line: added, Signature: standing}, nil
 }
 
 // write stores a line of the suite's register and the edits that it approves,
 // all or nothing. The caller holds the lock.
-func (d Writer) write(line register.Entry, edits ...gitstore.Edit) (Approval, error) {
+func (d Writer) write(line register.Entry, edits ...gitstore.Edit) (verify.Approval, error) {
 	book, err := register.Read(d.Store, d.Store.Register())
 	if err != nil {
-		return Approval{}, err
+		return verify.Approval{}, err
 	}
 	approvers, err := d.approvers()
 	if err != nil {
-		return Approval{}, err
+		return verify.Approval{}, err
 	}
 	if line.Transition != nil && approvers != nil {
 		if line.Withdraws, err = d.vanished(d.Store.Register(), book); err != nil {
-			return Approval{}, err
+			return verify.Approval{}, err
 		}
 	}
 	line.Tenant, line.Suite = d.Store.Tenant, d.Store.Suite
 	approval, err := d.append(book, line, approvers)
 	if err != nil {
-		return Approval{}, err
+		return verify.Approval{}, err
 	}
 	attributes, err := d.Store.AttributeEdits()
 	if err != nil {
-		return Approval{}, err
+		return verify.Approval{}, err
 	}
 	return approval, d.Store.Apply(slices.Concat(attributes, []gitstore.Edit{book.Edit()}, edits)...)
 }
@@ -157,7 +159,7 @@ func (d Writer) write(line register.Entry, edits ...gitstore.Edit) (Approval, er
 // vanished lists the transitions that history once held and that book neither
 // holds nor withdraws. The next signed line withdraws them.
 func (d Writer) vanished(file string, book *register.Book) ([]string, error) {
-	settled := spentBy(book.Entries)
+	settled := verify.Spent(book.Entries)
 	commits, err := d.history(file)
 	if err != nil {
 		return nil, err

@@ -10,7 +10,7 @@ import (
 
 	"github.com/digline/digline-go/gitstore"
 	"github.com/digline/digline-go/gitstore/repo"
-	"github.com/digline/digline-go/internal/approving/approve"
+	"github.com/digline/digline-go/internal/approving/verify"
 	"github.com/digline/digline-go/internal/gating/gate"
 	"github.com/digline/digline-go/internal/plumbing/parallel"
 	"github.com/digline/digline-go/register"
@@ -108,7 +108,7 @@ func (a *auditor) judgeAll(ctx context.Context, commits []*repo.Commit) ([]Entry
 	workers := runtime.GOMAXPROCS(0)
 	stretches := make([][]Entry, workers)
 	err := parallel.Each(ctx, workers, workers, func(ctx context.Context, i int) error {
-		judge := new(approve.Judge)
+		judge := new(verify.Verifier)
 		for _, commit := range commits[i*len(commits)/workers : (i+1)*len(commits)/workers] {
 			entries, err := a.judge(judge, commit)
 			if err != nil {
@@ -123,18 +123,18 @@ func (a *auditor) judgeAll(ctx context.Context, commits []*repo.Commit) ([]Entry
 	return slices.Concat(stretches...), err
 }
 
-func (a *auditor) judge(judge *approve.Judge, commit *repo.Commit) ([]Entry, error) {
-	proposal := approve.Proposal{Roots: a.roots, New: a.repo.At(commit.ID)}
+func (a *auditor) judge(judge *verify.Verifier, commit *repo.Commit) ([]Entry, error) {
+	proposal := verify.Proposal{Roots: a.roots, New: a.repo.At(commit.ID)}
 	for _, parent := range commit.Parents {
 		proposal.Trusted = append(proposal.Trusted, a.repo.At(parent))
 	}
 	if len(commit.Parents) == 0 {
 		proposal.Trusted = []repo.Snapshot{a.repo.At("")}
 	}
-	judgement, err := judge.Judge(proposal)
+	judgement, err := judge.Verify(proposal)
 	if err == nil && len(judgement.Faults()) > 0 {
 		proposal.Later = a.head
-		judgement, err = judge.Judge(proposal)
+		judgement, err = judge.Verify(proposal)
 	}
 	if err != nil {
 		return nil, err
@@ -145,7 +145,7 @@ func (a *auditor) judge(judge *approve.Judge, commit *repo.Commit) ([]Entry, err
 			continue
 		}
 		if a.shallow && len(commit.Parents) == 0 {
-			change.Kind, change.Approvals, change.Remedy = approve.Unverified, nil, ""
+			change.Kind, change.Approvals, change.Remedy = verify.Unverified, nil, ""
 			change.Sentence = "the clone lacks the history of " + change.Path
 		}
 		entry := newEntry(commit, &change)
@@ -171,12 +171,12 @@ func settle(entries []Entry) []Entry {
 		case change.Transition.From == register.None:
 			first[origin{entry.Path, change.Transition.To}] = true
 		// Removing a baseline and its lines looks the same as reverting the commit that brought them.
-		case entry.Kind == approve.Removed && change.Undoes && first[origin{entry.Path, change.Transition.From}]:
-			entry.Kind, entry.Fault, entry.Remedy = approve.RolledBack, false, ""
+		case entry.Kind == verify.Removed && change.Undoes && first[origin{entry.Path, change.Transition.From}]:
+			entry.Kind, entry.Fault, entry.Remedy = verify.RolledBack, false, ""
 			entry.Sentence = "the first baseline of suite " + entry.Suite + " was rolled back, so it has none"
 		}
 	}
-	return slices.DeleteFunc(entries, func(entry Entry) bool { return entry.Kind == approve.Merged })
+	return slices.DeleteFunc(entries, func(entry Entry) bool { return entry.Kind == verify.Merged })
 }
 
 // markInForce marks, for each baseline that HEAD holds, the last commit that put it there.

@@ -7,8 +7,8 @@ import (
 
 	"github.com/digline/digline-go/gitstore"
 	"github.com/digline/digline-go/gitstore/repo"
-	"github.com/digline/digline-go/internal/approving/approve"
 	"github.com/digline/digline-go/internal/approving/capture"
+	"github.com/digline/digline-go/internal/approving/verify"
 	"github.com/digline/digline-go/ledger"
 )
 
@@ -24,9 +24,9 @@ func (a *auditor) findElecting() (layouts []gitstore.Layout, err error) {
 }
 
 // elections gives an entry for each suite into which the commit elects cases.
-func (a *auditor) elections(commit *repo.Commit, proposal approve.Proposal) (entries []Entry) {
+func (a *auditor) elections(commit *repo.Commit, proposal verify.Proposal) (entries []Entry) {
 	for _, layout := range a.electing {
-		change := approve.Change{Kind: approve.Elected, Layout: layout, Path: ledger.Elections(layout).Path}
+		change := verify.Change{Kind: verify.Elected, Layout: layout, Path: ledger.Elections(layout).Path}
 		// An absent book has no blob.
 		now, _ := proposal.New.Lookup(change.Path)
 		if was, _ := proposal.Trusted[0].Lookup(change.Path); was.Blob == now.Blob {
@@ -35,11 +35,11 @@ func (a *auditor) elections(commit *repo.Commit, proposal approve.Proposal) (ent
 		added, err := capture.Added(layout, proposal.New, proposal.Trusted...)
 		switch {
 		case err != nil:
-			change.Kind, change.Sentence = approve.Unverified, err.Error()
+			change.Kind, change.Sentence = verify.Unverified, err.Error()
 		case len(added) == 0:
 			continue
 		case a.shallow && len(commit.Parents) == 0:
-			change.Kind, change.Sentence, added = approve.Unverified, "the clone lacks the history of "+change.Path, nil
+			change.Kind, change.Sentence, added = verify.Unverified, "the clone lacks the history of "+change.Path, nil
 		default:
 			ids := make([]string, len(added))
 			for i, election := range added {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/digline/digline-go/gitstore/repo"
 	"github.com/digline/digline-go/internal/approving/approve"
+	"github.com/digline/digline-go/internal/approving/verify"
 	"github.com/digline/digline-go/internal/gating/gate"
 	"github.com/digline/digline-go/internal/measuring/project"
 	"github.com/digline/digline-go/ledger"
@@ -17,7 +18,7 @@ import (
 
 // Entry is what one commit did to one file of a store.
 type Entry struct {
-	Kind approve.Kind `json:"kind"`
+	Kind verify.Kind `json:"kind"`
 	// Fault is set when the entry fails the audit.
 	Fault    bool   `json:"fault"`
 	Sentence string `json:"sentence"`
@@ -52,7 +53,7 @@ type Entry struct {
 	// Elected is the cases that the commit took into the suite.
 	Elected []ledger.Election `json:"elected,omitempty"`
 
-	change approve.Change
+	change verify.Change
 }
 
 // Approval is one register line. Its signature is checked against the approvers in force before the commit.
@@ -89,7 +90,7 @@ type Regression struct {
 	Unproven bool `json:"unproven,omitzero"`
 }
 
-func newEntry(commit *repo.Commit, change *approve.Change) Entry {
+func newEntry(commit *repo.Commit, change *verify.Change) Entry {
 	entry := Entry{
 		Kind: change.Kind, Fault: change.Kind.Fault(), Sentence: change.Sentence, Remedy: change.Remedy,
 		Path: change.Path, Tenant: change.Layout.Tenant, Suite: change.Layout.Suite,
@@ -104,9 +105,9 @@ func newEntry(commit *repo.Commit, change *approve.Change) Entry {
 		}
 		entry.Approvals, signer = append(entry.Approvals, shown), approval.Signature.Signer
 	}
-	if !entry.Fault && entry.Kind != approve.Unverified && entry.Kind != approve.Migrated {
+	if !entry.Fault && entry.Kind != verify.Unverified && entry.Kind != verify.Migrated {
 		entry.Approver = cmp.Or(signer, entry.Author)
-		if slices.ContainsFunc(change.Approvals, func(a approve.Approval) bool { return a.Line.Imported }) {
+		if slices.ContainsFunc(change.Approvals, func(a verify.Approval) bool { return a.Line.Imported }) {
 			entry.markImported()
 		}
 	}
@@ -140,9 +141,9 @@ func reasonIn(message string) string {
 }
 
 // describeBaseline adds what the two documents say. One that cannot be read adds nothing.
-func describeBaseline(entry *Entry, judge *approve.Judge, parent, commit repo.Snapshot) error {
+func describeBaseline(entry *Entry, judge *verify.Verifier, parent, commit repo.Snapshot) error {
 	layout := entry.change.Layout
-	if entry.Kind == approve.Merged || entry.Kind == approve.Migrated {
+	if entry.Kind == verify.Merged || entry.Kind == verify.Migrated {
 		return nil
 	}
 	before, _ := judge.BaselineIn(parent, layout)

@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"github.com/digline/digline-go/internal/approving/approve"
+	"github.com/digline/digline-go/internal/approving/verify"
 	"github.com/digline/digline-go/internal/gating/gate"
 	"github.com/digline/digline-go/register"
 )
@@ -179,7 +180,7 @@ func TestAMergeCannotBypassTheApprovers(t *testing.T) {
 	s.wantPull("missing_signature")
 	s.on("main")
 	s.merge("old")
-	if found := s.audit().Faults(); len(found) != 1 || found[0].Kind != approve.MissingSignature {
+	if found := s.audit().Faults(); len(found) != 1 || found[0].Kind != verify.MissingSignature {
 		t.Fatalf("faults: %+v", found)
 	}
 }
@@ -214,7 +215,7 @@ func TestApproversChangeByTheirOwnSignature(t *testing.T) {
 
 	s.Git("checkout", "HEAD~", "--", approversFile)
 	s.Git("commit", "-q", "--amend", "--no-edit")
-	if found := s.audit().Faults(); len(found) == 0 || found[0].Kind != approve.ApproversUnapproved {
+	if found := s.audit().Faults(); len(found) == 0 || found[0].Kind != verify.ApproversUnapproved {
 		t.Fatalf("a merge that kept the old list: %+v", found)
 	}
 }

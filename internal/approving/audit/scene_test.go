@@ -15,6 +15,7 @@ import (
 	"github.com/digline/digline-go/gitstore/repo"
 	"github.com/digline/digline-go/internal/approving/approve"
 	"github.com/digline/digline-go/internal/approving/audit"
+	"github.com/digline/digline-go/internal/approving/verify"
 	"github.com/digline/digline-go/internal/testkit/gittest"
 	"github.com/digline/digline-go/record"
 	"github.com/digline/digline-go/register"
@@ -183,7 +184,7 @@ func (s *scene) wantAudit(want string) {
 func (s *scene) wantPull(want string) {
 	s.t.Helper()
 	r := s.open()
-	judgement, err := new(approve.Judge).Judge(approve.Proposal{
+	judgement, err := new(verify.Verifier).Verify(verify.Proposal{
 		Roots: []string{"."}, Trusted: []repo.Snapshot{r.At(repo.ID(s.Git("rev-parse", "main")))},
 		Fork: r.At(repo.ID(s.Git("merge-base", "main", "HEAD"))), New: r.At(repo.ID(s.Git("rev-parse", "HEAD"))),
 	})

@@ -7,8 +7,8 @@ import (
 	"strings"
 
 	"github.com/digline/digline-go/gitstore/repo"
-	"github.com/digline/digline-go/internal/approving/approve"
 	"github.com/digline/digline-go/internal/approving/audit"
+	"github.com/digline/digline-go/internal/approving/verify"
 	"github.com/digline/digline-go/internal/gating/gate"
 	"github.com/digline/digline-go/internal/plumbing/words"
 	"github.com/digline/digline-go/register"
@@ -41,7 +41,7 @@ func AuditSentence(r *audit.Result) string {
 		if entry.RunKey != "" {
 			baselines++
 		}
-		if entry.Kind == approve.Unverified {
+		if entry.Kind == verify.Unverified {
 			unverified++
 		} else if entry.Kind.Fault() && !entry.Fault {
 			pardoned++
@@ -98,7 +98,7 @@ func (t Terminal) auditEntry(text io.Writer, e *audit.Entry) {
 			label = ""
 		}
 	}
-	if e.Kind == approve.Unverified {
+	if e.Kind == verify.Unverified {
 		facts("state", "unverified")
 	}
 	facts("file", e.Path)

@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/digline/digline-go/internal/approving/approve"
 	"github.com/digline/digline-go/internal/approving/capture"
+	"github.com/digline/digline-go/internal/approving/verify"
 	"github.com/digline/digline-go/internal/gating/enforce"
 	"github.com/digline/digline-go/internal/gating/gate"
 	"github.com/digline/digline-go/internal/knowledge/evidence"
@@ -18,7 +18,7 @@ import (
 func HookOutlines(result *enforce.Result, branch string) []*Outline {
 	var outlines []*Outline
 	for _, s := range result.Suites {
-		quiet := s.State == enforce.Unaffected || s.State == enforce.NoSuiteFile && result.Store.Baseline(s.Layout).Kind == approve.Unchanged
+		quiet := s.State == enforce.Unaffected || s.State == enforce.NoSuiteFile && result.Store.Baseline(s.Layout).Kind == verify.Unchanged
 		if quiet {
 			continue
 		}
@@ -84,7 +84,7 @@ func suiteTitle(result *enforce.Result, s *enforce.Suite) string {
 // addStoreFaults adds what blocks a change whatever its suites score.
 func addStoreFaults(o *Outline, result *enforce.Result) {
 	faults := result.Store.Faults()
-	o.Add("Not approved", Blocking, itemsOf(faults, func(change approve.Change) Item { return Item{Text: change.Sentence, File: change.Path} }))
+	o.Add("Not approved", Blocking, itemsOf(faults, func(change verify.Change) Item { return Item{Text: change.Sentence, File: change.Path} }))
 	for _, fault := range faults {
 		if fault.Remedy != "" && !slices.Contains(o.Advice, fault.Remedy) && len(o.Advice) < ItemsShown {
 			o.Advice = append(o.Advice, fault.Remedy)

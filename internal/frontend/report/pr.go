@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/digline/digline-go/internal/approving/approve"
+	"github.com/digline/digline-go/internal/approving/verify"
 	"github.com/digline/digline-go/internal/gating/enforce"
 	"github.com/digline/digline-go/internal/gating/gate"
 	"github.com/digline/digline-go/internal/gating/pullrequest"
@@ -62,8 +62,8 @@ func addPromotion(o *Outline, promotion *gate.Result) {
 func (p *PullRequest) summary(notRun []Item) *Outline {
 	o := &Outline{Title: "pull request", Exit: p.Exit(), Headline: p.Sentence()}
 	addStoreFaults(o, p.Result.Result)
-	passing := slices.DeleteFunc(slices.Clone(p.Store), func(change approve.Change) bool { return change.Kind.Fault() })
-	o.Add("Changes to the store", Neutral, itemsOf(passing, func(change approve.Change) Item {
+	passing := slices.DeleteFunc(slices.Clone(p.Store), func(change verify.Change) bool { return change.Kind.Fault() })
+	o.Add("Changes to the store", Neutral, itemsOf(passing, func(change verify.Change) Item {
 		return Item{Text: change.Sentence + signedBy(&change), File: change.Path}
 	}))
 	o.Add("Elections", Neutral, itemsOf(p.Elections, func(e enforce.Election) Item {
@@ -78,7 +78,7 @@ func (p *PullRequest) summary(notRun []Item) *Outline {
 	return o
 }
 
-func signers(change *approve.Change) (names []string) {
+func signers(change *verify.Change) (names []string) {
 	for _, approval := range change.Approvals {
 		if signature := approval.Signature; signature.State == register.Valid && !slices.Contains(names, signature.Signer) {
 			names = append(names, signature.Signer)
@@ -87,7 +87,7 @@ func signers(change *approve.Change) (names []string) {
 	return names
 }
 
-func signedBy(change *approve.Change) string {
+func signedBy(change *verify.Change) string {
 	if names := signers(change); len(names) > 0 {
 		return ", signed by " + words.Some(names)
 	}

@@ -2,8 +2,8 @@ package report
 
 import (
 	"github.com/digline/digline-go/gitstore/repo"
-	"github.com/digline/digline-go/internal/approving/approve"
 	"github.com/digline/digline-go/internal/approving/capture"
+	"github.com/digline/digline-go/internal/approving/verify"
 	"github.com/digline/digline-go/internal/gating/enforce"
 	"github.com/digline/digline-go/internal/gating/gate"
 	"github.com/digline/digline-go/internal/knowledge/decision"
@@ -50,12 +50,12 @@ type branchElectionJSON struct {
 }
 
 type storeChangeJSON struct {
-	Kind     approve.Kind `json:"kind"`
-	Path     string       `json:"path"`
-	Fault    bool         `json:"fault"`
-	Sentence string       `json:"sentence"`
-	Remedy   string       `json:"remedy"`
-	SignedBy []string     `json:"signed_by"`
+	Kind     verify.Kind `json:"kind"`
+	Path     string      `json:"path"`
+	Fault    bool        `json:"fault"`
+	Sentence string      `json:"sentence"`
+	Remedy   string      `json:"remedy"`
+	SignedBy []string    `json:"signed_by"`
 }
 
 // JSON gives each suite's headline figures and, if full, every row.

@@ -8,7 +8,7 @@ import (
 	"runtime"
 	"slices"
 
-	"github.com/digline/digline-go/internal/approving/approve"
+	"github.com/digline/digline-go/internal/approving/verify"
 	"github.com/digline/digline-go/internal/frontend/report"
 	"github.com/digline/digline-go/internal/measuring/project"
 	"github.com/digline/digline-go/internal/plumbing/parallel"
@@ -80,7 +80,7 @@ func (v *view) card(file string) suiteCard {
 
 // withRemedy says what can be done about a baseline that no suite file leads to.
 func withRemedy(cause error, p *project.Project) error {
-	return fmt.Errorf("%w\nmend or restore the file; or, to stop gating the suite, type %s", cause, approve.RetireCommand(p.Store.Layout))
+	return fmt.Errorf("%w\nmend or restore the file; or, to stop gating the suite, type %s", cause, verify.RetireCommand(p.Store.Layout))
 }
 
 // promotedAt falls back on the run's time, for a baseline too old to record its own.

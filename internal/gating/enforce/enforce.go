@@ -10,7 +10,7 @@ import (
 
 	"github.com/digline/digline-go/gitstore"
 	"github.com/digline/digline-go/gitstore/repo"
-	"github.com/digline/digline-go/internal/approving/approve"
+	"github.com/digline/digline-go/internal/approving/verify"
 	"github.com/digline/digline-go/internal/knowledge/evidence"
 	"github.com/digline/digline-go/internal/measuring/project"
 	"github.com/digline/digline-go/record"
@@ -67,7 +67,7 @@ type inquiry struct {
 	run Runner
 	// trusted is the sides whose baselines, watch and approvers count.
 	trusted []repo.Snapshot
-	judge   approve.Judge
+	judge   verify.Verifier
 	tracked *inventory
 	// trees holds each suite that was read for its baseline; nil is one that does not load.
 	trees  map[gitstore.Layout]*project.Tree
@@ -85,7 +85,7 @@ func Judge(ctx context.Context, r *repo.Repo, change Change, run Runner) (*Resul
 		return nil, err
 	}
 	q.findPrivate()
-	q.result.Store = append(q.result.Store, approve.LinkedStores(q.tracked.links)...)
+	q.result.Store = append(q.result.Store, verify.LinkedStores(q.tracked.links)...)
 	if q.result.Unconsolidated, err = evidence.Unconsolidated(q.Files, q.Parents[0].Changed); err != nil {
 		return nil, err
 	}
@@ -129,9 +129,9 @@ func Judge(ctx context.Context, r *repo.Repo, change Change, run Runner) (*Resul
 }
 
 func (q *inquiry) judgeStores() (err error) {
-	proposal := approve.Proposal{New: q.Files}
+	proposal := verify.Proposal{New: q.Files}
 	for _, parent := range q.Parents {
-		proposal.Roots = append(proposal.Roots, approve.RootsOf(parent.Changed)...)
+		proposal.Roots = append(proposal.Roots, verify.RootsOf(parent.Changed)...)
 		proposal.Trusted = append(proposal.Trusted, q.repo.At(parent.Commit))
 	}
 	slices.Sort(proposal.Roots)
@@ -140,7 +140,7 @@ func (q *inquiry) judgeStores() (err error) {
 		proposal.Fork, proposal.Trusted = proposal.Trusted[0], []repo.Snapshot{q.repo.At(q.Base)}
 	}
 	q.trusted = proposal.Trusted
-	q.result.Store, err = q.judge.Judge(proposal)
+	q.result.Store, err = q.judge.Verify(proposal)
 	return err
 }
 

@@ -8,7 +8,7 @@ import (
 
 	"github.com/digline/digline-go/gitstore"
 	"github.com/digline/digline-go/gitstore/repo"
-	"github.com/digline/digline-go/internal/approving/approve"
+	"github.com/digline/digline-go/internal/approving/verify"
 	"github.com/digline/digline-go/internal/gating/gate"
 	"github.com/digline/digline-go/internal/measuring/project"
 	"github.com/digline/digline-go/record"
@@ -19,7 +19,7 @@ type examination struct {
 	*inquiry
 	suite *Suite
 	// change is what became of its baseline.
-	change approve.Change
+	change verify.Change
 	// inForce is the side whose baseline it is judged against.
 	inForce  repo.Snapshot
 	recorded recorded
@@ -40,7 +40,7 @@ func (q *inquiry) examine(layout gitstore.Layout) (*examination, error) {
 		return nil, err
 	}
 	if data == nil {
-		if e.change.Kind == approve.Retired {
+		if e.change.Kind == verify.Retired {
 			e.suite.conclude(Retired, "it was retired, and gates nothing from here on")
 			q.result.Suites = append(q.result.Suites, e.suite)
 		}
@@ -68,7 +68,7 @@ func (q *inquiry) examine(layout gitstore.Layout) (*examination, error) {
 
 // approved reports whether the change puts another baseline in force, as it may.
 func (e *examination) approved() bool {
-	return slices.Contains([]approve.Kind{approve.Promoted, approve.RolledBack, approve.Retired, approve.Merged}, e.change.Kind)
+	return slices.Contains([]verify.Kind{verify.Promoted, verify.RolledBack, verify.Retired, verify.Merged}, e.change.Kind)
 }
 
 func (e *examination) chooseBaseline() {
@@ -76,7 +76,7 @@ func (e *examination) chooseBaseline() {
 	own := e.approved()
 	switch {
 	case own || e.change.Kind.Fault():
-	case e.change.Kind != approve.Unverified:
+	case e.change.Kind != verify.Unverified:
 		own = e.Occasion != PullRequest
 	case e.Occasion == PullRequest:
 		// Nothing vouches for a change from before approvals were recorded.

@@ -10,7 +10,7 @@ import (
 
 	"github.com/digline/digline-go/gitstore"
 	"github.com/digline/digline-go/gitstore/repo"
-	"github.com/digline/digline-go/internal/approving/approve"
+	"github.com/digline/digline-go/internal/approving/verify"
 	"github.com/digline/digline-go/internal/measuring/project"
 	"github.com/digline/digline-go/internal/measuring/suite"
 	"github.com/digline/digline-go/ledger"
@@ -55,7 +55,7 @@ func takeInventory(files repo.Snapshot) (*inventory, error) {
 		} else if maybeSuite(file) {
 			candidates = append(candidates, file)
 		} else {
-			return approve.AboveBaselines(file)
+			return verify.AboveBaselines(file)
 		}
 		return false
 	}})

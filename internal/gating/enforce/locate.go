@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/digline/digline-go/internal/approving/approve"
+	"github.com/digline/digline-go/internal/approving/verify"
 	"github.com/digline/digline-go/internal/measuring/project"
 	"github.com/digline/digline-go/internal/measuring/suite"
 	"github.com/digline/digline-go/internal/plumbing/words"
@@ -35,7 +35,7 @@ func (e *examination) locate() (found bool, err error) {
 		e.concludeBehind()
 		return false, nil
 	}
-	retire := "to stop gating it, type " + approve.RetireCommand(s.Layout) + " and commit"
+	retire := "to stop gating it, type " + verify.RetireCommand(s.Layout) + " and commit"
 	if present {
 		s.conclude(Detached, fmt.Sprintf("the suite was renamed: %s is now suite %s of tenant %s, which leaves %s behind", s.Path, identity.Name, identity.Tenant, s.Baseline()),
 			"give it its name back; or, "+retire)
@@ -62,7 +62,7 @@ func (e *examination) search() (string, error) {
 	if err != nil {
 		return "", err
 	}
-	mayHaveMoved := func(file string) bool { return maybeSuite(file) || len(approve.RootsOf([]string{file})) > 0 }
+	mayHaveMoved := func(file string) bool { return maybeSuite(file) || len(verify.RootsOf([]string{file})) > 0 }
 	if e.Occasion != PullRequest && !slices.ContainsFunc(e.Parents[0].Changed, mayHaveMoved) {
 		return cmp.Or(now...), nil
 	}

@@ -3,8 +3,8 @@ package enforce
 import (
 	"github.com/digline/digline-go/gitstore"
 	"github.com/digline/digline-go/gitstore/repo"
-	"github.com/digline/digline-go/internal/approving/approve"
 	"github.com/digline/digline-go/internal/approving/capture"
+	"github.com/digline/digline-go/internal/approving/verify"
 	"github.com/digline/digline-go/internal/gating/gate"
 	"github.com/digline/digline-go/internal/knowledge/evidence"
 )
@@ -12,7 +12,7 @@ import (
 // Result is all that was found in a change.
 type Result struct {
 	// Store is what the change does to baselines, registers, ledgers and approvers.
-	Store approve.Judgement
+	Store verify.Changes
 	// Private lists the tracked files that must stay out of git.
 	Private []string
 	// Buried lists those that only a pushed commit before the tip holds.

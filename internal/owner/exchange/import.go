@@ -11,6 +11,7 @@ import (
 	"github.com/digline/digline-go/gitstore/repo"
 	"github.com/digline/digline-go/internal/approving/approve"
 	"github.com/digline/digline-go/internal/approving/capture"
+	"github.com/digline/digline-go/internal/approving/verify"
 	"github.com/digline/digline-go/internal/gating/gate"
 	"github.com/digline/digline-go/ledger"
 	"github.com/digline/digline-go/record"
@@ -102,7 +103,7 @@ func (p *Bundle) fits(store *gitstore.Store, current *record.Run) error {
 		return fmt.Errorf("suite %s is kept in clear here, and a projection cannot be compared with a clear run: import into the repository that holds only tokens, or name another store with --root", p.Suite)
 	case current != nil && current.NameTable() != p.NameTable:
 		return fmt.Errorf("the export and %s come from different name tables, so their tokens cannot be paired: if the owner's table was replaced, first type %s, and commit and merge that by itself",
-			store.Baseline(), approve.RetireCommand(store.Layout))
+			store.Baseline(), verify.RetireCommand(store.Layout))
 	}
 	return nil
 }

@@ -1,4 +1,4 @@
-package approve
+package verify
 
 import (
 	"fmt"
@@ -7,14 +7,14 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/digline/digline-go/gitstore"
-	"github.com/digline/digline-go/internal/measuring/project"
+	"github.com/digline/digline-go/internal/plumbing/words"
 	"github.com/digline/digline-go/register"
 )
 
 // Books are compared as sets of lines, since a union merge may reorder or
 // repeat them. A torn line was never a record, so it may be deleted.
 
-func (t *trial) judgeLedger(file string) {
+func (t *storeCheck) verifyLedger(file string) {
 	held := map[string]bool{}
 	for _, line := range register.Lines(t.read(t.new, file)) {
 		held[string(line)] = true
@@ -36,12 +36,12 @@ func rewritten(kind Kind, layout gitstore.Layout, file string, number int) Chang
 	}
 	return Change{Path: file, Layout: layout}.as(kind,
 		fmt.Sprintf("the %s %s was rewritten: line %d was edited or removed", book, file, number),
-		fmt.Sprintf("a %s is append-only, so put the line back: `git log -p -- %s` shows it", book, project.Arguments(file)))
+		fmt.Sprintf("a %s is append-only, so put the line back: `git log -p -- %s` shows it", book, words.ShellPaths(file)))
 }
 
 // dropped lists the lines that the new register has lost. A merge follows a
 // parent that rolled back, so it may lose a transition which that parent lacks.
-func (t *trial) dropped(file string) []parsedLine {
+func (t *storeCheck) dropped(file string) []parsedLine {
 	held := map[string]bool{}
 	for _, line := range t.book(t.new, file) {
 		held[line.text] = true
@@ -62,7 +62,7 @@ func (t *trial) dropped(file string) []parsedLine {
 }
 
 // reportDamage reports the first new line of a register that cannot be read.
-func (t *trial) reportDamage(layout gitstore.Layout, file string) {
+func (t *storeCheck) reportDamage(layout gitstore.Layout, file string) {
 	for _, line := range t.book(t.new, file) {
 		inherited := func(s *side) bool {
 			return slices.ContainsFunc(t.book(s, file), func(old parsedLine) bool { return old.text == line.text })
@@ -77,15 +77,15 @@ func (t *trial) reportDamage(layout gitstore.Layout, file string) {
 
 // fresh lists a suite's transitions that the given sides have not seen. Only
 // these approve anything: a line that a side holds, or has withdrawn, is spent.
-func (t *trial) fresh(layout gitstore.Layout, file string, seenBy ...*side) []*register.Entry {
-	spent := spentBy(t.entries(file, seenBy...))
+func (t *storeCheck) fresh(layout gitstore.Layout, file string, seenBy ...*side) []*register.Entry {
+	spent := Spent(t.entries(file, seenBy...))
 	return slices.DeleteFunc(t.entries(file, t.new, t.later), func(entry *register.Entry) bool {
 		return spent[entry.ID()] || !isTransitionOf(layout, entry)
 	})
 }
 
-// spentBy holds the IDs of the entries and of the lines that they withdraw.
-func spentBy(entries []*register.Entry) map[string]bool {
+// Spent holds the IDs of the entries and of the lines that they withdraw.
+func Spent(entries []*register.Entry) map[string]bool {
 	spent := map[string]bool{}
 	for _, entry := range entries {
 		spent[entry.ID()] = true

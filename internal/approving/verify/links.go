@@ -1,4 +1,4 @@
-package approve
+package verify
 
 import (
 	"path"
@@ -18,7 +18,7 @@ func AboveBaselines(file string) bool {
 
 // LinkedStores reports the links among such files. The commands read through
 // one, but git does not, so the baselines behind it would gate nothing.
-func LinkedStores(files []repo.File) (faults Judgement) {
+func LinkedStores(files []repo.File) (faults Changes) {
 	for _, file := range files {
 		if file.Mode.IsLink() {
 			faults = append(faults, Change{Path: file.Path}.as(Damaged,

@@ -1,4 +1,4 @@
-package approve
+package verify
 
 import (
 	"slices"
@@ -8,13 +8,13 @@ import (
 
 // wasApproved reports whether the content was an approved baseline. The Python
 // digline's last one counts too, though no line leads to it.
-func (h *hearing) wasApproved(digest string) bool {
+func (h *suiteCheck) wasApproved(digest string) bool {
 	return slices.ContainsFunc(h.known, func(line *register.Entry) bool {
 		return line.Transition.To == digest || line.Transition.From == digest && !h.content(h.new, h.layout).provenance
 	})
 }
 
-func (h *hearing) lostTransitions() []*register.Entry {
+func (h *suiteCheck) lostTransitions() []*register.Entry {
 	var lines []*register.Entry
 	for _, line := range h.lost {
 		if line.entry.Transition != nil {
@@ -24,13 +24,13 @@ func (h *hearing) lostTransitions() []*register.Entry {
 	return lines
 }
 
-func (h *hearing) undoneByDropping(from, to string) bool {
+func (h *suiteCheck) undoneByDropping(from, to string) bool {
 	return shortestPath(h.lostTransitions(), to, from) != nil
 }
 
 // chainAfterRollback finds promotions that start from an earlier baseline, as
 // when a commit is amended or a revert is squashed with what came after it.
-func (h *hearing) chainAfterRollback(fresh []*register.Entry, whole register.Transition, approvers *register.Approvers) []Approval {
+func (h *suiteCheck) chainAfterRollback(fresh []*register.Entry, whole register.Transition, approvers *register.Approvers) []Approval {
 	for _, first := range fresh {
 		start := first.Transition.From
 		// Without this, the loser of two rival promotions could overwrite the winner.
@@ -49,7 +49,7 @@ func (h *hearing) chainAfterRollback(fresh []*register.Entry, whole register.Tra
 
 // withdrawn reports whether an approver, where one is needed, has signed away
 // every dropped transition. Otherwise anyone could bring a dropped line back.
-func (h *hearing) withdrawn(fresh []*register.Entry, approvers *register.Approvers) bool {
+func (h *suiteCheck) withdrawn(fresh []*register.Entry, approvers *register.Approvers) bool {
 	return approvers == nil || !slices.ContainsFunc(h.lostTransitions(), func(lost *register.Entry) bool {
 		return !slices.ContainsFunc(fresh, func(line *register.Entry) bool {
 			return slices.Contains(line.Withdraws, lost.ID()) && approvers.Verify(line).Counts()
@@ -59,7 +59,7 @@ func (h *hearing) withdrawn(fresh []*register.Entry, approvers *register.Approve
 
 // wronglyDropped gives a lost line that no rollback excuses. A rollback may
 // drop transitions, but none of those behind the baseline it returns to.
-func (h *hearing) wronglyDropped(change *Change) *parsedLine {
+func (h *suiteCheck) wronglyDropped(change *Change) *parsedLine {
 	if len(h.lost) == 0 {
 		return nil
 	}

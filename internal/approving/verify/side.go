@@ -1,4 +1,4 @@
-package approve
+package verify
 
 import (
 	"cmp"
@@ -21,7 +21,7 @@ type side struct {
 	books map[string][]parsedLine
 }
 
-func (t *trial) open(files repo.Snapshot) *side {
+func (t *storeCheck) open(files repo.Snapshot) *side {
 	listed, err := files.Files(repo.Selection{
 		Roots: []string{path.Join(t.root, gitstore.Folder)},
 		Keep:  func(file string) bool { _, role := roleOf(file); return role != otherFile },
@@ -43,7 +43,7 @@ func (s *side) sameAs(other *side, file string) bool {
 }
 
 // read gives nothing for a link: its target could change while its blob id did not.
-func (t *trial) read(s *side, file string) []byte {
+func (t *storeCheck) read(s *side, file string) []byte {
 	if !s.has(file) || s.isLink(file) {
 		return nil
 	}
@@ -52,7 +52,7 @@ func (t *trial) read(s *side, file string) []byte {
 	return data
 }
 
-// content is what judging needs to know of a baseline.
+// content is what verifying needs to know of a baseline.
 type content struct {
 	// digest is register.None for no file, and names the blob of one that cannot be read.
 	digest     string
@@ -66,7 +66,7 @@ type decoded struct {
 	run  *record.Run
 }
 
-func (t *trial) content(s *side, layout gitstore.Layout) content {
+func (t *storeCheck) content(s *side, layout gitstore.Layout) content {
 	file, exists := s.blobs[layout.Baseline()]
 	if !exists {
 		return content{digest: register.None}
@@ -94,10 +94,10 @@ func (t *trial) content(s *side, layout gitstore.Layout) content {
 	return found
 }
 
-// BaselineIn is Layout.BaselineIn, without decoding again what was just judged.
-func (j *Judge) BaselineIn(files repo.Snapshot, layout gitstore.Layout) (*record.Run, error) {
+// BaselineIn is Layout.BaselineIn, without decoding again what was just verified.
+func (v *Verifier) BaselineIn(files repo.Snapshot, layout gitstore.Layout) (*record.Run, error) {
 	if file, err := files.Lookup(layout.Baseline()); err == nil {
-		for _, known := range j.recent {
+		for _, known := range v.recent {
 			if known.file == file {
 				return known.run, nil
 			}
@@ -114,7 +114,7 @@ type parsedLine struct {
 	cause  error
 }
 
-func (t *trial) book(s *side, file string) []parsedLine {
+func (t *storeCheck) book(s *side, file string) []parsedLine {
 	if s == nil {
 		return nil
 	}
@@ -136,7 +136,7 @@ func (t *trial) book(s *side, file string) []parsedLine {
 	return book
 }
 
-func (t *trial) entries(file string, sides ...*side) []*register.Entry {
+func (t *storeCheck) entries(file string, sides ...*side) []*register.Entry {
 	var entries []*register.Entry
 	for _, s := range sides {
 		for _, line := range t.book(s, file) {
@@ -149,13 +149,13 @@ func (t *trial) entries(file string, sides ...*side) []*register.Entry {
 }
 
 // approvers gives the list that a side puts in force, or nil.
-func (t *trial) approvers(s *side) *register.Approvers {
+func (t *storeCheck) approvers(s *side) *register.Approvers {
 	file := gitstore.Layout{Root: t.root}.Approvers()
-	return inForce(file, t.read(s, file))
+	return InForce(file, t.read(s, file))
 }
 
-// inForce gives nil for a list without a key, which nobody could ever change again.
-func inForce(file string, data []byte) *register.Approvers {
+// InForce gives nil for a list without a key, which nobody could ever change again.
+func InForce(file string, data []byte) *register.Approvers {
 	list, _ := register.ParseApprovers(file, data) // a bad line is reported when it is added
 	if len(list.Names()) == 0 {
 		return nil
@@ -164,8 +164,8 @@ func inForce(file string, data []byte) *register.Approvers {
 }
 
 // governing gives the approvers whose signatures the change needs. A merge may
-// bring in one parent's list, which judgeApprovers checks in its turn.
-func (t *trial) governing() *register.Approvers {
+// bring in one parent's list, which verifyApprovers checks in its turn.
+func (t *storeCheck) governing() *register.Approvers {
 	for _, parent := range t.trusted {
 		if parent.sameAs(t.new, gitstore.Layout{Root: t.root}.Approvers()) {
 			return t.approvers(parent)

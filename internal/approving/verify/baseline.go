@@ -1,4 +1,4 @@
-package approve
+package verify
 
 import (
 	"fmt"
@@ -9,19 +9,19 @@ import (
 	"github.com/digline/digline-go/register"
 )
 
-// hearing is the judgement of one suite's baseline and register.
-type hearing struct {
-	*trial
+// suiteCheck is the verification of one suite's baseline and register.
+type suiteCheck struct {
+	*storeCheck
 	layout gitstore.Layout
 	// known is the transitions that the trusted sides hold.
 	known []*register.Entry
 	lost  []parsedLine
 }
 
-func (t *trial) judgeSuite(layout gitstore.Layout) {
-	h := &hearing{trial: t, layout: layout, lost: t.dropped(layout.Register())}
+func (t *storeCheck) verifySuite(layout gitstore.Layout) {
+	h := &suiteCheck{storeCheck: t, layout: layout, lost: t.dropped(layout.Register())}
 	h.known = slices.DeleteFunc(t.entries(layout.Register(), t.trusted...), func(entry *register.Entry) bool { return !isTransitionOf(layout, entry) })
-	change := h.judgeBaseline()
+	change := h.verifyBaseline()
 	if change.Kind != Unchanged {
 		t.report(change)
 	}
@@ -38,15 +38,15 @@ func (t *trial) judgeSuite(layout gitstore.Layout) {
 }
 
 // beforeProvenance reports whether only the Python digline has kept this suite so far.
-func (h *hearing) beforeProvenance() bool {
+func (h *suiteCheck) beforeProvenance() bool {
 	ours := func(s *side) bool { return h.content(s, h.layout).provenance }
 	sides := slices.Concat(h.trusted, []*side{h.new})
 	return len(h.known) == 0 && h.governing() == nil && !slices.ContainsFunc(sides, ours)
 }
 
-func (h *hearing) subject() string { return "the baseline of suite " + h.layout.Suite }
+func (h *suiteCheck) subject() string { return "the baseline of suite " + h.layout.Suite }
 
-func (h *hearing) judgeBaseline() Change {
+func (h *suiteCheck) verifyBaseline() Change {
 	file := h.layout.Baseline()
 	blank := Change{Kind: Unchanged, Path: file, Layout: h.layout}
 	if !h.touched(file) || h.fork != nil && h.trusted[0].sameAs(h.new, file) {
@@ -58,13 +58,13 @@ func (h *hearing) judgeBaseline() Change {
 			continue
 		}
 		if h.merging() {
-			return h.judgeMerge(blank, i)
+			return h.verifyMerge(blank, i)
 		}
 		return blank.as(Migrated, h.subject()+" was rewritten with the same content", "")
 	}
 	var first Change
 	for i := range h.trusted {
-		change := h.judgeAgainst(blank, i)
+		change := h.verifyAgainst(blank, i)
 		if !change.Kind.Fault() {
 			return change
 		}
@@ -75,9 +75,9 @@ func (h *hearing) judgeBaseline() Change {
 	return first
 }
 
-// judgeMerge accepts either parent's baseline. But under approvers a merge must
+// verifyMerge accepts either parent's baseline. But under approvers a merge must
 // not bring in an old baseline, or one promoted from before they were in force.
-func (h *hearing) judgeMerge(change Change, kept int) Change {
+func (h *suiteCheck) verifyMerge(change Change, kept int) Change {
 	for i, parent := range h.trusted {
 		approvers := h.approvers(parent)
 		if approvers == nil || h.content(parent, h.layout).digest == change.Transition.To {
@@ -101,7 +101,7 @@ func (h *hearing) judgeMerge(change Change, kept int) Change {
 	return change.as(Merged, "a merge kept one parent's baseline of suite "+h.layout.Suite, "")
 }
 
-func (h *hearing) judgeAgainst(change Change, parent int) Change {
+func (h *suiteCheck) verifyAgainst(change Change, parent int) Change {
 	change.Parent, change.Transition.From = parent, h.content(h.trusted[parent], h.layout).digest
 	from, to := change.Transition.From, change.Transition.To
 	approvers := h.governing()
@@ -137,7 +137,7 @@ func (h *hearing) judgeAgainst(change Change, parent int) Change {
 
 // waiting lists the trusted promotions that were written after the baseline in
 // force was approved: their lines were committed ahead of their baseline.
-func (h *hearing) waiting(inForce string) []*register.Entry {
+func (h *suiteCheck) waiting(inForce string) []*register.Entry {
 	approved, withdrawn := 0, []string(nil)
 	for _, line := range h.known {
 		withdrawn = append(withdrawn, line.Withdraws...)
@@ -151,7 +151,7 @@ func (h *hearing) waiting(inForce string) []*register.Entry {
 }
 
 // conclude names a change that the register accounts for, if its signatures count.
-func (h *hearing) conclude(change Change, fresh []*register.Entry, approvers *register.Approvers) Change {
+func (h *suiteCheck) conclude(change Change, fresh []*register.Entry, approvers *register.Approvers) Change {
 	promotions := 0
 	for _, approval := range change.Approvals {
 		change.Undoes = change.Undoes || approval.Line.Act == register.Rollback
@@ -176,12 +176,12 @@ func (h *hearing) conclude(change Change, fresh []*register.Entry, approvers *re
 	return change.as(Promoted, fmt.Sprintf("%s was set by %s", h.subject(), words.Count(promotions, "approved promotion")), "")
 }
 
-func (h *hearing) unsignedRollback(change Change) Change {
+func (h *suiteCheck) unsignedRollback(change Change) Change {
 	return change.as(MissingSignature, h.subject()+" was rolled back without an approver's signature",
 		"an approver types "+registerCommand("--rollback", h.layout))
 }
 
-func (h *hearing) unapproved(change Change, fresh []*register.Entry) Change {
+func (h *suiteCheck) unapproved(change Change, fresh []*register.Entry) Change {
 	cause := "no register line approves its content"
 	if damage := h.content(h.new, h.layout).damage; damage != nil {
 		cause = damage.Error()
@@ -193,7 +193,7 @@ func (h *hearing) unapproved(change Change, fresh []*register.Entry) Change {
 }
 
 // renewal names the commands that put a new baseline in force.
-func (h *hearing) renewal() string {
+func (h *suiteCheck) renewal() string {
 	if h.content(h.new, h.layout).projected {
 		return "`digline import FILE` with the data owner's newest export"
 	}

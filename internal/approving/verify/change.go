@@ -1,13 +1,10 @@
-// Package approve records what people approve, and judges whether a change to
-// a store's committed files was approved.
-package approve
+package verify
 
 import (
 	"fmt"
 	"slices"
 
 	"github.com/digline/digline-go/gitstore"
-	"github.com/digline/digline-go/internal/measuring/project"
 	"github.com/digline/digline-go/internal/plumbing/words"
 	"github.com/digline/digline-go/register"
 )
@@ -59,7 +56,7 @@ type Approval struct {
 	Signature register.Standing
 }
 
-// Change is the judgement of one file.
+// Change is what became of one file.
 type Change struct {
 	Kind Kind
 	Path string
@@ -67,7 +64,7 @@ type Change struct {
 	Layout gitstore.Layout
 	// Transition holds the content digests of a baseline or of the approvers.
 	Transition register.Transition
-	// Parent is the index of the trusted snapshot that it was judged against.
+	// Parent is the index of the trusted snapshot that it was verified against.
 	Parent int
 	// Approvals is the lines that lead from the old content to the new, in order.
 	Approvals []Approval
@@ -85,18 +82,18 @@ func (c *Change) Explain() string {
 	return c.Sentence + "; " + c.Remedy
 }
 
-// Judgement holds a Change for each file that was judged, and none for what is unchanged.
-type Judgement []Change
+// Changes holds a Change for each file that was verified, and none for what is unchanged.
+type Changes []Change
 
 // Faults keeps the changes that must not pass.
-func (j Judgement) Faults() Judgement {
-	return slices.DeleteFunc(slices.Clone(j), func(c Change) bool { return !c.Kind.Fault() })
+func (cs Changes) Faults() Changes {
+	return slices.DeleteFunc(slices.Clone(cs), func(c Change) bool { return !c.Kind.Fault() })
 }
 
 // Baseline says what became of one suite's baseline. Its register may still be
 // at fault: see Faults.
-func (j Judgement) Baseline(layout gitstore.Layout) Change {
-	for _, change := range j {
+func (cs Changes) Baseline(layout gitstore.Layout) Change {
+	for _, change := range cs {
 		if change.Path == layout.Baseline() {
 			return change
 		}
@@ -111,7 +108,7 @@ func (c Change) as(kind Kind, sentence, remedy string) Change {
 
 // restore tells how to get the trusted side's file back.
 func restore(files ...string) string {
-	return fmt.Sprintf("restore it with `git checkout REV -- %s`, where REV is a commit from before the change", project.Arguments(files...))
+	return fmt.Sprintf("restore it with `git checkout REV -- %s`, where REV is a commit from before the change", words.ShellPaths(files...))
 }
 
 // registerCommand is the command that records an act for a suite, with or without its file.

@@ -1,4 +1,5 @@
-package approve
+// Package verify says whether a change to a store's committed files was approved.
+package verify
 
 import (
 	"maps"
@@ -14,7 +15,7 @@ import (
 
 // Proposal is a change to the committed files.
 type Proposal struct {
-	// Roots are the folders whose stores are judged; see RootsOf.
+	// Roots are the folders whose stores are verified; see RootsOf.
 	Roots []string
 	// Trusted is a commit's parents in order, at least one, which is Repo.At("")
 	// for a first commit. For a pull request it is the base's tip alone.
@@ -37,23 +38,23 @@ func RootsOf(files []string) []string {
 	return slices.Sorted(maps.Keys(roots))
 }
 
-// Judge says whether changes were approved, from the snapshots alone. It reads
-// no file whose blob id is the same on every side. The zero Judge is ready to
+// Verifier says whether changes were approved, from the snapshots alone. It reads
+// no file whose blob id is the same on every side. The zero Verifier is ready to
 // use; it remembers what it has read, and is not safe for concurrent use.
-type Judge struct {
+type Verifier struct {
 	contents map[repo.File]content
 	lines    map[string]parsedLine
 	recent   [2]decoded
 }
 
-// Judge judges every file of the stores that the proposal changes.
-func (j *Judge) Judge(p Proposal) (Judgement, error) {
-	if j.contents == nil {
-		j.contents, j.lines = map[repo.File]content{}, map[string]parsedLine{}
+// Verify checks every file of the stores that the proposal changes.
+func (v *Verifier) Verify(p Proposal) (Changes, error) {
+	if v.contents == nil {
+		v.contents, v.lines = map[repo.File]content{}, map[string]parsedLine{}
 	}
-	var judgement Judgement
+	var changes Changes
 	for _, root := range p.Roots {
-		t := &trial{Judge: j, root: root}
+		t := &storeCheck{Verifier: v, root: root}
 		for _, files := range p.Trusted {
 			t.trusted = append(t.trusted, t.open(files))
 		}
@@ -68,25 +69,25 @@ func (j *Judge) Judge(p Proposal) (Judgement, error) {
 		if t.run(); t.err != nil {
 			return nil, t.err
 		}
-		judgement = append(judgement, t.changes...)
+		changes = append(changes, t.changes...)
 	}
-	return judgement, nil
+	return changes, nil
 }
 
-// trial is the judgement of one store.
-type trial struct {
-	*Judge
+// storeCheck is the verification of one store.
+type storeCheck struct {
+	*Verifier
 	root             string
 	trusted          []*side
 	fork, new, later *side
 	// kept is the sides whose lines the new one must still hold.
 	kept    []*side
-	changes Judgement
+	changes Changes
 	// err is the first failure to read, which voids the changes.
 	err error
 }
 
-func (t *trial) run() {
+func (t *storeCheck) run() {
 	files := map[string]bool{}
 	for _, s := range append([]*side{t.new}, t.kept...) {
 		for file := range s.blobs {
@@ -95,29 +96,29 @@ func (t *trial) run() {
 			}
 		}
 	}
-	judged := map[gitstore.Layout]bool{}
+	done := map[gitstore.Layout]bool{}
 	for _, file := range slices.Sorted(maps.Keys(files)) {
 		switch layout, role := roleOf(file); {
 		case role == ledgerFile:
-			t.judgeLedger(file)
-		case judged[layout]:
+			t.verifyLedger(file)
+		case done[layout]:
 		case role == approversFile:
-			judged[layout] = true
-			t.judgeApprovers(layout)
+			done[layout] = true
+			t.verifyApprovers(layout)
 		default:
-			judged[layout] = true
-			t.judgeSuite(layout)
+			done[layout] = true
+			t.verifySuite(layout)
 		}
 	}
 }
 
-func (t *trial) touched(file string) bool {
+func (t *storeCheck) touched(file string) bool {
 	return slices.ContainsFunc(t.kept, func(s *side) bool { return !s.sameAs(t.new, file) })
 }
 
-func (t *trial) merging() bool { return len(t.trusted) > 1 }
+func (t *storeCheck) merging() bool { return len(t.trusted) > 1 }
 
-func (t *trial) report(change Change) { t.changes = append(t.changes, change) }
+func (t *storeCheck) report(change Change) { t.changes = append(t.changes, change) }
 
 type role int
 
@@ -149,4 +150,10 @@ func roleOf(file string) (gitstore.Layout, role) {
 		return suite, suiteFile
 	}
 	return store, otherFile
+}
+
+// SuiteOf gives the suite whose baseline or register a file is.
+func SuiteOf(file string) (gitstore.Layout, bool) {
+	layout, role := roleOf(file)
+	return layout, role == suiteFile
 }
