@@ -13,6 +13,7 @@ import (
 	"github.com/digline/digline-go/gitstore"
 	"github.com/digline/digline-go/gitstore/repo"
 	"github.com/digline/digline-go/internal/measuring/suite"
+	"github.com/digline/digline-go/internal/plumbing/remedy"
 	"github.com/digline/digline-go/record"
 )
 
@@ -25,6 +26,9 @@ type Options struct {
 	// Tenant and Environment only verify.
 	Tenant, Environment string
 }
+
+// Scope is what a suggested command must repeat to reach the same suite.
+func (o Options) Scope() remedy.Scope { return remedy.Scope{Suite: o.Suite, Root: o.Root} }
 
 // Project is one suite in a working tree.
 type Project struct {
@@ -39,6 +43,7 @@ type Project struct {
 	// Tree loads the suite from the working tree, once. Reading stored runs does not need it.
 	Tree func() (*Tree, error)
 
+	scope         remedy.Scope
 	keptElsewhere bool
 }
 
@@ -57,7 +62,7 @@ func Open(options Options) (_ *Project, err error) {
 			return nil, fmt.Errorf("%s is not under --root %s", file, options.Root)
 		}
 	}
-	p := &Project{Top: start, Files: repo.Folder(start)}
+	p := &Project{Top: start, Files: repo.Folder(start), scope: options.Scope()}
 	switch repository, err := repo.Open(start); {
 	case err == nil:
 		p.Top, p.Repo, p.Files = repository.Top(), repository, repository.Worktree()
@@ -88,6 +93,7 @@ func Open(options Options) (_ *Project, err error) {
 // In opens the suite at file in a repository that is already open and stays the caller's to close.
 func In(repository *repo.Repo, root, file string) (*Project, error) {
 	p := &Project{Top: repository.Top(), Repo: repository, Files: repository.Worktree(), SuitePath: file}
+	p.scope = ScopeOf(p.Files, root, file)
 	return p, p.openStore(root)
 }
 

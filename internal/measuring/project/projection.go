@@ -41,6 +41,7 @@ func openProjected(options Options, noFile error) (_ *Project, err error) {
 		return nil, noFile
 	}
 	p := &Project{Top: repository.Top(), Repo: repository, Files: repository.Worktree(), keptElsewhere: true}
+	p.scope = options.Scope()
 	defer func() {
 		if err != nil {
 			_ = p.Close()

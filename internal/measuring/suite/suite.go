@@ -51,6 +51,8 @@ type Gate struct {
 	Hook string
 	// FalseAlarmRate is zero under the row-by-row rule.
 	FalseAlarmRate record.Float
+	// NoRatchet lets a pull request merge gains that no baseline protects.
+	NoRatchet bool
 }
 
 // The values of Gate.Hook.
