@@ -132,6 +132,7 @@ func (a *application) run(s *suite.Suite, baseline *record.Run) *record.Run {
 	a.calls, a.slowness = 0, 0.9+0.2*a.random.Float64()
 	outcome := must((&runner.Engine{Suite: s, Cases: s.Cases, Target: a, Tools: a, Baseline: baseline}).Run(context.Background()))
 	facts := &record.Provenance{
+		Version: record.ProvenanceVersion,
 		Samples: s.Samples, FalseAlarmRate: s.Gate.FalseAlarmRate, Extra: outcome.Extra,
 		Labels: s.Labels(), Groups: s.Groups(), Aggregates: map[string]record.Metric{},
 	}

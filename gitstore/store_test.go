@@ -65,6 +65,7 @@ func (s *scratch) text(file string) string {
 // runOn makes the run of one day of January 2027.
 func runOn(day int) *record.Run {
 	return &record.Run{
+		Provenance:    &record.Provenance{},
 		SchemaVersion: record.SchemaVersion, Tenant: "acme", Suite: "support", Environment: "dev", ConfigHash: "c0ffee",
 		CreatedAt: record.FormatTime(time.Date(2027, 1, day, 0, 0, 0, 0, time.UTC)), Results: []record.Case{},
 	}

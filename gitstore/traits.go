@@ -81,14 +81,10 @@ func encodeTraits(run *record.Run) record.Metadata {
 }
 
 func setupOf(run *record.Run) string {
-	var digests map[string]string
-	if run.Provenance != nil {
-		digests = run.Provenance.Cases
-	}
 	cases := make([]string, 0, len(run.Results))
 	for i := range run.Results {
 		if result := &run.Results[i]; !result.Suspended {
-			cases = append(cases, result.ID+" "+digests[result.ID])
+			cases = append(cases, result.ID+" "+run.Provenance.Cases[result.ID])
 		}
 	}
 	slices.Sort(cases)

@@ -10,9 +10,7 @@ import (
 func (r *Run) AsBaseline(promotedAt time.Time) *Run {
 	baseline := *r
 	baseline.PromotedAt = FormatTime(promotedAt)
-	if r.Provenance != nil {
-		baseline.Provenance = new(*r.Provenance)
-	}
+	baseline.Provenance = new(*r.provenance())
 	baseline.Results = slices.Clone(r.Results)
 	for i := range baseline.Results {
 		result := &baseline.Results[i]

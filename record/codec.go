@@ -40,7 +40,7 @@ func (e *VersionError) Error() string {
 }
 
 // Decode reads and validates a document of the current schema. Any other
-// schema gives a *VersionError.
+// schema gives a *VersionError. The run's Provenance is never nil.
 func Decode(data []byte) (*Run, error) {
 	var run Run
 	err := json.Unmarshal(data, &run)
@@ -67,8 +67,13 @@ func Decode(data []byte) (*Run, error) {
 		}
 		return nil, err
 	}
+	unversioned := run.Provenance != nil && run.Provenance.IsZero()
+	run.Provenance = run.provenance()
 	if run.SchemaVersion != SchemaVersion {
 		return nil, &VersionError{Found: run.SchemaVersion, Run: &run}
+	}
+	if unversioned {
+		return nil, errNoProvenanceVersion
 	}
 	if err := run.Validate(); err != nil {
 		return nil, err

@@ -24,23 +24,15 @@ const MaxExtraSamples = 100
 const MaxFalseAlarmRate = 0.5
 
 // FalseAlarmRate is the rate that the run's suite declared, or zero.
-func (r *Run) FalseAlarmRate() Float {
-	if r.Provenance == nil {
-		return 0
-	}
-	return r.Provenance.FalseAlarmRate
-}
+func (r *Run) FalseAlarmRate() Float { return r.provenance().FalseAlarmRate }
 
 func (r *Run) validateNoise() error {
 	if rate := r.FalseAlarmRate(); rate < 0 || rate > MaxFalseAlarmRate {
 		return fmt.Errorf("false_alarm_rate %v is out of range", rate)
 	}
-	if r.Provenance == nil || len(r.Provenance.Extra) == 0 {
-		return nil
-	}
 	for i := range r.Results {
 		result := &r.Results[i]
-		extra, taken := r.Provenance.Extra[result.ID]
+		extra, taken := r.provenance().Extra[result.ID]
 		misfit := func(scores []Float) bool {
 			return len(scores) > extra.Asked || slices.ContainsFunc(scores, func(score Float) bool { return !inUnit(score) })
 		}

@@ -41,7 +41,7 @@ func (j Judges) Add(judge string, more JudgeReplies) {
 // RepliesOf tells which models answered for one of the run's judges. It names
 // none when that was not recorded.
 func (r *Run) RepliesOf(judge string) JudgeReplies {
-	if r.Provenance != nil && len(r.Provenance.Judges) > 0 {
+	if len(r.provenance().Judges) > 0 {
 		return r.Provenance.Judges[judge]
 	}
 	// The Python digline names the model of a sole judge, and counts no replies.

@@ -2,6 +2,7 @@ package record
 
 import (
 	"path"
+	"reflect"
 	"slices"
 	"strconv"
 	"strings"
@@ -10,8 +11,8 @@ import (
 // ProvenanceVersion is the only version of Provenance that this package reads and writes.
 const ProvenanceVersion = 1
 
-// Provenance is what a run was made from. A document without it has recorded
-// none of this, which is never read as a change.
+// Provenance is what a run was made from. A document without it is read with an
+// empty one, which is never taken for a change: see Run.HasProvenance.
 type Provenance struct {
 	// Aggregates says how to recompute each aggregate, by assertion id.
 	Aggregates map[string]Metric `json:"aggregates,omitempty"`
@@ -131,29 +132,31 @@ type Shard struct {
 // String gives "2/4".
 func (s Shard) String() string { return strconv.Itoa(s.Index) + "/" + strconv.Itoa(s.Count) }
 
+// IsZero keeps the key out of a document that was read without it.
+func (p *Provenance) IsZero() bool { return p == nil || reflect.ValueOf(*p).IsZero() }
+
+// HasProvenance reports whether the run recorded what it was made from. The Python digline's did not.
+func (r *Run) HasProvenance() bool { return r.provenance().Version != 0 }
+
+// provenance lets the methods serve a Run that was built by hand, not read.
+func (r *Run) provenance() *Provenance {
+	if r.Provenance == nil {
+		return &Provenance{}
+	}
+	return r.Provenance
+}
+
 // IsPartial reports whether the run left cases out.
-func (r *Run) IsPartial() bool { return r.Provenance != nil && r.Provenance.Partial != nil }
+func (r *Run) IsPartial() bool { return r.provenance().Partial != nil }
 
 // NameTable identifies the table whose tokens the run holds, and is empty for a clear run.
-func (r *Run) NameTable() string {
-	if r.Provenance == nil {
-		return ""
-	}
-	return r.Provenance.NameTable
-}
+func (r *Run) NameTable() string { return r.provenance().NameTable }
 
 // InputsDigest is the digest of the run's inputs, or "" when it has none.
-func (r *Run) InputsDigest() string {
-	if r.Provenance == nil {
-		return ""
-	}
-	return r.Provenance.Inputs
-}
+func (r *Run) InputsDigest() string { return r.provenance().Inputs }
 
 // OwnEndpoint reports whether the target's model was behind a server that the suite or the environment named.
-func (r *Run) OwnEndpoint() bool {
-	return r.Provenance != nil && r.Provenance.OwnEndpoint || r.TargetConfig.hasBaseURL()
-}
+func (r *Run) OwnEndpoint() bool { return r.provenance().OwnEndpoint || r.TargetConfig.hasBaseURL() }
 
 func (c *Config) hasBaseURL() bool {
 	const key = "base_url"

@@ -7,6 +7,8 @@ import (
 	"slices"
 )
 
+var errNoProvenanceVersion = errors.New("provenance has no version")
+
 // Validate refuses a run that contradicts itself or lacks what every run has.
 func (r *Run) Validate() error {
 	required := [][2]string{{"tenant", r.Tenant}, {"suite", r.Suite}, {"environment", r.Environment}, {"config_hash", r.ConfigHash}}
@@ -27,10 +29,10 @@ func (r *Run) Validate() error {
 		return errors.New("a projected document must be redacted")
 	case r.JudgeSamples != 0 && (r.JudgeSamples < 2 || r.RejudgedFrom == ""):
 		return errors.New("judge_samples must be at least 2, and only on a rejudged run")
-	case r.Provenance != nil && r.Provenance.Version > ProvenanceVersion:
+	case r.provenance().Version > ProvenanceVersion:
 		return fmt.Errorf("provenance version %d is newer than this digline's %d: %w", r.Provenance.Version, ProvenanceVersion, ErrTooNew)
-	case r.Provenance != nil && r.Provenance.Version < 1:
-		return errors.New("provenance has no version")
+	case r.provenance().Version < 1 && !r.Provenance.IsZero():
+		return errNoProvenanceVersion
 	}
 	seen := make(map[string]bool, len(r.Results))
 	for i := range r.Results {

@@ -1,10 +1,8 @@
 package main
 
 import (
-	"cmp"
 	"fmt"
 	"io"
-	"slices"
 
 	"github.com/urfave/cli/v2"
 
@@ -25,15 +23,23 @@ const (
 
 const exitCodes = `Exit codes: 0 fine, 1 worse, 2 could not be judged, 64 refused, 70 internal fault, 130 interrupted.`
 
-var commands []*cli.Command
-
-// addCommand is called by each command's file. A command takes arguments only if it has an ArgsUsage.
-func addCommand(command *cli.Command) { commands = append(commands, command) }
+// allCommands is in the order of the help. A command takes arguments only if it has an ArgsUsage.
+func allCommands() []*cli.Command {
+	return []*cli.Command{
+		exampleAppCommand(), textconvCommand(),
+		completionCommand(), demoCommand(), doctorCommand(), initCommand(), validateCommand(),
+		checkCommand(), compareCommand(), mergeCommand(), rejudgeCommand(), runCommand(),
+		captureCommand(), promoteCommand(), registerCommand(),
+		auditCommand(), hookCommand(), prCommand(),
+		diffCommand(), explainCommand(), listCommand(), logCommand(), mcpCommand(), reportCommand(), viewCommand(),
+		deleteCommand(), migrateCommand(),
+		exportCommand(), importCommand(), namesCommand(),
+		decisionsCommand(), evidenceCommand(),
+	}
+}
 
 func newApp(stdout, stderr io.Writer) *cli.App {
-	slices.SortFunc(commands, func(a, b *cli.Command) int {
-		return cmp.Or(cmp.Compare(a.Category, b.Category), cmp.Compare(a.Name, b.Name))
-	})
+	commands := allCommands()
 	passUsageErrors(commands)
 	cli.VersionPrinter = func(c *cli.Context) { fmt.Fprintln(c.App.Writer, "digline", c.App.Version) }
 	return &cli.App{

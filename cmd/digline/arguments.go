@@ -9,6 +9,7 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/digline/digline-go/internal/plumbing/form"
+	"github.com/digline/digline-go/internal/plumbing/remedy"
 )
 
 // optional is the value of a flag that may stand alone or take the next word,
@@ -45,11 +46,17 @@ type commandLine struct {
 	values                 map[string]string
 }
 
+// arranged is a command line as the library takes it.
+type arranged struct {
+	words []string
+	scope remedy.Scope
+}
+
 // arrange puts the flags where the library expects them, between the command
 // and its arguments, so that users may type them anywhere.
-func arrange(app *cli.App, args []string) ([]string, error) {
+func arrange(app *cli.App, args []string) (arranged, error) {
 	if len(args) == 1 || args[1] == "help" || args[len(args)-1] == "--generate-bash-completion" {
-		return args, nil
+		return arranged{words: args}, nil
 	}
 	line := commandLine{path: []string{app.Name}, command: &cli.Command{Flags: []cli.Flag{cli.VersionFlag}, Subcommands: app.Commands}, values: map[string]string{}}
 	rest := line.findCommand(args[1:])
@@ -66,16 +73,17 @@ func arrange(app *cli.App, args []string) ([]string, error) {
 			rest, err = line.takeFlag(rest)
 		}
 		if err != nil {
-			return nil, line.pointToHelp(err)
+			return arranged{}, line.pointToHelp(err)
 		}
 	}
 	if err := line.checkArguments(); err != nil {
-		return nil, line.pointToHelp(err)
+		return arranged{}, line.pointToHelp(err)
 	}
 	if len(line.arguments) > 0 && !slices.Contains(line.flags, "--help") {
 		line.flags = slices.Concat(line.flags, []string{"--"}, line.arguments)
 	}
-	return slices.Concat(line.path, line.flags), nil
+	scope := remedy.Scope{Suite: line.values["suite"], Root: line.values["root"]}
+	return arranged{slices.Concat(line.path, line.flags), scope}, nil
 }
 
 func (l *commandLine) pointToHelp(err error) error {

@@ -11,19 +11,19 @@ import (
 	"github.com/digline/digline-go/internal/measuring/project"
 )
 
-func init() {
-	addCommand(&cli.Command{
+func auditCommand() *cli.Command {
+	return &cli.Command{
 		Name: "audit", Category: enforceCategory,
 		Usage: "list every baseline that was ever in force, and who approved it",
 		Description: "It reads git history alone, for every suite unless --suite or --root names one. " +
 			"It exits 1 on a rewritten register or ledger, an unapproved baseline change, or an approval by someone who was not an approver.",
 		Flags: suiteFlags(jsonFlag(), allFlag(),
 			&cli.StringFlag{Name: "since", Usage: "list, but do not fail on, the faults in the history of `REV`"}),
-		Action: auditCommand,
-	})
+		Action: auditHistory,
+	}
 }
 
-func auditCommand(c *cli.Context) error {
+func auditHistory(c *cli.Context) error {
 	var only gitstore.Layout
 	if c.IsSet("suite") || c.IsSet("tenant") || c.IsSet("env") {
 		return inProject(func(c *cli.Context, p *project.Project) error {

@@ -16,8 +16,8 @@ import (
 	"github.com/digline/digline-go/ledger"
 )
 
-func init() {
-	addCommand(&cli.Command{
+func captureCommand() *cli.Command {
+	return &cli.Command{
 		Name: "capture", Category: approveCategory,
 		Usage:       "list the failures in the application's log, or elect some into the suite",
 		Description: "It ranks nothing and suggests nothing. The commit that holds an election signs it.",
@@ -32,7 +32,7 @@ func init() {
 			jsonFlag(), allFlag(),
 		}, commitFlags()...)...),
 		Action: inProject(captureFailures),
-	})
+	}
 }
 
 func captureFailures(c *cli.Context, p *project.Project) error {

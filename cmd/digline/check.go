@@ -10,17 +10,17 @@ import (
 	"github.com/digline/digline-go/internal/measuring/runner"
 )
 
-func init() {
-	addCommand(&cli.Command{
+func checkCommand() *cli.Command {
+	return &cli.Command{
 		Name: "check", Category: measureCategory,
 		Usage:       "run the suite, then compare the run with the baseline",
 		Description: "It exits 1 when something got worse, and 2 when the run cannot be judged or there is no baseline yet.",
 		Flags:       suiteFlags(append(liveRunFlags(), formatFlags()...)...),
-		Action:      inProject(checkCommand),
-	})
+		Action:      inProject(runAndCompare),
+	}
 }
 
-func checkCommand(c *cli.Context, p *project.Project) error {
+func runAndCompare(c *cli.Context, p *project.Project) error {
 	options, err := runOptions(c)
 	if err != nil {
 		return err

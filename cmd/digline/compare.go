@@ -12,8 +12,8 @@ import (
 	"github.com/digline/digline-go/internal/measuring/project"
 )
 
-func init() {
-	addCommand(&cli.Command{
+func compareCommand() *cli.Command {
+	return &cli.Command{
 		Name: "compare", Category: measureCategory,
 		Usage:       "say which cases got worse than the baseline, and by how much",
 		Description: "It reads a stored run and calls nothing. It exits 1 when something got worse, and 2 when the run cannot be judged.",
@@ -22,7 +22,7 @@ func init() {
 			&cli.StringFlag{Name: "against", Usage: "use the baseline that the git revision `REV` holds"},
 		}, formatFlags()...)...),
 		Action: inProject(compare),
-	})
+	}
 }
 
 func compare(c *cli.Context, p *project.Project) error {

@@ -7,13 +7,13 @@ import (
 	"github.com/urfave/cli/v2"
 )
 
-func init() {
-	addCommand(&cli.Command{
+func completionCommand() *cli.Command {
+	return &cli.Command{
 		Name: "completion", Category: startCategory, ArgsUsage: "bash|zsh|fish",
 		Usage:       "print a shell's completion script",
 		Description: "Put `source <(digline completion bash)` in ~/.bashrc, the same with zsh in ~/.zshrc, or `digline completion fish | source` in config.fish.",
 		Action:      completion,
-	})
+	}
 }
 
 // Only the names of commands are passed on, so that completing can never run one.

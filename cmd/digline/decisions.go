@@ -14,8 +14,8 @@ import (
 	"github.com/digline/digline-go/internal/plumbing/words"
 )
 
-func init() {
-	addCommand(&cli.Command{
+func decisionsCommand() *cli.Command {
+	return &cli.Command{
 		Name: "decisions", Category: knowledgeCategory,
 		Usage: "find, lint and review the decision records that govern a change",
 		Subcommands: []*cli.Command{{
@@ -41,7 +41,7 @@ func init() {
 			Flags:  changeFlags(&cli.StringFlag{Name: "judge", Usage: "the `PROVIDER/MODEL` to ask"}),
 			Action: inLog(reviewDecisions),
 		}},
-	})
+	}
 }
 
 func logFlags(own ...cli.Flag) []cli.Flag {

@@ -11,8 +11,8 @@ import (
 	"github.com/digline/digline-go/internal/upkeep/deletion"
 )
 
-func init() {
-	addCommand(&cli.Command{
+func deleteCommand() *cli.Command {
+	return &cli.Command{
 		Name: "delete", Category: keepCategory,
 		Usage:       "remove runs with their replays, and enter each in the ledger",
 		Description: "The baseline's run is never removed.",
@@ -25,7 +25,7 @@ func init() {
 			jsonFlag(),
 		),
 		Action: inProject(deleteRuns),
-	})
+	}
 }
 
 func deleteRuns(c *cli.Context, p *project.Project) (err error) {

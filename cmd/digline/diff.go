@@ -10,14 +10,14 @@ import (
 	"github.com/digline/digline-go/internal/upkeep/history"
 )
 
-func init() {
-	addCommand(&cli.Command{
+func diffCommand() *cli.Command {
+	return &cli.Command{
 		Name: "diff", Category: readCategory, ArgsUsage: "LEFT RIGHT",
 		Usage:       "set two runs side by side, with neither as the reference",
 		Description: "Each is a key, `latest` or `baseline`. It does not gate: it exits 0 however they differ.",
 		Flags:       suiteFlags(optionalFlag("json", "print JSON: the counts, or with `full` every check too", "counts", "full"), allFlag()),
 		Action:      inProject(diffRuns),
-	})
+	}
 }
 
 func diffRuns(c *cli.Context, p *project.Project) error {

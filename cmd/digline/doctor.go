@@ -7,8 +7,8 @@ import (
 	"github.com/digline/digline-go/internal/upkeep/doctor"
 )
 
-func init() {
-	addCommand(&cli.Command{
+func doctorCommand() *cli.Command {
+	return &cli.Command{
 		Name: "doctor", Category: startCategory,
 		Usage: "find what is wrong in the repository's stores, hooks and attributes",
 		Description: "Examines every store of the repository; --suite or --root only says which repository.\n" +
@@ -18,7 +18,7 @@ func init() {
 			jsonFlag(),
 		),
 		Action: examine,
-	})
+	}
 }
 
 func examine(c *cli.Context) error {

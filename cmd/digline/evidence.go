@@ -14,8 +14,8 @@ import (
 	"github.com/digline/digline-go/internal/measuring/project"
 )
 
-func init() {
-	addCommand(&cli.Command{
+func evidenceCommand() *cli.Command {
+	return &cli.Command{
 		Name: "evidence", Category: knowledgeCategory,
 		Usage: "keep the domain rules that judges read, as Markdown files",
 		Subcommands: []*cli.Command{{
@@ -52,7 +52,7 @@ func init() {
 			Name: "clear", Usage: "remove the snapshot and its index, which the next reader rebuilds",
 			Flags: archiveFlags(), Action: inArchive(clearSnapshots),
 		}},
-	})
+	}
 }
 
 func archiveFlags(own ...cli.Flag) []cli.Flag {

@@ -10,12 +10,12 @@ import (
 	"github.com/digline/digline-go/internal/upkeep/starter"
 )
 
-func init() {
-	addCommand(&cli.Command{
+func exampleAppCommand() *cli.Command {
+	return &cli.Command{
 		Name: "example-app", Hidden: true, ArgsUsage: "PROMPT_FILE",
 		Usage:  "answer the case on standard input as the example's application",
 		Action: exampleApp,
-	})
+	}
 }
 
 func exampleApp(c *cli.Context) error {

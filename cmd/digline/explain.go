@@ -11,8 +11,8 @@ import (
 	"github.com/digline/digline-go/internal/upkeep/history"
 )
 
-func init() {
-	addCommand(&cli.Command{
+func explainCommand() *cli.Command {
+	return &cli.Command{
 		Name: "explain", Category: readCategory,
 		Usage:       "state every fact of a comparison, or show one case in full",
 		Description: "It reads a stored run and calls nothing. It exits as `digline compare` does, also with --case.",
@@ -22,7 +22,7 @@ func init() {
 			&cli.BoolFlag{Name: "reasons", Usage: "with --case and --json, include the reasons and the recorded answers"},
 			allFlag()),
 		Action: inProject(explainRun),
-	})
+	}
 }
 
 func explainRun(c *cli.Context, p *project.Project) error {

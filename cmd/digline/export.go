@@ -9,8 +9,8 @@ import (
 	"github.com/digline/digline-go/internal/owner/exchange"
 )
 
-func init() {
-	addCommand(&cli.Command{
+func exportCommand() *cli.Command {
+	return &cli.Command{
 		Name: "export", Category: ownerCategory,
 		Usage:       "write what may leave the data owner: elections and scores, with tokens for names",
 		Description: "The file holds no text and no hash of any. The maintainers record it with `digline import`.",
@@ -18,7 +18,7 @@ func init() {
 			&cli.StringFlag{Name: "out", Usage: "the `FILE` to write"},
 			&cli.StringFlag{Name: "run", Usage: "project the run `KEY`, or latest (default: the baseline)"}),
 		Action: inProject(export),
-	})
+	}
 }
 
 func export(c *cli.Context, p *project.Project) error {

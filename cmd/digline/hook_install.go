@@ -13,26 +13,21 @@ import (
 	"github.com/digline/digline-go/internal/plumbing/words"
 )
 
-var hookCommand = &cli.Command{Name: "hook", Category: enforceCategory, Usage: "make git enforce the gate"}
-
-// addHookCommand is addCommand for a subcommand of `digline hook`.
-func addHookCommand(command *cli.Command) {
-	hookCommand.Subcommands = append(hookCommand.Subcommands, command)
-}
-
-func init() {
-	addCommand(hookCommand)
-	addHookCommand(&cli.Command{
-		Name:   "install",
-		Usage:  "judge every commit, merge and push in this repository, keeping the hooks it has",
-		Action: inRepository(installHooks),
-	})
-	addHookCommand(&cli.Command{
-		Name:   "uninstall",
-		Usage:  "remove digline's hooks and put back the earlier ones",
-		Flags:  []cli.Flag{&cli.BoolFlag{Name: "shared", Usage: "remove them even from a hooks folder that other repositories use"}},
-		Action: inRepository(uninstallHooks),
-	})
+func hookCommand() *cli.Command {
+	return &cli.Command{
+		Name: "hook", Category: enforceCategory,
+		Usage: "make git enforce the gate",
+		Subcommands: []*cli.Command{{
+			Name:   "install",
+			Usage:  "judge every commit, merge and push in this repository, keeping the hooks it has",
+			Action: inRepository(installHooks),
+		}, {
+			Name:   "uninstall",
+			Usage:  "remove digline's hooks and put back the earlier ones",
+			Flags:  []cli.Flag{&cli.BoolFlag{Name: "shared", Usage: "remove them even from a hooks folder that other repositories use"}},
+			Action: inRepository(uninstallHooks),
+		}, preCommitCommand(), prePushCommand()},
+	}
 }
 
 // inRepository makes the action of a command that works on the repository around the current folder.

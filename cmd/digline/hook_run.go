@@ -15,21 +15,24 @@ import (
 	"github.com/digline/digline-go/record"
 )
 
-func init() {
-	addHookCommand(&cli.Command{
+func preCommitCommand() *cli.Command {
+	return &cli.Command{
 		Name:        "pre-commit",
 		Usage:       "judge what is staged, with the runs that are already stored",
 		Description: "Git runs it. It prints nothing when the commit changes no suite's inputs.",
 		Flags:       []cli.Flag{allFlag()},
 		Action:      inRepository(preCommit),
-	})
-	addHookCommand(&cli.Command{
+	}
+}
+
+func prePushCommand() *cli.Command {
+	return &cli.Command{
 		Name: "pre-push", ArgsUsage: "[REMOTE [URL]]",
 		Usage:       "judge the tip of each branch that is being pushed",
 		Description: "Git runs it, and lists the branches on its standard input.",
 		Flags:       []cli.Flag{allFlag()},
 		Action:      inRepository(prePush),
-	})
+	}
 }
 
 func preCommit(c *cli.Context, r *repo.Repo) error {

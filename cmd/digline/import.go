@@ -9,15 +9,15 @@ import (
 	"github.com/digline/digline-go/internal/owner/exchange"
 )
 
-func init() {
-	addCommand(&cli.Command{
+func importCommand() *cli.Command {
+	return &cli.Command{
 		Name: "import", Category: ownerCategory,
 		Usage:       "record a data owner's export in this repository",
 		Description: "It needs no suite file, adds only what is new, and refuses a file that holds text. It records the owner's approval and gives none.",
 		ArgsUsage:   "FILE",
 		Flags:       append([]cli.Flag{rootFlag(), allFlag()}, commitFlags()...),
 		Action:      inRepository(importBundle),
-	})
+	}
 }
 
 func importBundle(c *cli.Context, r *repo.Repo) error {

@@ -13,8 +13,8 @@ import (
 	"github.com/digline/digline-go/internal/upkeep/starter"
 )
 
-func init() {
-	addCommand(&cli.Command{
+func initCommand() *cli.Command {
+	return &cli.Command{
 		Name: "init", Category: startCategory, ArgsUsage: "[-- COMMAND…]",
 		Usage:       "write a starter suite in this folder",
 		Description: "COMMAND is your application: it reads one case as JSON on standard input and prints its answer. No file is overwritten.",
@@ -24,7 +24,7 @@ func init() {
 			&cli.StringFlag{Name: "url", Usage: "reach the application by a POST to `URL` instead of a command"},
 		},
 		Action: initSuite,
-	})
+	}
 }
 
 func initSuite(c *cli.Context) error {

@@ -9,13 +9,13 @@ import (
 	"github.com/digline/digline-go/internal/measuring/project"
 )
 
-func init() {
-	addCommand(&cli.Command{
+func listCommand() *cli.Command {
+	return &cli.Command{
 		Name: "list", Category: readCategory,
 		Usage:  "list the stored runs, newest first",
 		Flags:  suiteFlags(jsonFlag()),
 		Action: inProject(list),
-	})
+	}
 }
 
 func list(c *cli.Context, p *project.Project) error {

@@ -8,8 +8,8 @@ import (
 	"github.com/digline/digline-go/internal/upkeep/history"
 )
 
-func init() {
-	addCommand(&cli.Command{
+func logCommand() *cli.Command {
+	return &cli.Command{
 		Name: "log", Category: readCategory,
 		Usage: "say which model answered in the stored runs, and when it rolled",
 		Flags: suiteFlags(
@@ -17,7 +17,7 @@ func init() {
 			&cli.StringFlag{Name: "until", Usage: "leave out runs after `DATE`"},
 			jsonFlag(), allFlag()),
 		Action: inProject(logModels),
-	})
+	}
 }
 
 func logModels(c *cli.Context, p *project.Project) error {

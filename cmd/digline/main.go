@@ -40,14 +40,14 @@ func execute(ctx context.Context, args []string, stdout, stderr io.Writer) (code
 		}
 	}()
 	app := newApp(stdout, stderr)
-	args, err := arrange(app, args)
+	line, err := arrange(app, args)
 	if err == nil {
-		err = app.RunContext(ctx, args)
+		err = app.RunContext(ctx, line.words)
 	}
 	if err == nil {
 		return 0
 	}
-	if message := err.Error(); message != context.Canceled.Error() {
+	if message := line.scope.Explain(err); message != context.Canceled.Error() {
 		tell(stderr, message)
 	}
 	if ctx.Err() != nil {

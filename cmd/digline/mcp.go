@@ -8,8 +8,8 @@ import (
 	"github.com/digline/digline-go/internal/frontend/mcp"
 )
 
-func init() {
-	addCommand(&cli.Command{
+func mcpCommand() *cli.Command {
+	return &cli.Command{
 		Name: "mcp", Category: readCategory,
 		Usage:       "serve results to a coding agent over the Model Context Protocol",
 		Description: "It speaks on stdin and stdout, and serves the suites under --root or the working directory. Replies carry no inputs, answers or reasons, and no tool approves anything.",
@@ -21,5 +21,5 @@ func init() {
 			return nil
 		}}),
 		Action: func(c *cli.Context) error { return mcp.Serve(c.Context, projectOptions(c), providers, c.App.ErrWriter) },
-	})
+	}
 }

@@ -8,14 +8,14 @@ import (
 	"github.com/digline/digline-go/internal/measuring/runner"
 )
 
-func init() {
-	addCommand(&cli.Command{
+func mergeCommand() *cli.Command {
+	return &cli.Command{
 		Name: "merge", Category: measureCategory, ArgsUsage: "FILE...",
 		Usage:       "store the shards of a run as one whole run",
 		Description: "Each FILE comes from `digline run --shard I/N --out FILE`. It refuses a missing, repeated or mismatched shard, and calls nothing.",
 		Flags:       suiteFlags(jsonFlag()),
 		Action:      inProject(mergeShards),
-	})
+	}
 }
 
 func mergeShards(c *cli.Context, p *project.Project) error {

@@ -11,8 +11,8 @@ import (
 	"github.com/digline/digline-go/internal/plumbing/words"
 )
 
-func init() {
-	addCommand(&cli.Command{
+func migrateCommand() *cli.Command {
+	return &cli.Command{
 		Name: "migrate", Category: keepCategory,
 		Usage:       "rewrite the suite's runs and baseline in the current schema",
 		Description: "Every command reads older schemas as they are, so this is optional.\nA copy of each original is kept until --prune.",
@@ -21,7 +21,7 @@ func init() {
 			&cli.BoolFlag{Name: "prune", Usage: "instead, remove the originals that earlier migrations kept"},
 		),
 		Action: inProject(migrateFiles),
-	})
+	}
 }
 
 func migrateFiles(c *cli.Context, p *project.Project) error {

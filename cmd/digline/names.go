@@ -10,15 +10,15 @@ import (
 	"github.com/digline/digline-go/internal/owner/exchange"
 )
 
-func init() {
-	addCommand(&cli.Command{
+func namesCommand() *cli.Command {
+	return &cli.Command{
 		Name: "names", Category: ownerCategory,
 		Usage:       "say what a token stands for, or erase that",
 		Description: "It works only at the data owner's side, which has the name table. With no token it lists every row.",
 		ArgsUsage:   "[TOKEN...]",
 		Flags:       suiteFlags(&cli.BoolFlag{Name: "erase", Usage: "show the token's row, then erase it for good"}, jsonFlag()),
 		Action:      inProject(resolveNames),
-	})
+	}
 }
 
 func resolveNames(c *cli.Context, p *project.Project) error {

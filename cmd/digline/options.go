@@ -14,6 +14,7 @@ import (
 	"github.com/digline/digline-go/internal/frontend/report"
 	"github.com/digline/digline-go/internal/measuring/project"
 	"github.com/digline/digline-go/internal/measuring/suite"
+	"github.com/digline/digline-go/internal/plumbing/remedy"
 	"github.com/digline/digline-go/internal/plumbing/words"
 )
 
@@ -68,6 +69,12 @@ func inProject(action func(*cli.Context, *project.Project) error) cli.ActionFunc
 	}
 }
 
+// scopeOf is what a suggested command must repeat to reach this command's suite.
+// Errors need none: execute puts their commands in the scope.
+func scopeOf(c *cli.Context) remedy.Scope {
+	return remedy.Scope{Suite: c.String("suite"), Root: c.String("root")}
+}
+
 // sameSuite is what a suggested command must repeat to reach this command's suite.
 func sameSuite(c *cli.Context) string {
 	var flags strings.Builder
@@ -79,9 +86,9 @@ func sameSuite(c *cli.Context) string {
 	return flags.String()
 }
 
-// say prints a message on stderr.
+// say prints a message on stderr, with each remedy.Command among args in the scope.
 func say(c *cli.Context, format string, args ...any) {
-	tell(c.App.ErrWriter, fmt.Sprintf(format, args...))
+	tell(c.App.ErrWriter, scopeOf(c).Sprintf(format, args...))
 }
 
 func isTerminal(w io.Writer) bool {

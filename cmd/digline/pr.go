@@ -12,8 +12,8 @@ import (
 	"github.com/digline/digline-go/internal/gating/pullrequest"
 )
 
-func init() {
-	addCommand(&cli.Command{
+func prCommand() *cli.Command {
+	return &cli.Command{
 		Name: "pr", Category: enforceCategory,
 		Usage:       "judge what HEAD adds to a base, trusting only the base",
 		Description: "It covers every suite that has a baseline, and runs one whose inputs changed unless a stored run matches. It exits 1 when something got worse, and 2 when something could not be judged or was not approved.",
@@ -22,7 +22,7 @@ func init() {
 			&cli.BoolFlag{Name: "no-run", Usage: "call no target: exit 2 when no stored run matches"},
 		}, formatFlags(), spendingFlags()),
 		Action: inRepository(checkPullRequest),
-	})
+	}
 }
 
 func checkPullRequest(c *cli.Context, r *repo.Repo) error {

@@ -8,8 +8,8 @@ import (
 	"github.com/digline/digline-go/internal/measuring/project"
 )
 
-func init() {
-	addCommand(&cli.Command{
+func promoteCommand() *cli.Command {
+	return &cli.Command{
 		Name: "promote", Category: approveCategory,
 		Usage:       "approve a run as the baseline",
 		Description: "It writes the baseline and the register line that approves it. The commit that holds them is the approval.",
@@ -20,7 +20,7 @@ func init() {
 			allFlag(),
 		}, commitFlags()...)...),
 		Action: inProject(promote),
-	})
+	}
 }
 
 // commitFlags are the flags of a command that can commit its own files.

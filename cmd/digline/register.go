@@ -11,8 +11,8 @@ import (
 	"github.com/digline/digline-go/register"
 )
 
-func init() {
-	addCommand(&cli.Command{
+func registerCommand() *cli.Command {
+	return &cli.Command{
 		Name: "register", Category: approveCategory,
 		Usage:       "record a decision: on a comparison, a retirement, a rollback or the approvers",
 		Description: "It takes exactly one of --disposition, --retire, --rollback and --approvers.",
@@ -25,7 +25,7 @@ func init() {
 			&cli.StringFlag{Name: "name", Usage: "with --retire or --rollback: the suite's `NAME`, in place of its file"},
 		}, commitFlags()...)...),
 		Action: recordDecision,
-	})
+	}
 }
 
 func recordDecision(c *cli.Context) error {

@@ -8,8 +8,8 @@ import (
 	"github.com/digline/digline-go/internal/measuring/project"
 )
 
-func init() {
-	addCommand(&cli.Command{
+func rejudgeCommand() *cli.Command {
+	return &cli.Command{
 		Name: "rejudge", Category: measureCategory,
 		Usage:       "judge a run's recorded answers with today's checks, without calling the target",
 		Description: "The run must have been made with record_responses = true. The new run can be compared by its key, and cannot be promoted.",
@@ -19,7 +19,7 @@ func init() {
 			resumeFlag(), jsonFlag(),
 		}, spendingFlags()...)...),
 		Action: inProject(rejudge),
-	})
+	}
 }
 
 func rejudge(c *cli.Context, p *project.Project) error {

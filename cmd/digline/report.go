@@ -13,8 +13,8 @@ import (
 	"github.com/digline/digline-go/internal/measuring/project"
 )
 
-func init() {
-	addCommand(&cli.Command{
+func reportCommand() *cli.Command {
+	return &cli.Command{
 		Name: "report", Category: readCategory,
 		Usage: "write one printable HTML file for a reader who reads no code",
 		Description: "It says what was tested, when, under which commit, who approved the baseline and what changed. " +
@@ -24,7 +24,7 @@ func init() {
 			&cli.BoolFlag{Name: "redacted", Usage: "keep the verdicts, and leave out inputs, answers, reasons, prompts and settings"},
 			&cli.BoolFlag{Name: "json", Usage: "print the verdicts, the approver and the tables as JSON; HTML then goes only to --out"}),
 		Action: inProject(writeReport),
-	})
+	}
 }
 
 func writeReport(c *cli.Context, p *project.Project) error {

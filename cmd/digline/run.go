@@ -18,8 +18,8 @@ import (
 	"github.com/digline/digline-go/record"
 )
 
-func init() {
-	addCommand(&cli.Command{
+func runCommand() *cli.Command {
+	return &cli.Command{
 		Name: "run", Category: measureCategory,
 		Usage:       "ask the target every case, judge the answers and store the run",
 		Description: "It prints the run's key. It exits 0 even when checks fail, and 2 when nothing could be judged; `digline check` is the one that gates.",
@@ -29,8 +29,8 @@ func init() {
 			&cli.BoolFlag{Name: "dry-run", Usage: "print the calls that would be made, and make none"},
 			jsonFlag(),
 		)...),
-		Action: inProject(runCommand),
-	})
+		Action: inProject(runAndStore),
+	}
 }
 
 // spendingFlags are the flags of every command that makes calls.
@@ -91,7 +91,7 @@ func runOptions(c *cli.Context) (o runner.Options, err error) {
 	return o, err
 }
 
-func runCommand(c *cli.Context, p *project.Project) error {
+func runAndStore(c *cli.Context, p *project.Project) error {
 	options, err := runOptions(c)
 	if err != nil {
 		return err

@@ -9,12 +9,12 @@ import (
 	"github.com/digline/digline-go/migrate"
 )
 
-func init() {
-	addCommand(&cli.Command{
+func textconvCommand() *cli.Command {
+	return &cli.Command{
 		Name: "textconv", Hidden: true, ArgsUsage: "FILE",
 		Usage:  "print a baseline as a table of scores, for git diff",
 		Action: textconv,
-	})
+	}
 }
 
 func textconv(c *cli.Context) error {

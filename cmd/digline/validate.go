@@ -8,14 +8,14 @@ import (
 	"github.com/digline/digline-go/internal/measuring/runner"
 )
 
-func init() {
-	addCommand(&cli.Command{
+func validateCommand() *cli.Command {
+	return &cli.Command{
 		Name: "validate", Category: startCategory,
 		Usage:       "read the suite and its cases, and report every problem",
 		Description: "It calls nothing. With --json it also lists the files that count as the suite's inputs.",
 		Flags:       suiteFlags(jsonFlag()),
 		Action:      inProject(validate),
-	})
+	}
 }
 
 func validate(c *cli.Context, p *project.Project) error {

@@ -14,8 +14,8 @@ import (
 	"github.com/digline/digline-go/record"
 )
 
-func init() {
-	addCommand(&cli.Command{
+func viewCommand() *cli.Command {
+	return &cli.Command{
 		Name: "view", Category: readCategory,
 		Usage:       "read results, history, decisions and evidence in a browser",
 		Description: "It serves every suite of the repository, unless a flag chooses one, on 127.0.0.1. The address that it prints admits one browser.",
@@ -26,7 +26,7 @@ func init() {
 			&cli.StringFlag{Name: "dir", Usage: "the `DIR` of decision records"},
 			&cli.BoolFlag{Name: "json", Usage: "print the address as JSON"}),
 		Action: view,
-	})
+	}
 }
 
 func view(c *cli.Context) (err error) {

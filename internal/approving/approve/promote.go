@@ -81,7 +81,7 @@ func Promote(ctx context.Context, p *project.Project, req PromoteRequest) (*Prom
 
 func replacedBy(run *record.Run) (string, error) {
 	switch {
-	case run.Provenance == nil:
+	case !run.HasProvenance():
 		return "", fmt.Errorf("run %s does not say which baseline it began under: add --replacing KEY, or --replacing none", run.Key())
 	case run.Provenance.Baseline == nil:
 		return register.None, nil
@@ -105,9 +105,9 @@ func refuseRun(store *gitstore.Store, tree *project.Tree, inputs gitstore.Inputs
 		return errors.New("it is rejudged, and only a live run can be a baseline" + again)
 	case run.IsPartial():
 		return errors.New("it is partial" + again)
-	case run.Provenance != nil && run.InputsDigest() == "":
+	case run.HasProvenance() && run.InputsDigest() == "":
 		return errors.New("its inputs changed while it was under way" + again)
-	case run.Provenance != nil && run.InputsDigest() != inputs.Digest():
+	case run.HasProvenance() && run.InputsDigest() != inputs.Digest():
 		changed, err := project.ChangedSince(store, run.InputsDigest(), inputs)
 		if err != nil {
 			return err

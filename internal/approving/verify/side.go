@@ -82,7 +82,7 @@ func (t *storeCheck) content(s *side, layout gitstore.Layout) content {
 	}
 	if err == nil {
 		t.recent = [2]decoded{{file, run}, t.recent[0]}
-		found.provenance, found.projected = run.Provenance != nil, run.Projected
+		found.provenance, found.projected = run.HasProvenance(), run.Projected
 		found.digest, err = run.ContentDigest()
 	}
 	if err != nil {

@@ -30,9 +30,7 @@ type Comparison struct {
 // Outline lays the comparison out, the gravest findings first.
 func (c *Comparison) Outline() *Outline {
 	o := &Outline{Title: c.Run.Suite, Exit: c.Exit(), Headline: c.Sentence(), Run: c.Run, Advice: append(c.advice(), c.noiseAdvice()...)}
-	if c.Run.Provenance != nil {
-		o.File = c.Run.Provenance.SuitePath
-	}
+	o.File = c.Run.Provenance.SuitePath
 	o.Add("Got worse", Worse, c.rows(func(row *gate.Row) bool { return row.Gates() && !row.Canary }))
 	o.Add("Worse across cases", Worse, itemsOf(c.Drifted(), checkNoiseItem))
 	o.Add("Canaries that moved", Worse, c.rows(func(row *gate.Row) bool { return row.Gates() && row.Canary }))
@@ -102,7 +100,7 @@ func (c *Comparison) advice() []string {
 		return []string{c.extraSamplesAdvice()}
 	case c.Run.RejudgedFrom != "":
 		return nil
-	case c.Run.Provenance != nil && c.Run.InputsDigest() == "":
+	case c.Run.HasProvenance() && c.Run.InputsDigest() == "":
 		return []string{"inputs changed during this run, so it cannot be promoted: have git ignore what the application writes, then type " + command("check")}
 	case c.Baseline == nil:
 		return []string{"to approve these results as the baseline, type " + command("promote") + " and commit"}

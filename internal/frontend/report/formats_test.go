@@ -29,7 +29,7 @@ var awkward = rapid.Map(rapid.SliceOfN(rapid.SampledFrom([]string{
 // drop is a comparison in which each of the cases goes from pass to fail and the prompt changes.
 func drop(t interface{ Fatal(...any) }, check, reason, prompt string, ids ...string) *Comparison {
 	side := func(score record.Float, prompt string) *record.Run {
-		run := &record.Run{Suite: "s", Artifacts: map[string]record.Artifact{check: record.NewArtifact(prompt)}}
+		run := &record.Run{Provenance: &record.Provenance{}, Suite: "s", Artifacts: map[string]record.Artifact{check: record.NewArtifact(prompt)}}
 		for _, id := range ids {
 			verdict := record.Verdict{Assertion: check, Judged: true, Score: &score, Threshold: 1, Status: record.StatusOf(score, 1), Reason: reason}
 			run.Results = append(run.Results, record.Case{ID: id, Verdicts: []record.Verdict{verdict}})

@@ -56,7 +56,7 @@ func measureOf(run *record.Run) *measure {
 		}
 	}
 	add(map[string]*checkMeasure{}, run.Aggregate, true)
-	if run.Provenance != nil && run.Provenance.Latency.Answers > 0 {
+	if run.Provenance.Latency.Answers > 0 {
 		m.latency = new(float64(run.Provenance.Latency.MeanMS))
 	}
 	if usage := run.Usage; usage != nil && usage.SpentUSD() > 0 {

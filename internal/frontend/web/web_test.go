@@ -20,7 +20,7 @@ import (
 
 func TestASectionAddedLaterLeaksNothing(t *testing.T) {
 	verdict := record.Verdict{Assertion: "polite", Score: new(record.Float(0.25)), Status: record.Fail, Reason: "SECRET"}
-	result, err := gate.Compare(&record.Run{Results: []record.Case{{ID: "refund", Verdicts: []record.Verdict{verdict}}}}, nil)
+	result, err := gate.Compare(&record.Run{Provenance: &record.Provenance{}, Results: []record.Case{{ID: "refund", Verdicts: []record.Verdict{verdict}}}}, nil)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -75,7 +75,7 @@ func TestAChartKeepsToItsPlotAndLeavesGaps(t *testing.T) {
 }
 
 func TestACheckThatScoredNothingHasNoMean(t *testing.T) {
-	m := measureOf(&record.Run{Results: []record.Case{{Verdicts: []record.Verdict{
+	m := measureOf(&record.Run{Provenance: &record.Provenance{}, Results: []record.Case{{Verdicts: []record.Verdict{
 		{Assertion: "quick", Status: record.Pass, Score: new(record.Float(1))}, {Assertion: "broken", Status: record.Error},
 	}}}})
 	if m.cost != nil || *m.checks[0].Mean() != 1 || m.checks[1].Mean() != nil {
@@ -88,7 +88,7 @@ func TestABaselineKeepsItsLatency(t *testing.T) {
 	if got := measureOf(run.AsBaseline(time.Now())).latency; got == nil || *got != 250 {
 		t.Errorf("its latency is %v", got)
 	}
-	if got := measureOf(&record.Run{}).latency; got != nil {
+	if got := measureOf(&record.Run{Provenance: &record.Provenance{}}).latency; got != nil {
 		t.Errorf("a run that recorded none has the latency %v", *got)
 	}
 }

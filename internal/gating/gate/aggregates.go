@@ -1,7 +1,6 @@
 package gate
 
 import (
-	"cmp"
 	"slices"
 
 	"github.com/digline/digline-go/internal/gating/stats"
@@ -39,11 +38,15 @@ type shared struct {
 // sharedCases is nil unless the suite has grown. New cases start out failing
 // or passing, and either would move an aggregate with no change in the application.
 func (r *Result) sharedCases() *shared {
-	if len(r.Cases.Added) == 0 || r.Run.Provenance == nil {
+	if len(r.Cases.Added) == 0 || !r.Run.HasProvenance() {
 		return nil
 	}
+	labelled := r.Baseline
+	if !labelled.HasProvenance() {
+		labelled = r.Run
+	}
 	return &shared{
-		before:  without(r.Baseline.Results, r.Cases.Removed, cmp.Or(r.Baseline.Provenance, r.Run.Provenance)),
+		before:  without(r.Baseline.Results, r.Cases.Removed, labelled.Provenance),
 		after:   without(r.Run.Results, r.Cases.Added, r.Run.Provenance),
 		metrics: r.Run.Provenance.Aggregates,
 	}

@@ -54,7 +54,7 @@ func answered(id string, verdicts ...record.Verdict) record.Case {
 func suspended(id string) record.Case { return record.Case{ID: id, Suspended: true} }
 
 func runOf(cases ...record.Case) *record.Run {
-	return &record.Run{Tenant: "default", Suite: "s", DiglineVersion: "0", Results: cases, Provenance: &record.Provenance{Samples: 5}}
+	return &record.Run{Tenant: "default", Suite: "s", DiglineVersion: "0", Results: cases, Provenance: &record.Provenance{Version: 1, Samples: 5}}
 }
 
 // accuracyOf is a run of positive cases that "pass", "fail" or are "suspended", with their accuracy.

@@ -24,7 +24,7 @@ type Counts struct {
 
 // Thinned reports whether the row's score leaves out samples that could not be judged.
 func (r *Result) Thinned(row *Row) bool {
-	return r.Run.Provenance != nil && row.CaseID != "" && row.Counted() && row.After != nil &&
+	return row.CaseID != "" && row.Counted() && row.After != nil &&
 		len(row.After.Samples) > 0 && len(row.After.Samples) < r.Run.Provenance.Samples
 }
 

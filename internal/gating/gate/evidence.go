@@ -15,7 +15,7 @@ type EvidenceChange struct {
 
 // compareEvidence finds the units in use that differ. Each is a change of instrument.
 func (r *Result) compareEvidence() {
-	if r.Baseline.Provenance == nil || r.Run.Provenance == nil {
+	if !r.bothHaveProvenance() {
 		return
 	}
 	before, after := r.Baseline.Provenance.Evidence, r.Run.Provenance.Evidence

@@ -146,3 +146,8 @@ func (r *Result) Causes() []Cause {
 	add(CauseNoBaseline, r.Baseline == nil)
 	return causes
 }
+
+// bothHaveProvenance reports whether the two sides' provenance can be compared.
+func (r *Result) bothHaveProvenance() bool {
+	return r.Baseline.HasProvenance() && r.Run.HasProvenance()
+}

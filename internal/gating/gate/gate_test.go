@@ -99,7 +99,7 @@ func TestWhatABaselineDidNotRecordIsNoChange(t *testing.T) {
 	theirs := scored(rule, 1)
 	theirs.AssertionID = "another id"
 	before, after := runOf(answered("a", theirs)), runOf(answered("a", scored(rule, 1)))
-	before.Provenance, before.DiglineVersion = nil, ""
+	before.Provenance, before.DiglineVersion = &record.Provenance{}, ""
 	after.Provenance.Cases = map[string]string{"a": "digest"}
 	after.Artifacts = map[string]record.Artifact{"prompt.txt": record.NewArtifact("text")}
 	after.TargetConfig.Values = record.Values{"model": "m"}

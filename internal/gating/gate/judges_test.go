@@ -56,7 +56,7 @@ func TestAGatewayRarelyRollsByChance(t *testing.T) {
 
 func TestAJudgesModelInADocumentWithoutProvenance(t *testing.T) {
 	answeredAs := func(model string) *record.Run {
-		run := &record.Run{JudgeConfig: record.Config{Identities: []string{"openai/alias"}, Values: record.Values{"model": "alias"}}}
+		run := &record.Run{Provenance: &record.Provenance{}, JudgeConfig: record.Config{Identities: []string{"openai/alias"}, Values: record.Values{"model": "alias"}}}
 		if model != "" {
 			run.JudgeConfig.Values[record.ResolvedModel] = model
 		}

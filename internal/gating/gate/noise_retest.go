@@ -64,7 +64,7 @@ type Suspect struct {
 
 // Suspects lists those among results, which had so many samples each, the largest move first.
 func Suspects(results []record.Case, samples int, baseline *record.Run) []Suspect {
-	r := &Result{Run: &record.Run{Results: results, Provenance: &record.Provenance{Samples: samples, Partial: &record.Partial{}}}, Baseline: baseline}
+	r := &Result{Run: &record.Run{Results: results, Provenance: &record.Provenance{Version: record.ProvenanceVersion, Samples: samples, Partial: &record.Partial{}}}, Baseline: baseline}
 	r.pairCases()
 	var suspects []Suspect
 	rows := r.sampledRows()

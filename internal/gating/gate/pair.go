@@ -70,7 +70,7 @@ func (r *Result) pairCase(before, now *record.Case) {
 }
 
 func (r *Result) digestMoved(caseID string) bool {
-	if r.Baseline.Provenance == nil || r.Run.Provenance == nil {
+	if !r.bothHaveProvenance() {
 		return false
 	}
 	before, now := r.Baseline.Provenance.Cases[caseID], r.Run.Provenance.Cases[caseID]
@@ -140,5 +140,5 @@ func firstFree(rows []Row, matches func(*record.Verdict) bool) *Row {
 }
 
 func (r *Result) pairsByName(now *record.Verdict) bool {
-	return r.Baseline.Provenance == nil && r.Run.Provenance != nil && slices.Contains(pairedByName, now.CheckType)
+	return !r.Baseline.HasProvenance() && r.Run.HasProvenance() && slices.Contains(pairedByName, now.CheckType)
 }

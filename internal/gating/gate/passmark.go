@@ -42,5 +42,5 @@ func (r *Result) rescaled(before, after *record.Verdict) bool {
 	counts := func(v *record.Verdict) bool {
 		return len(v.Samples) > 0 && strings.Contains(string(v.Metadata), check.PassMarkKey+`"`)
 	}
-	return r.Baseline.Provenance != nil && before.Score != nil && after.Score != nil && counts(before) != counts(after)
+	return r.Baseline.HasProvenance() && before.Score != nil && after.Score != nil && counts(before) != counts(after)
 }

@@ -49,7 +49,7 @@ func (r *Result) compareRules() {
 		}
 	}
 	marks := passMarks{}
-	recorded := r.Baseline.Provenance != nil && r.Run.Provenance != nil
+	recorded := r.bothHaveProvenance()
 	for i := range r.Rows {
 		row := &r.Rows[i]
 		rule := RuleChange{Assertion: row.Verdict().Assertion, AssertionID: row.Verdict().AssertionID, Aggregate: row.CaseID == "", Unpaired: row.Unpaired}
@@ -119,7 +119,7 @@ func compareSampleCounts(rule RuleChange, row *Row, add func(RuleChange)) {
 
 func (r *Result) compareSuiteRules(add func(RuleChange)) {
 	before, after := r.Baseline.Provenance, r.Run.Provenance
-	if before == nil || after == nil {
+	if !r.bothHaveProvenance() {
 		if r.ConfigChanged() && r.anySampled() {
 			add(RuleChange{Field: "min_agreement", Change: Unknown})
 		}

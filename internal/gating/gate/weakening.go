@@ -92,7 +92,7 @@ func (c RuleChange) Describe() string {
 // findWithdrawnExpectations treats expect_config as pins on the target's settings: dropping
 // or editing one is all that it takes to pass a target which the approved suite refuses.
 func (r *Result) findWithdrawnExpectations() {
-	if r.Baseline.Provenance == nil || r.Run.Provenance == nil {
+	if !r.bothHaveProvenance() {
 		return
 	}
 	for _, key := range r.Baseline.Provenance.ExpectConfig {
@@ -106,7 +106,7 @@ func (r *Result) findWithdrawnExpectations() {
 }
 
 func (r *Result) findNarrowedWatch() {
-	if r.Baseline.Provenance == nil || r.Run.Provenance == nil {
+	if !r.bothHaveProvenance() {
 		return
 	}
 	var watch []string
@@ -178,7 +178,7 @@ func matchesAll(now, old string) bool {
 }
 
 func (r *Result) findChangedInstruments() {
-	if r.Baseline.Provenance == nil || r.Run.Provenance == nil {
+	if !r.bothHaveProvenance() {
 		for _, change := range r.JudgeConfig {
 			if judge, ok := change.Before.(string); ok && change.Field == "judge" && change.Change == Removed {
 				r.weaken(GraderChanged, judge, "the judge %s was replaced", judge)

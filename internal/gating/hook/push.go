@@ -198,7 +198,7 @@ func beginning(r *repo.Repo, tip repo.ID) (parent enforce.Parent, err error) {
 	for _, commit := range slices.Backward(history) {
 		for _, file := range baselines {
 			layout, _ := gitstore.BaselineOf(file)
-			if baseline, _ := layout.BaselineIn(r.At(commit.ID)); baseline != nil && baseline.Provenance == nil {
+			if baseline, _ := layout.BaselineIn(r.At(commit.ID)); baseline != nil && !baseline.HasProvenance() {
 				parent.Commit = commit.ID
 				return parent, nil
 			}

@@ -55,7 +55,7 @@ func (t *Tree) NoteUnnamed(result *gate.Result, earlier ...string) {
 
 // namedIn gives a baseline's artifacts and what its command named, following a store that was moved or copied with its suite.
 func namedIn(baseline *record.Run, root, suitePath string) []string {
-	if baseline == nil || baseline.Provenance == nil {
+	if baseline == nil || !baseline.HasProvenance() {
 		return nil
 	}
 	origin := baseline.Provenance

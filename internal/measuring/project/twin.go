@@ -19,7 +19,7 @@ func TwinError(layout gitstore.Layout, file, twin string) error {
 // and still claims. A suite file that was moved leaves no such file behind.
 func (p *Project) RefuseTwin(documents ...*record.Run) error {
 	for _, document := range documents {
-		if document == nil || document.Provenance == nil || document.Provenance.SuitePath == p.SuitePath {
+		if document == nil || !document.HasProvenance() || document.Provenance.SuitePath == p.SuitePath {
 			continue
 		}
 		twin := document.Provenance.SuitePath

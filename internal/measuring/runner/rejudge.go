@@ -40,16 +40,14 @@ func (j *Job) replay(name string, judgeSamples int) error {
 		if err := e.earlier.recall(e.Suite, c.ID, stored[c.ID]); err != nil {
 			return fmt.Errorf("run %s cannot be rejudged: case %q %w", source.Key(), c.ID, err)
 		}
-		if source.Provenance != nil && source.Provenance.Cases[c.ID] != run.Provenance.Cases[c.ID] {
+		if source.HasProvenance() && source.Provenance.Cases[c.ID] != run.Provenance.Cases[c.ID] {
 			j.Plan.Edited = append(j.Plan.Edited, c.ID)
 		}
 	}
 	// These describe the system that answered, and that is not today's.
 	run.TargetConfig, run.Artifacts, run.Pinned = source.TargetConfig, source.Artifacts, source.Pinned
 	run.Provenance.OwnEndpoint = source.OwnEndpoint()
-	if source.Provenance != nil {
-		run.Provenance.ExpectConfig = source.Provenance.ExpectConfig
-	}
+	run.Provenance.ExpectConfig = source.Provenance.ExpectConfig
 	run.RejudgedFrom, run.JudgeSamples = source.Key(), e.judgeSamples
 	return nil
 }

@@ -14,7 +14,7 @@ func Project(run *record.Run, table string, mint Mint) error {
 	switch {
 	case run.Projected:
 		return errors.New("it is a projection already")
-	case run.Provenance == nil:
+	case !run.HasProvenance():
 		return errors.New("it has no provenance, in which to name its table: type `digline check`, then `digline promote`")
 	}
 	if hashesGroups(run) {

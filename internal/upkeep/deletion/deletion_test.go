@@ -29,6 +29,7 @@ func keyOn(day int) string { return record.KeyOf(createdOn(day), "c0ffee") }
 func write(t *testing.T, store *gitstore.Store, day int, replayOf string) {
 	t.Helper()
 	run := &record.Run{
+		Provenance:    &record.Provenance{},
 		SchemaVersion: record.SchemaVersion, Tenant: store.Tenant, Suite: store.Suite, Environment: "dev",
 		ConfigHash: "c0ffee", CreatedAt: createdOn(day), RejudgedFrom: replayOf, Results: []record.Case{},
 	}

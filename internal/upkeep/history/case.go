@@ -97,9 +97,7 @@ func ReadStories(p *project.Project, result *gate.Result) *Stories {
 			s.written[tree.Suite.Cases[i].ID] = &tree.Suite.Cases[i]
 		}
 	}
-	if facts := result.Run.Provenance; facts != nil {
-		s.digests = facts.Cases
-	}
+	s.digests = result.Run.Provenance.Cases
 	return s
 }
 

@@ -120,7 +120,7 @@ func NewDiff(left, right *record.Run) (*Diff, error) {
 	}
 	// Provenance is what makes the gate treat the baseline and the run differently.
 	before, after := *left, *right
-	before.Provenance, after.Provenance = nil, nil
+	before.Provenance, after.Provenance = &record.Provenance{}, &record.Provenance{}
 	paired, err := gate.Compare(&after, &before)
 	if err != nil {
 		return nil, Refusal(err.Error())
@@ -162,9 +162,6 @@ func sameJudges(left, right *record.Run) bool {
 	if left.JudgeConfig.Recorded() && right.JudgeConfig.Recorded() && !slices.Equal(left.JudgeConfig.Identities, right.JudgeConfig.Identities) {
 		return false
 	}
-	if left.Provenance == nil || right.Provenance == nil {
-		return true
-	}
 	for id, a := range left.Provenance.Instruments {
 		if b, both := right.Provenance.Instruments[id]; both && (!slices.Equal(a.Judges, b.Judges) || !maps.Equal(a.Files, b.Files)) {
 			return false
@@ -179,9 +176,6 @@ func sameJudges(left, right *record.Run) bool {
 }
 
 func editedCases(left, right *record.Run) (ids []string) {
-	if left.Provenance == nil || right.Provenance == nil {
-		return nil
-	}
 	for id, digest := range left.Provenance.Cases {
 		if other := right.Provenance.Cases[id]; other != "" && other != digest {
 			ids = append(ids, id)

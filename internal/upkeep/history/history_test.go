@@ -22,6 +22,7 @@ func verdict(name string, score, tolerance record.Float) record.Verdict {
 
 func runOn(day int, verdicts ...record.Verdict) *record.Run {
 	return &record.Run{
+		Provenance:    &record.Provenance{},
 		SchemaVersion: record.SchemaVersion, Tenant: "default", Suite: "s", Environment: "dev", ConfigHash: "0123456789abcdef",
 		CreatedAt: record.FormatTime(time.Date(2026, 3, day, 12, 0, 0, 0, time.UTC)), Results: []record.Case{{ID: "c", Verdicts: verdicts}},
 	}
