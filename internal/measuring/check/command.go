@@ -12,8 +12,8 @@ import (
 func readCommand(d *draft) scorer {
 	program := ParseProgram(d.Table)
 	d.Program, d.origin, d.identity["command"] = program, record.Foreign, program.Command
-	return func(ctx context.Context, tools Instruments, s subject) (outcome, error) {
-		printed, err := run(ctx, tools, program, s, record.Object{})
+	return func(ctx context.Context, graders Graders, s subject) (outcome, error) {
+		printed, err := run(ctx, graders, program, s, record.Object{})
 		if err != nil {
 			return outcome{}, err
 		}
@@ -31,7 +31,7 @@ func readCommand(d *draft) scorer {
 }
 
 // run adds the case and the answer to request, and hands it to a program.
-func run(ctx context.Context, tools Instruments, program *Program, s subject, request record.Object) (string, error) {
+func run(ctx context.Context, graders Graders, program *Program, s subject, request record.Object) (string, error) {
 	request["id"], request["vars"], request["metadata"] = s.ID, s.Vars, s.Metadata
 	request["context"], request["expected"] = s.Context, s.Expected
 	request["kind"], request["output"] = string(s.kind), s.output
@@ -45,7 +45,7 @@ func run(ctx context.Context, tools Instruments, program *Program, s subject, re
 	request["input"], request["cost_usd"], request["latency_ms"] = orNull(s.answer.Input), orNull(s.answer.CostUSD), orNull(s.answer.LatencyMS)
 	request["tool_calls"] = toolCallsOf(s.answer)
 	// ASCII, so that it reads the same in whatever encoding the program assumes.
-	printed, err := tools.Run(ctx, program, record.Style{ASCII: true}.Append(nil, request))
+	printed, err := graders.Run(ctx, program, record.Style{ASCII: true}.Append(nil, request))
 	return string(printed), err
 }
 

@@ -22,7 +22,7 @@ type EvidenceChoice struct {
 // EvidenceUnit is a unit as a judge reads it.
 type EvidenceUnit struct{ ID, Text string }
 
-// EvidenceSource is what Instruments must also be to serve a check that has evidence.
+// EvidenceSource is what Graders must also be to serve a check that has evidence.
 type EvidenceSource interface {
 	// Evidence gives the chosen units by id. Top ranks them by the words of query.
 	Evidence(choice *EvidenceChoice, query string) ([]EvidenceUnit, error)
@@ -57,16 +57,16 @@ func (d *draft) readEvidence() {
 }
 
 // judgement scores an answer, given the text of each evidence unit that was chosen for it.
-type judgement func(ctx context.Context, tools Instruments, s subject, evidence []string) (outcome, error)
+type judgement func(ctx context.Context, graders Graders, s subject, evidence []string) (outcome, error)
 
 // withEvidence hands a judgement its units, and notes their ids in the outcome.
 func (d *draft) withEvidence(judge judgement) scorer {
 	d.readEvidence()
-	return func(ctx context.Context, tools Instruments, s subject) (outcome, error) {
+	return func(ctx context.Context, graders Graders, s subject) (outcome, error) {
 		if d.Evidence == nil {
-			return judge(ctx, tools, s, nil)
+			return judge(ctx, graders, s, nil)
 		}
-		source, ok := tools.(EvidenceSource)
+		source, ok := graders.(EvidenceSource)
 		if !ok {
 			return outcome{}, errors.New("evidence is unavailable here")
 		}
@@ -78,7 +78,7 @@ func (d *draft) withEvidence(judge judgement) scorer {
 		for i, unit := range units {
 			ids[i], texts[i] = unit.ID, unit.Text
 		}
-		result, err := judge(ctx, tools, s, texts)
+		result, err := judge(ctx, graders, s, texts)
 		metadata := result.metadata.Object()
 		metadata[record.EvidenceKey] = ids
 		return result.with(metadata), err

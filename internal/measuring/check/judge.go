@@ -20,19 +20,19 @@ var judgeClasses = map[string]string{"anthropic": "<AnthropicJudge>", "openai": 
 func readRubric(d *draft) scorer {
 	rubric := d.parameter("rubric")
 	d.readJudge(&rubricQuestion)
-	return d.withEvidence(func(ctx context.Context, tools Instruments, s subject, evidence []string) (outcome, error) {
-		return d.ask(ctx, tools, s, rubricWith(rubric, evidence))
+	return d.withEvidence(func(ctx context.Context, graders Graders, s subject, evidence []string) (outcome, error) {
+		return d.ask(ctx, graders, s, rubricWith(rubric, evidence))
 	})
 }
 
 func readFaithfulness(d *draft) scorer {
 	d.readJudge(&claimsQuestion)
-	return d.withEvidence(func(ctx context.Context, tools Instruments, s subject, evidence []string) (outcome, error) {
+	return d.withEvidence(func(ctx context.Context, graders Graders, s subject, evidence []string) (outcome, error) {
 		s = s.withContext(evidence)
 		if !slices.ContainsFunc(s.Context, func(passage string) bool { return strings.TrimSpace(passage) != "" }) {
 			return outcome{}, errors.New("the case has no context for the answer to be faithful to")
 		}
-		return d.ask(ctx, tools, s, "")
+		return d.ask(ctx, graders, s, "")
 	})
 }
 
@@ -70,7 +70,7 @@ func (d *draft) readJudge(q *question) {
 }
 
 // ask puts the rule's question to its judge. A model that gives no verdict at all is asked once more.
-func (r *Rule) ask(ctx context.Context, tools Instruments, s subject, rubric string) (outcome, error) {
+func (r *Rule) ask(ctx context.Context, graders Graders, s subject, rubric string) (outcome, error) {
 	q, prompt := r.question, userPrompt(rubric, s)
 	var text string
 	var err error
@@ -79,16 +79,16 @@ func (r *Rule) ask(ctx context.Context, tools Instruments, s subject, rubric str
 		if rubric != "" {
 			request["rubric"] = rubric
 		}
-		text, err = run(ctx, tools, r.Program, s, request)
+		text, err = run(ctx, graders, r.Program, s, request)
 	} else {
-		text, err = tools.Ask(ctx, r.Model, q.system, prompt)
+		text, err = graders.Ask(ctx, r.Model, q.system, prompt)
 	}
 	if err != nil {
 		return outcome{}, err
 	}
 	found, err := findReply(text, s.output)
 	if r.Model != nil && errors.Is(err, errNoVerdict) {
-		if text, err = tools.Ask(ctx, r.Model, q.system, prompt+reminder(text)); err != nil {
+		if text, err = graders.Ask(ctx, r.Model, q.system, prompt+reminder(text)); err != nil {
 			return outcome{}, err
 		}
 		found, err = findReply(text, s.output)

@@ -17,7 +17,7 @@ var errTooDifferent = errors.New("the answer and expected are too long and too d
 
 func readLevenshtein(d *draft) scorer {
 	d.threshold = 0.9
-	return func(ctx context.Context, _ Instruments, s subject) (outcome, error) {
+	return func(ctx context.Context, _ Graders, s subject) (outcome, error) {
 		text, isText := s.Expected.(string)
 		if s.Expected == nil {
 			return outcome{}, errNoExpected

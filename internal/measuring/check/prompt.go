@@ -10,7 +10,7 @@ import (
 // question is what a judge is asked, and how its verdict is read.
 type question struct {
 	system string
-	// digestKey names the system prompt's digest in a run, since new wording is a new instrument.
+	// digestKey names the system prompt's digest in a run, since new wording is a new grader.
 	digestKey string
 	read      func(reply) (outcome, error)
 }

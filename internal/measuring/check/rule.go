@@ -19,7 +19,7 @@ type Rule struct {
 	Bar                  record.Bar
 	// Judged marks a check whose score is a judge's opinion.
 	Judged bool
-	// Model and Program are the instruments that the check calls, if any.
+	// Model and Program are the graders that the check calls, if any.
 	Model   *Model
 	Program *Program
 	// Evidence is nil unless the judge reads evidence units.
@@ -65,11 +65,11 @@ type outcome struct {
 }
 
 // scorer judges once. The first line of its error is public.
-type scorer func(ctx context.Context, tools Instruments, s subject) (outcome, error)
+type scorer func(ctx context.Context, graders Graders, s subject) (outcome, error)
 
 // pure makes a scorer of a check that calls nothing.
 func pure(score func(subject) (outcome, error)) scorer {
-	return func(_ context.Context, _ Instruments, s subject) (outcome, error) { return score(s) }
+	return func(_ context.Context, _ Graders, s subject) (outcome, error) { return score(s) }
 }
 
 // either is the outcome of a check that scores 1 or 0.
@@ -86,17 +86,17 @@ func (o outcome) with(metadata record.Object) outcome {
 }
 
 // Judge gives the verdict on one answer. It is safe for concurrent use.
-func (r *Rule) Judge(ctx context.Context, tools Instruments, c *Case, answer *record.Response) record.Verdict {
+func (r *Rule) Judge(ctx context.Context, graders Graders, c *Case, answer *record.Response) record.Verdict {
 	s, err := r.subject(c, answer)
 	if err != nil {
 		return r.Errored(err.Error())
 	}
 	if r.Repeats == 1 {
-		return r.judgeOnce(ctx, tools, s)
+		return r.judgeOnce(ctx, graders, s)
 	}
 	judgements := make([]record.Verdict, r.Repeats)
 	for i := range judgements {
-		judgements[i] = r.judgeOnce(ctx, tools, s)
+		judgements[i] = r.judgeOnce(ctx, graders, s)
 		// What an interruption left unasked is not disagreement, and must not be outvoted.
 		if ctx.Err() != nil && judgements[i].Status == record.Error {
 			return judgements[i]
@@ -124,8 +124,8 @@ func (r *Rule) subject(c *Case, answer *record.Response) (subject, error) {
 	return s, nil
 }
 
-func (r *Rule) judgeOnce(ctx context.Context, tools Instruments, s subject) record.Verdict {
-	result, err := r.score(ctx, tools, s)
+func (r *Rule) judgeOnce(ctx context.Context, graders Graders, s subject) record.Verdict {
+	result, err := r.score(ctx, graders, s)
 	if err != nil {
 		return r.Errored(err.Error())
 	}

@@ -18,9 +18,9 @@ type Case struct {
 	Context  []string
 }
 
-// Instruments reaches the judges and programs that checks ask for. The first
+// Graders reaches the judges and programs that checks ask for. The first
 // line of an error names its cause and quotes nothing.
-type Instruments interface {
+type Graders interface {
 	// Ask sends one prompt to a judge's model and returns the text of its reply.
 	Ask(ctx context.Context, judge *Model, system, user string) (string, error)
 	// Run gives a program one line of JSON and returns what it printed.
