@@ -13,6 +13,7 @@ import (
 
 	"github.com/digline/digline-go/internal/gating/gate"
 	checks "github.com/digline/digline-go/internal/measuring/check"
+	"github.com/digline/digline-go/internal/measuring/llm"
 	"github.com/digline/digline-go/internal/measuring/runner"
 	"github.com/digline/digline-go/internal/measuring/suite"
 	"github.com/digline/digline-go/internal/measuring/target"
@@ -120,7 +121,7 @@ func (a *application) Answer(_ context.Context, c *checks.Case) (*target.Reply, 
 
 func (a *application) Close() error { return nil }
 
-func (a *application) Ask(context.Context, *checks.Model, string, string) (*target.Reply, error) {
+func (a *application) Ask(context.Context, *llm.Model, string, string) (*target.Reply, error) {
 	return nil, errors.New("the simulation has no judge")
 }
 

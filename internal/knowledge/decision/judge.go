@@ -6,6 +6,7 @@ import (
 	"io"
 
 	"github.com/digline/digline-go/internal/measuring/check"
+	"github.com/digline/digline-go/internal/measuring/llm"
 	"github.com/digline/digline-go/internal/measuring/target"
 	"github.com/digline/digline-go/internal/plumbing/form"
 	"github.com/digline/digline-go/record"
@@ -19,7 +20,7 @@ const (
 
 // Judge is the model that reviews changes.
 type Judge struct {
-	model     *check.Model
+	model     *llm.Model
 	providers target.Providers
 }
 
@@ -28,7 +29,7 @@ func NewJudge(coordinate string, providers target.Providers) (*Judge, error) {
 	const key = "--judge"
 	// No retries: the number of calls that was stated is the number that is paid for.
 	settings := form.New(record.Object{key: coordinate, "max_tokens": int64(replyTokens), "retries": int64(0)})
-	model := check.ParseModel(settings, key)
+	model := llm.ParseModel(settings, key)
 	if problems := settings.Problems(); len(problems) > 0 {
 		return nil, errors.New(problems[0].Message)
 	}

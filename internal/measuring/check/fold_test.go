@@ -11,6 +11,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/digline/digline-go/internal/gating/stats"
+	"github.com/digline/digline-go/internal/measuring/llm"
 	_ "github.com/digline/digline-go/internal/testkit/seeded"
 	"github.com/digline/digline-go/record"
 )
@@ -94,7 +95,7 @@ type interrupted struct {
 	stop context.CancelFunc
 }
 
-func (i *interrupted) Ask(ctx context.Context, judge *Model, system, user string) (string, error) {
+func (i *interrupted) Ask(ctx context.Context, judge *llm.Model, system, user string) (string, error) {
 	if len(i.requests) == 2 {
 		i.stop()
 		return "", ctx.Err()

@@ -6,6 +6,7 @@ import (
 	"context"
 	"time"
 
+	"github.com/digline/digline-go/internal/measuring/llm"
 	"github.com/digline/digline-go/record"
 )
 
@@ -22,7 +23,7 @@ type Case struct {
 // line of an error names its cause and quotes nothing.
 type Graders interface {
 	// Ask sends one prompt to a judge's model and returns the text of its reply.
-	Ask(ctx context.Context, judge *Model, system, user string) (string, error)
+	Ask(ctx context.Context, judge *llm.Model, system, user string) (string, error)
 	// Run gives a program one line of JSON and returns what it printed.
 	Run(ctx context.Context, program *Program, request []byte) ([]byte, error)
 }
@@ -35,39 +36,4 @@ type Program struct {
 	Workers bool
 	// Judge marks a program whose calls count as judge calls.
 	Judge bool
-}
-
-// Model is a provider's model and how it is called, as a target or as a judge.
-type Model struct {
-	// Provider is "openai", "anthropic" or "bedrock".
-	Provider, Name string
-	MaxTokens      int
-	// Temperature is nil unless the user set it.
-	Temperature *float64
-	// BaseURL may hold ${NAME}.
-	BaseURL string
-	Region  string
-	// TokenParam is "auto", "max_tokens" or "max_completion_tokens".
-	TokenParam string
-	// Pricing is nil unless the user declared it.
-	Pricing *Pricing
-	Limits  Limits
-}
-
-// Identity is "provider/model".
-func (m *Model) Identity() string { return m.Provider + "/" + m.Name }
-
-// Pricing is a price in USD per million tokens.
-type Pricing struct {
-	Input, Output         float64
-	CacheRead, CacheWrite *float64
-}
-
-// Limits bounds the calls to a server.
-type Limits struct {
-	// Timeout is for one attempt.
-	Timeout time.Duration
-	Retries int
-	// RequestsPerMinute is zero when there is no limit.
-	RequestsPerMinute float64
 }

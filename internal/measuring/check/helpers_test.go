@@ -7,6 +7,7 @@ import (
 
 	"github.com/pelletier/go-toml/v2"
 
+	"github.com/digline/digline-go/internal/measuring/llm"
 	"github.com/digline/digline-go/internal/plumbing/form"
 	"github.com/digline/digline-go/record"
 )
@@ -48,7 +49,7 @@ type script struct {
 	requests []string
 }
 
-func (s *script) Ask(_ context.Context, _ *Model, _, user string) (string, error) {
+func (s *script) Ask(_ context.Context, _ *llm.Model, _, user string) (string, error) {
 	s.requests = append(s.requests, user)
 	if s.err != nil {
 		return "", s.err

@@ -7,15 +7,13 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/digline/digline-go/internal/measuring/llm"
 	"github.com/digline/digline-go/record"
 )
 
 // defaultJudgeTokens leaves a model room to reason before its verdict. It is no
 // higher, since OpenAI's rate limit and the cap on cost both count it in full.
 const defaultJudgeTokens = 4096
-
-// judgeClasses gives each provider the name that enters a check's id. The model never does.
-var judgeClasses = map[string]string{"anthropic": "<AnthropicJudge>", "openai": "<OpenAIJudge>", "bedrock": "<BedrockJudge>"}
 
 func readRubric(d *draft) scorer {
 	rubric := d.parameter("rubric")
@@ -43,8 +41,8 @@ func (d *draft) readJudge(q *question) {
 	d.Strings("criteria")
 	switch value, present := d.Any("judge"); value.(type) {
 	case string:
-		d.Model = parseCoordinate(d.Table, "judge")
-		d.Model.Pricing = parsePricing(d.Table.Table("judge_pricing"))
+		d.Model = llm.ParseName(d.Table, "judge")
+		d.Model.Pricing = llm.ParsePricing(d.Table.Table("judge_pricing"))
 	case record.Object:
 		d.Refuse("judge_pricing", "put pricing in the judge's own table")
 		judge := d.Table.Table("judge")
@@ -53,7 +51,7 @@ func (d *draft) readJudge(q *question) {
 			d.Program = ParseProgram(judge)
 			d.Program.Judge, d.identity["judge"] = true, d.Program.Command
 		} else {
-			d.Model = ParseModel(judge, "model")
+			d.Model = llm.ParseModel(judge, "model")
 		}
 		judge.Done()
 	default:
@@ -62,7 +60,7 @@ func (d *draft) readJudge(q *question) {
 		}
 	}
 	if d.Model != nil {
-		d.identity["judge"] = judgeClasses[d.Model.Provider]
+		d.identity["judge"] = llm.ProviderNamed(d.Model.Provider).JudgeClass
 		if d.Model.MaxTokens == 0 {
 			d.Model.MaxTokens = defaultJudgeTokens
 		}

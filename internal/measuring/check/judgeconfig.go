@@ -3,8 +3,8 @@ package check
 import (
 	"maps"
 	"slices"
-	"strings"
 
+	"github.com/digline/digline-go/internal/measuring/llm"
 	"github.com/digline/digline-go/record"
 )
 
@@ -21,7 +21,7 @@ func (r *Rule) JudgeIdentity() string {
 func OrderTwins(rules []*Rule) {
 	for i := range rules {
 		for j := i + 1; j < len(rules) && rules[i].Model != nil; j++ {
-			if rules[i].ID == rules[j].ID && rules[j].Model.sortKey() < rules[i].Model.sortKey() {
+			if rules[i].ID == rules[j].ID && sortKey(rules[j].Model) < sortKey(rules[i].Model) {
 				rules[i], rules[j] = rules[j], rules[i]
 			}
 		}
@@ -29,7 +29,7 @@ func OrderTwins(rules []*Rule) {
 }
 
 // sortKey leaves out max_tokens, which may change without a promotion.
-func (m *Model) sortKey() string {
+func sortKey(m *llm.Model) string {
 	settings := m.Settings()
 	delete(settings, "max_tokens")
 	return m.Identity() + " " + m.BaseURL + " " + record.Compact(record.Object(settings))
@@ -60,30 +60,4 @@ func JudgeConfig(rules []*Rule) record.Config {
 		config.Values = shared
 	}
 	return config
-}
-
-// Settings is what a run records of a model, as a target or as a judge.
-func (m *Model) Settings() record.Values {
-	config := record.Values{"provider": m.Provider, "model": m.Name, "max_tokens": int64(m.MaxTokens)}
-	if m.Temperature != nil {
-		config["temperature"] = *m.Temperature
-	}
-	if m.Region != "" {
-		config["region"] = m.Region
-	}
-	if host := HostOf(m.BaseURL); host != "" && !strings.Contains(host, "${") {
-		config["base_url"] = host
-	}
-	return config
-}
-
-// HostOf gives the host[:port] of an address that may still hold ${NAME}. The rest may hold a secret.
-func HostOf(address string) string {
-	if scheme, rest, ok := strings.Cut(address, "://"); ok && !strings.ContainsAny(scheme, "/?#") {
-		address = rest
-	}
-	if end := strings.IndexAny(address, "/?#"); end >= 0 {
-		address = address[:end]
-	}
-	return address[strings.LastIndex(address, "@")+1:]
 }

@@ -7,6 +7,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/digline/digline-go/internal/measuring/llm"
 	"github.com/digline/digline-go/record"
 )
 
@@ -105,8 +106,8 @@ func TestRefusals(t *testing.T) {
 		judged + `judge=3`:                                         "or a table",
 		judged + `judge={model="openai/m", api_key="k"}`:           "environment",
 		judged + `judge={model="openai/m", temperature=3}`:         "from 0 to 2",
-		judged + `judge={model="anthropic/m", temperature=0}`:      "temperature is refused",
-		judged + `judge={model="openai/m", region="r"}`:            "only bedrock",
+		judged + `judge={model="anthropic/m", temperature=0}`:      "not anthropic",
+		judged + `judge={model="openai/m", region="r"}`:            "region is for bedrock",
 		judged + `judge={model="openai/m", command=["a"]}`:         "not both",
 		judged + `judge={model="openai/m"}, judge_pricing={}`:      "judge_pricing is refused",
 		judged + `judge="openai/m", judge_pricing={}`:              "input_per_mtok is required",
@@ -129,9 +130,9 @@ func TestRefusals(t *testing.T) {
 func TestJudgeSettings(t *testing.T) {
 	full := rule(t, `type="faithfulness", threshold=1, tolerance=0, judge={model="openai/org/m", temperature=0, timeout=1.5, retries=0,`+
 		`requests_per_minute=30, base_url="https://user:secret@gateway.test:8443/v1?key=${KEY}", pricing={input_per_mtok=1, output_per_mtok=2}}`)
-	want := &Model{
+	want := &llm.Model{
 		Provider: "openai", Name: "org/m", MaxTokens: 4096, Temperature: new(0.0), TokenParam: "auto", BaseURL: full.Model.BaseURL,
-		Pricing: &Pricing{Input: 1, Output: 2}, Limits: Limits{Timeout: 1500 * time.Millisecond, RequestsPerMinute: 30},
+		Pricing: &llm.Pricing{Input: 1, Output: 2}, Limits: llm.Limits{Timeout: 1500 * time.Millisecond, RequestsPerMinute: 30},
 	}
 	if !reflect.DeepEqual(full.Model, want) {
 		t.Errorf("%+v", full.Model)

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/digline/digline-go/internal/measuring/llm"
 	"github.com/digline/digline-go/record"
 )
 
@@ -20,7 +21,7 @@ type Rule struct {
 	// Judged marks a check whose score is a judge's opinion.
 	Judged bool
 	// Model and Program are the graders that the check calls, if any.
-	Model   *Model
+	Model   *llm.Model
 	Program *Program
 	// Evidence is nil unless the judge reads evidence units.
 	Evidence *EvidenceChoice

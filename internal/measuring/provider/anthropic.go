@@ -10,27 +10,26 @@ import (
 	"github.com/anthropics/anthropic-sdk-go/v2/packages/param"
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/digline/digline-go/internal/measuring/llm"
 	"github.com/digline/digline-go/internal/measuring/target"
 	"github.com/digline/digline-go/record"
 )
 
+func init() { clients["anthropic"] = openAnthropic }
+
 type anthropicClient struct {
-	wire
+	*wire
 	messages anthropic.MessageService
 }
 
-func openAnthropic(c target.Connection) (target.Client, error) {
-	client := &anthropicClient{wire: wire{
-		Connection: c,
-		badKey:     []string{"authentication_error"},
-		spent:      []string{"billing_error", "credit balance is too low", "API usage limits", "enforced_spend_limit_reached"},
-	}}
+func openAnthropic(_ context.Context, c *wire) (target.Client, error) {
 	options := []option.RequestOption{
-		option.WithHTTPClient(&client.wire), option.WithMaxRetries(0), option.WithoutOpenTelemetry(),
+		option.WithHTTPClient(c), option.WithMaxRetries(0), option.WithoutOpenTelemetry(),
 		// Without a timeout of its own the SDK refuses a large max_tokens. Ours comes first.
 		option.WithRequestTimeout(cmp.Or(c.Model.Limits.Timeout, time.Hour) + time.Minute),
 	}
-	switch key, token := variable("ANTHROPIC_API_KEY"), variable("ANTHROPIC_AUTH_TOKEN"); {
+	key, token := variable("ANTHROPIC_API_KEY"), variable("ANTHROPIC_AUTH_TOKEN")
+	switch {
 	case key != "":
 		options = append(options, option.WithAPIKey(key))
 	case token != "":
@@ -43,25 +42,29 @@ func openAnthropic(c target.Connection) (target.Client, error) {
 	} else {
 		options = append(options, option.WithBaseURL(c.BaseURL.String()))
 	}
-	client.messages = anthropic.NewMessageService(options...)
-	return client, nil
+	return &anthropicClient{c, anthropic.NewMessageService(options...)}, nil
 }
 
-func (c *anthropicClient) Complete(ctx context.Context, p *target.Prompt) (*target.Completion, error) {
-	params := anthropic.MessageNewParams{
-		Model: c.Model.Name, MaxTokens: int64(c.Model.MaxTokens),
-		Messages: []anthropic.MessageParam{anthropic.NewUserMessage(anthropic.NewTextBlock(p.User))},
-	}
-	if p.System != "" {
-		params.System = []anthropic.TextBlockParam{{Text: p.System}}
+func (c *anthropicClient) Complete(ctx context.Context, p *llm.Request) (*target.Completion, error) {
+	params := anthropic.MessageNewParams{Model: c.Model.Name, MaxTokens: int64(c.Model.MaxTokens)}
+	for _, message := range p.Messages {
+		if message.Role == llm.System {
+			params.System = append(params.System, anthropic.TextBlockParam{Text: message.Text()})
+			continue
+		}
+		newMessage := anthropic.NewUserMessage
+		if message.Role == llm.Assistant {
+			newMessage = anthropic.NewAssistantMessage
+		}
+		turn := newMessage(anthropic.NewTextBlock(message.Text()))
+		params.Messages = append(params.Messages, turn)
 	}
 	if p.Prefill != "" {
 		params.Messages = append(params.Messages, anthropic.NewAssistantMessage(anthropic.NewTextBlock(p.Prefill)))
 	}
 	for _, tool := range p.Tools {
-		offered := &anthropic.ToolParam{
-			Name: tool.Name, InputSchema: param.Override[anthropic.ToolInputSchemaParam](raw(schemaOf(tool.Parameters))),
-		}
+		schema := param.Override[anthropic.ToolInputSchemaParam](tool.Parameters)
+		offered := &anthropic.ToolParam{Name: tool.Name, InputSchema: schema}
 		if tool.Description != "" {
 			offered.Description = anthropic.String(tool.Description)
 		}
@@ -100,7 +103,7 @@ func readMessage(body []byte) (*target.Completion, error) {
 		return nil, err
 	}
 	usage := &reply.Usage
-	completion := &target.Completion{Model: reply.Model, Finish: finish(reply.StopReason), Usage: counted(record.Tokens{
+	completion := &target.Completion{Model: reply.Model, Finish: reply.StopReason, Usage: counted(record.Tokens{
 		Input: usage.Input, Output: usage.Output, CacheRead: usage.CacheRead, CacheWrite: usage.CacheWrite,
 		Thinking: usage.OutputDetails.Thinking,
 	})}
@@ -109,7 +112,8 @@ func readMessage(body []byte) (*target.Completion, error) {
 		case "text":
 			completion.Text += block.Text
 		case "tool_use":
-			completion.Calls = append(completion.Calls, target.Call{Tool: block.Name, Arguments: string(block.Input)})
+			call := target.ToolCall{Tool: block.Name, Arguments: string(block.Input)}
+			completion.Calls = append(completion.Calls, call)
 		}
 	}
 	return completion, nil

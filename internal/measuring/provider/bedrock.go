@@ -1,9 +1,11 @@
 package provider
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"math"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
@@ -13,18 +15,24 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/bedrockruntime/types"
 	"github.com/aws/smithy-go"
 	"github.com/aws/smithy-go/logging"
+	"github.com/aws/smithy-go/middleware"
+	smithyhttp "github.com/aws/smithy-go/transport/http"
+	"github.com/tidwall/sjson"
 
+	"github.com/digline/digline-go/internal/measuring/llm"
 	"github.com/digline/digline-go/internal/measuring/secret"
 	"github.com/digline/digline-go/internal/measuring/target"
 	"github.com/digline/digline-go/record"
 )
 
+func init() { clients["bedrock"] = openBedrock }
+
 type bedrockClient struct {
-	wire
+	*wire
 	runtime *bedrockruntime.Client
 }
 
-func openBedrock(ctx context.Context, c target.Connection) (target.Client, error) {
+func openBedrock(ctx context.Context, c *wire) (target.Client, error) {
 	settings, err := config.LoadDefaultConfig(ctx, config.WithRegion(c.Model.Region), config.WithLogger(logging.Nop{}))
 	if err != nil {
 		return nil, fmt.Errorf("the AWS configuration: %s", c.Secrets.Scrub(err.Error()))
@@ -35,18 +43,15 @@ func openBedrock(ctx context.Context, c target.Connection) (target.Client, error
 	if variable("AWS_BEARER_TOKEN_BEDROCK") == "" {
 		settings.Credentials = keptSecret(settings.Credentials, c.Secrets)
 		if _, err := settings.Credentials.Retrieve(ctx); err != nil {
-			return nil, fmt.Errorf("no AWS credentials: type aws configure or aws sso login\n%s", c.Secrets.Scrub(err.Error()))
+			cause := c.Secrets.Scrub(err.Error())
+			return nil, fmt.Errorf("no AWS credentials: type aws configure or aws sso login\n%s", cause)
 		}
 	}
-	client := &bedrockClient{wire: wire{
-		Connection: c,
-		badKey:     []string{"UnrecognizedClientException", "InvalidClientTokenId", "ExpiredTokenException"},
-		spent:      []string{"ServiceQuotaExceededException"},
-		unknown:    []string{"model identifier is invalid", "on-demand throughput"},
-	}}
+	c.signed = true
+	client := &bedrockClient{wire: c}
 	client.runtime = bedrockruntime.NewFromConfig(settings, func(o *bedrockruntime.Options) {
 		// RetryMaxAttempts comes from AWS_MAX_ATTEMPTS, and would wrap the retryer.
-		o.HTTPClient, o.Retryer, o.RetryMaxAttempts = &client.wire, aws.NopRetryer{}, 0
+		o.HTTPClient, o.Retryer, o.RetryMaxAttempts = c, aws.NopRetryer{}, 0
 		if c.BaseURL != nil {
 			o.BaseEndpoint = new(c.BaseURL.String())
 		}
@@ -65,8 +70,8 @@ func keptSecret(source aws.CredentialsProvider, secrets *secret.Set) aws.Credent
 	})
 }
 
-func (c *bedrockClient) Complete(ctx context.Context, p *target.Prompt) (*target.Completion, error) {
-	output, err := c.runtime.Converse(ctx, c.input(p))
+func (c *bedrockClient) Complete(ctx context.Context, p *llm.Request) (*target.Completion, error) {
+	output, err := c.runtime.Converse(ctx, c.input(p), bedrockruntime.WithAPIOptions(c.withUsersJSON(p)))
 	if garbled, ok := errors.AsType[*smithy.DeserializationError](err); ok {
 		return nil, &target.Unreadable{Body: garbled.Snapshot}
 	}
@@ -76,30 +81,27 @@ func (c *bedrockClient) Complete(ctx context.Context, p *target.Prompt) (*target
 	return readConverse(output)
 }
 
-func (c *bedrockClient) input(p *target.Prompt) *bedrockruntime.ConverseInput {
-	input := &bedrockruntime.ConverseInput{
-		ModelId: &c.Model.Name,
-		Messages: []types.Message{{
-			Role: types.ConversationRoleUser, Content: []types.ContentBlock{&types.ContentBlockMemberText{Value: p.User}},
-		}},
-		InferenceConfig: &types.InferenceConfiguration{MaxTokens: new(int32(min(c.Model.MaxTokens, math.MaxInt32)))},
-	}
+func (c *bedrockClient) input(p *llm.Request) *bedrockruntime.ConverseInput {
+	limit := int32(min(c.Model.MaxTokens, math.MaxInt32))
+	input := &bedrockruntime.ConverseInput{ModelId: &c.Model.Name}
+	input.InferenceConfig = &types.InferenceConfiguration{MaxTokens: &limit}
 	if c.Model.Temperature != nil {
 		input.InferenceConfig.Temperature = new(float32(*c.Model.Temperature))
 	}
-	if p.System != "" {
-		input.System = []types.SystemContentBlock{&types.SystemContentBlockMemberText{Value: p.System}}
-	}
-	if len(p.Extra) > 0 {
-		input.AdditionalModelRequestFields = document.NewLazyDocument(p.Extra)
+	for _, message := range p.Messages {
+		if message.Role == llm.System {
+			input.System = append(input.System, &types.SystemContentBlockMemberText{Value: message.Text()})
+			continue
+		}
+		content := []types.ContentBlock{&types.ContentBlockMemberText{Value: message.Text()}}
+		input.Messages = append(input.Messages, types.Message{Role: types.ConversationRole(message.Role), Content: content})
 	}
 	if len(p.Tools) > 0 {
 		input.ToolConfig = &types.ToolConfiguration{}
 	}
 	for _, tool := range p.Tools {
-		offered := types.ToolSpecification{
-			Name: &tool.Name, InputSchema: &types.ToolInputSchemaMemberJson{Value: document.NewLazyDocument(schemaOf(tool.Parameters))},
-		}
+		schema := &types.ToolInputSchemaMemberJson{Value: document.NewLazyDocument(struct{}{})} // see withUsersJSON
+		offered := types.ToolSpecification{Name: &tool.Name, InputSchema: schema}
 		if tool.Description != "" {
 			offered.Description = &tool.Description
 		}
@@ -108,12 +110,41 @@ func (c *bedrockClient) input(p *target.Prompt) *bedrockruntime.ConverseInput {
 	return input
 }
 
+// withUsersJSON writes the tools' schemas and the extra keys into the body before it is signed.
+// The SDK's documents would lose the order of their keys.
+func (c *bedrockClient) withUsersJSON(p *llm.Request) func(*middleware.Stack) error {
+	rewrite := func(ctx context.Context, in middleware.BuildInput, next middleware.BuildHandler) (
+		out middleware.BuildOutput, metadata middleware.Metadata, err error,
+	) {
+		request := in.Request.(*smithyhttp.Request)
+		body, err := io.ReadAll(request.GetStream())
+		for i := 0; i < len(p.Tools) && err == nil; i++ {
+			path := fmt.Sprintf("toolConfig.tools.%d.toolSpec.inputSchema.json", i)
+			body, err = sjson.SetRawBytes(body, path, p.Tools[i].Parameters)
+		}
+		if err == nil {
+			body, err = merge(body, c.Model.ExtraBody)
+		}
+		if err == nil {
+			request.ContentLength = int64(len(body))
+			in.Request, err = request.SetStream(bytes.NewReader(body))
+		}
+		if err != nil {
+			return out, metadata, err
+		}
+		return next.HandleBuild(ctx, in)
+	}
+	return func(stack *middleware.Stack) error {
+		return stack.Build.Add(middleware.BuildMiddlewareFunc("UsersJSON", rewrite), middleware.Before)
+	}
+}
+
 func readConverse(output *bedrockruntime.ConverseOutput) (*target.Completion, error) {
 	reply, ok := output.Output.(*types.ConverseOutputMemberMessage)
 	if !ok {
 		return nil, &target.Unreadable{}
 	}
-	completion := &target.Completion{Finish: finish(string(output.StopReason))}
+	completion := &target.Completion{Finish: string(output.StopReason)}
 	if usage := output.Usage; usage != nil {
 		count := func(tokens *int32) int64 { return int64(aws.ToInt32(tokens)) }
 		completion.Usage = counted(record.Tokens{
@@ -133,7 +164,8 @@ func readConverse(output *bedrockruntime.ConverseOutput) (*target.Completion, er
 			if err != nil {
 				return nil, &target.Unreadable{}
 			}
-			completion.Calls = append(completion.Calls, target.Call{Tool: aws.ToString(block.Value.Name), Arguments: string(arguments)})
+			call := target.ToolCall{Tool: aws.ToString(block.Value.Name), Arguments: string(arguments)}
+			completion.Calls = append(completion.Calls, call)
 		}
 	}
 	return completion, nil

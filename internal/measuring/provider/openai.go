@@ -10,25 +10,23 @@ import (
 	"github.com/openai/openai-go/v3/option"
 	"github.com/openai/openai-go/v3/packages/param"
 
+	"github.com/digline/digline-go/internal/measuring/llm"
 	"github.com/digline/digline-go/internal/measuring/target"
 	"github.com/digline/digline-go/record"
 )
 
+func init() { clients["openai"] = openOpenAI }
+
 type openAIClient struct {
-	wire
+	*wire
 	chat openai.ChatCompletionService
 	// settings holds what is the same in every request.
 	settings openai.ChatCompletionNewParams
 }
 
-func openOpenAI(c target.Connection) (target.Client, error) {
-	client := &openAIClient{wire: wire{
-		Connection: c,
-		badKey:     []string{"invalid_api_key"},
-		spent:      []string{"insufficient_quota", "credit_balance_exhausted", "spend_limit_exceeded", "usage_limit_exceeded", "billing_not_active"},
-		unknown:    []string{"model_not_found"},
-	}}
-	options := []option.RequestOption{option.WithHTTPClient(&client.wire), option.WithMaxRetries(0)}
+func openOpenAI(_ context.Context, c *wire) (target.Client, error) {
+	client := &openAIClient{wire: c}
+	options := []option.RequestOption{option.WithHTTPClient(c), option.WithMaxRetries(0)}
 	key, own := variable("OPENAI_API_KEY"), c.BaseURL == nil || c.BaseURL.Host == "api.openai.com"
 	if own && key == "" {
 		return nil, missingKey("OPENAI_API_KEY")
@@ -41,7 +39,8 @@ func openOpenAI(c target.Connection) (target.Client, error) {
 	switch {
 	case c.BaseURL != nil && isAzure(c.BaseURL.Hostname()):
 		// Azure takes its key in this header alone: Authorization is for its tokens.
-		if key = cmp.Or(variable("AZURE_OPENAI_API_KEY"), key); key == "" {
+		key = cmp.Or(variable("AZURE_OPENAI_API_KEY"), key)
+		if key == "" {
 			return nil, missingKey("AZURE_OPENAI_API_KEY")
 		}
 		options = append(options, option.WithHeader("Api-Key", key))
@@ -78,38 +77,34 @@ func isAzure(host string) bool {
 	}, service)
 }
 
-func (c *openAIClient) Complete(ctx context.Context, p *target.Prompt) (*target.Completion, error) {
+func (c *openAIClient) Complete(ctx context.Context, p *llm.Request) (*target.Completion, error) {
 	params := c.settings
-	if p.System != "" {
-		params.Messages = append(params.Messages, openai.SystemMessage(p.System))
+	for _, message := range p.Messages {
+		switch message.Role {
+		case llm.System:
+			params.Messages = append(params.Messages, openai.SystemMessage(message.Text()))
+		case llm.Assistant:
+			params.Messages = append(params.Messages, openai.AssistantMessage(message.Text()))
+		default:
+			params.Messages = append(params.Messages, openai.UserMessage(message.Text()))
+		}
 	}
-	params.Messages = append(params.Messages, openai.UserMessage(p.User))
 	for _, tool := range p.Tools {
-		function := openai.FunctionDefinitionParam{Name: tool.Name, Parameters: rawFields(schemaOf(tool.Parameters))}
+		function := openai.FunctionDefinitionParam{Name: tool.Name}
+		function.SetExtraFields(map[string]any{"parameters": tool.Parameters}) // the SDK's map would lose the order
 		if tool.Description != "" {
 			function.Description = openai.String(tool.Description)
 		}
 		params.Tools = append(params.Tools, openai.ChatCompletionFunctionTool(function))
 	}
 	if len(p.ResponseFormat) > 0 {
-		params.ResponseFormat = param.Override[openai.ChatCompletionNewParamsResponseFormatUnion](raw(p.ResponseFormat))
-	}
-	if len(p.Extra) > 0 {
-		params.SetExtraFields(rawFields(p.Extra))
+		params.ResponseFormat = param.Override[openai.ChatCompletionNewParamsResponseFormatUnion](p.ResponseFormat)
 	}
 	var body []byte
 	if _, err := c.chat.New(ctx, params, option.WithResponseBodyInto(&body)); err != nil {
 		return nil, c.failure(err)
 	}
 	return readChatCompletion(body)
-}
-
-func rawFields(object record.Object) record.Object {
-	fields := make(record.Object, len(object))
-	for key, value := range object {
-		fields[key] = raw(value)
-	}
-	return fields
 }
 
 type chatCompletion struct {
@@ -146,12 +141,13 @@ func readChatCompletion(body []byte) (*target.Completion, error) {
 		return nil, err
 	}
 	choice, usage := &reply.Choices[0], &reply.Usage
-	completion := &target.Completion{Text: choice.Message.Content, Model: reply.Model, Finish: finish(choice.FinishReason)}
+	completion := &target.Completion{Text: choice.Message.Content, Model: reply.Model, Finish: choice.FinishReason}
 	if choice.Message.Refusal != "" {
 		completion.Text, completion.Finish = choice.Message.Refusal, target.FinishFiltered
 	}
 	for _, call := range choice.Message.ToolCalls {
-		completion.Calls = append(completion.Calls, target.Call{Tool: call.Function.Name, Arguments: call.Function.Arguments})
+		asked := target.ToolCall{Tool: call.Function.Name, Arguments: call.Function.Arguments}
+		completion.Calls = append(completion.Calls, asked)
 	}
 	cache := usage.PromptDetails
 	completion.Usage = counted(record.Tokens{

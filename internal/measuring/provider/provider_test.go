@@ -12,6 +12,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/digline/digline-go/internal/measuring/check"
+	"github.com/digline/digline-go/internal/measuring/llm"
 	"github.com/digline/digline-go/internal/measuring/suite"
 	"github.com/digline/digline-go/internal/measuring/target"
 	"github.com/digline/digline-go/internal/plumbing/parallel"
@@ -53,9 +54,9 @@ func newFixture(t testing.TB, provider string) *fixture {
 	f := &fixture{}
 	server := httptest.NewServer(&f.Server)
 	t.Cleanup(server.Close)
-	f.ProviderTarget = suite.ProviderTarget{Prompt: "Q: {q}", System: "Be {tone}", Model: check.Model{
+	f.ProviderTarget = suite.ProviderTarget{Prompt: "Q: {q}", System: "Be {tone}", Model: llm.Model{
 		Provider: provider, Name: "vendor/m:1", MaxTokens: 64000, BaseURL: server.URL,
-		Pricing: &check.Pricing{Input: 1, Output: 2, CacheRead: new(0.5)}, Limits: check.Limits{Timeout: time.Minute},
+		Pricing: &llm.Pricing{Input: 1, Output: 2, CacheRead: new(0.5)}, Limits: llm.Limits{Timeout: time.Minute},
 	}}
 	return f
 }
@@ -119,19 +120,22 @@ func TestSuccess(t *testing.T) {
 }
 
 func TestSettingsAndTools(t *testing.T) {
-	const schema = `{"additionalProperties":false,"properties":{"n":{"type":"integer"}},"type":"object"}`
+	const schema = `{"type":"object","properties":{"why":{},"n":{"type":"integer"}},"additionalProperties":false}`
 	want := map[string]map[string]string{
 		"openai": {"temperature": "0.1", "max_tokens": "64000", "tools.0.function.parameters": schema, "top_k": "5",
 			"response_format": `{"type":"json_object"}`, "tools.1.function.parameters.type": "object"},
 		"anthropic": {"max_tokens": "64000", "tools.0.input_schema": schema},
 		"bedrock": {"inferenceConfig.temperature": "0.1", "inferenceConfig.maxTokens": "64000", "additionalModelRequestFields.top_k": "5",
-			"toolConfig.tools.0.toolSpec.inputSchema.json.properties.n.type": "integer"},
+			"toolConfig.tools.0.toolSpec.inputSchema.json": schema},
 	}
 	eachProvider(t, func(t *testing.T, provider string) {
 		f := newFixture(t, provider)
-		parameters, _ := record.ParseValue([]byte(schema))
-		f.Tools = []suite.Tool{{Name: "find", Description: "finds", Parameters: parameters.(record.Object)}, {Name: "now"}}
-		f.Model.Temperature, f.Extra, f.ResponseFormat = new(0.1), record.Object{"top_k": int64(5)}, record.Object{"type": "json_object"}
+		f.Tools = []llm.Tool{
+			{Name: "find", Description: "finds", Parameters: []byte(schema)},
+			{Name: "now", Parameters: []byte(`{"type":"object"}`)},
+		}
+		f.Model.Temperature, f.ResponseFormat = new(0.1), []byte(`{"type":"json_object"}`)
+		f.Model.ExtraBody = []byte(`{"top_k":5,"additionalModelRequestFields":{"top_k":5}}`)
 		sent, reply := f.exchange(t, mockmodel.Reply{Calls: []mockmodel.Call{{Tool: "find", Arguments: `{"n":7}`}}})
 		for path, value := range want[provider] {
 			if got := gjson.GetBytes(sent.Body, path).String(); got != value {
@@ -214,7 +218,7 @@ func TestFaults(t *testing.T) {
 func TestMissingKeyRefusesAtOpen(t *testing.T) {
 	for provider, want := range map[string]string{"openai": "OPENAI_API_KEY", "anthropic": "ANTHROPIC_API_KEY", "bedrock": "no AWS credentials"} {
 		t.Setenv(strings.Replace(want, "no AWS credentials", "AWS_ACCESS_KEY_ID", 1), "")
-		spec := suite.Target{Provider: &suite.ProviderTarget{Model: check.Model{Provider: provider, Name: "m"}}}
+		spec := suite.Target{Provider: &suite.ProviderTarget{Model: llm.Model{Provider: provider, Name: "m"}}}
 		if _, err := target.Open(t.Context(), spec, options); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: %v", provider, err)
 		}

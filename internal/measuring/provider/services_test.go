@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/digline/digline-go/internal/measuring/check"
+	"github.com/digline/digline-go/internal/measuring/llm"
 	"github.com/digline/digline-go/internal/measuring/target"
 	"github.com/digline/digline-go/internal/testkit/mockmodel"
 )
@@ -23,7 +23,7 @@ func (i *interceptor) RoundTrip(request *http.Request) (*http.Response, error) {
 func TestAzureKey(t *testing.T) {
 	open := func(host string, sent *interceptor) (target.Client, error) {
 		return Open(t.Context(), target.Connection{
-			Model:   &check.Model{Provider: "openai", Name: "d", MaxTokens: 1},
+			Model:   &llm.Model{Provider: "openai", Name: "d", MaxTokens: 1},
 			BaseURL: &url.URL{Scheme: "https", Host: host}, HTTP: &http.Client{Transport: sent},
 		})
 	}
@@ -39,7 +39,7 @@ func TestAzureKey(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		_, err = client.Complete(t.Context(), &target.Prompt{User: "q"})
+		_, err = client.Complete(t.Context(), &llm.Request{Messages: llm.Chat("", "q")})
 		if !errors.Is(err, http.ErrNotSupported) || sent.header.Get("Api-Key") != want.apiKey || sent.header.Get("Authorization") != want.authorization {
 			t.Errorf("%s: %v, %v", host, sent.header, err)
 		}

@@ -38,16 +38,16 @@ func differences(a, b record.Values) []string {
 
 // holdToFirstConfig errors each case that another system answered than the one
 // that answered first. First is in suite order, so that timing decides nothing.
-func holdToFirstConfig(trials []trial, results []record.Case) record.Values {
+func holdToFirstConfig(active []activeCase, results []record.Case) record.Values {
 	var first record.Values
-	for i := range trials {
-		for _, config := range trials[i].configs {
+	for i := range active {
+		for _, config := range active[i].configs {
 			if first == nil {
 				first = config
 			}
 			if !sameConfig(first, config) {
 				reason := "the target's configuration changed during the run: " + strings.Join(differences(first, config), ", ")
-				results[i].Verdicts, results[i].Responses = errored(trials[i].rules, reason), nil
+				results[i].Verdicts, results[i].Responses = errored(active[i].rules, reason), nil
 				results[i].ErrorKind = record.ErrorShape
 			}
 		}

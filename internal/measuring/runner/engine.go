@@ -12,6 +12,7 @@ import (
 
 	"github.com/digline/digline-go/internal/knowledge/evidence"
 	"github.com/digline/digline-go/internal/measuring/check"
+	"github.com/digline/digline-go/internal/measuring/llm"
 	"github.com/digline/digline-go/internal/measuring/secret"
 	"github.com/digline/digline-go/internal/measuring/suite"
 	"github.com/digline/digline-go/internal/measuring/target"
@@ -21,7 +22,7 @@ import (
 
 // Tools reaches the judges and programs that checks ask for.
 type Tools interface {
-	Ask(ctx context.Context, judge *check.Model, system, user string) (*target.Reply, error)
+	Ask(ctx context.Context, judge *llm.Model, system, user string) (*target.Reply, error)
 	Run(ctx context.Context, program *check.Program, request []byte) ([]byte, error)
 }
 
@@ -46,7 +47,7 @@ type Engine struct {
 	// log, if set, is told of each call as it ends.
 	log func(*entry) error
 	// earlier is what need not be asked again.
-	earlier memory
+	earlier earlierCalls
 	// library is set when a judge reads evidence.
 	library *evidence.Library
 	// judgeSamples is how often a judge scores each answer, to measure its spread.
@@ -87,8 +88,8 @@ type execution struct {
 	reported, redacted record.Values
 }
 
-// trial is a case under way. Its samples are taken side by side.
-type trial struct {
+// activeCase is a case under way. Its samples are taken side by side.
+type activeCase struct {
 	*suite.Case
 	rules   []*check.Rule
 	samples []*sample
@@ -104,15 +105,15 @@ func (e *Engine) Run(ctx context.Context) (*Outcome, error) {
 	e.Secrets = cmp.Or(e.Secrets, &secret.Set{})
 	x := &execution{Engine: e, calls: ctx, meter: newMeter(e.MaxCost, e.earlier.bill)}
 	samples := e.Suite.Samples
-	trials := make([]trial, len(e.Cases))
+	active := make([]activeCase, len(e.Cases))
 	results := make([]record.Case, len(e.Cases))
-	for i := range trials {
-		x.begin(&trials[i], &e.Cases[i])
+	for i := range active {
+		x.begin(&active[i], &e.Cases[i])
 	}
-	x.scheduler = newScheduler(trials, samples)
-	err := parallel.Each(ctx, len(trials)*samples, cmp.Or(e.Concurrency, e.Suite.Concurrency), func(halt context.Context, _ int) error {
-		i := x.scheduler.draw()
-		t := &trials[i/samples]
+	x.scheduler = newScheduler(active, samples)
+	err := parallel.Each(ctx, len(active)*samples, cmp.Or(e.Concurrency, e.Suite.Concurrency), func(halt context.Context, _ int) error {
+		i := x.scheduler.nextSample()
+		t := &active[i/samples]
 		if t.Suspended == "" {
 			if err := x.take(halt, t, i%samples); err != nil {
 				return err
@@ -129,7 +130,7 @@ func (e *Engine) Run(ctx context.Context) (*Outcome, error) {
 	if err = cmp.Or(ctx.Err(), err); err != nil {
 		return nil, err
 	}
-	outcome := &Outcome{TargetConfig: holdToFirstConfig(trials, results)}
+	outcome := &Outcome{TargetConfig: holdToFirstConfig(active, results)}
 	outcome.Results = reconcile(e.Suite, e.Cases, results)
 	if outcome.Extra, err = x.retest(ctx, outcome); err != nil {
 		return nil, err
@@ -143,14 +144,14 @@ func (e *Engine) Run(ctx context.Context) (*Outcome, error) {
 	return outcome, nil
 }
 
-func (x *execution) begin(t *trial, c *suite.Case) {
+func (x *execution) begin(t *activeCase, c *suite.Case) {
 	t.Case, t.rules, t.samples = c, x.Suite.RulesFor(c), x.earlier.of(c.ID, x.Suite.Samples)
 	t.left.Store(int32(len(t.samples)))
 	t.failed.Store(firstFailure(t.samples) != nil)
 }
 
 // take brings one sample to the point where every check has a verdict.
-func (x *execution) take(halt context.Context, t *trial, n int) error {
+func (x *execution) take(halt context.Context, t *activeCase, n int) error {
 	if t.failed.Load() {
 		x.unanswered.Store(true)
 		return nil
@@ -173,7 +174,7 @@ func (x *execution) take(halt context.Context, t *trial, n int) error {
 	}
 	for i, rule := range t.rules {
 		if s.Verdicts[i].Status == "" {
-			if err := x.judgePaid(halt, t, s, at, i, rule); err != nil {
+			if err := x.judgePaid(halt, t, at, i); err != nil {
 				return err
 			}
 		}
@@ -186,7 +187,7 @@ func (x *execution) take(halt context.Context, t *trial, n int) error {
 }
 
 // fold makes a case's result from its samples.
-func (x *execution) fold(t *trial) record.Case {
+func (x *execution) fold(t *activeCase) record.Case {
 	result := blank(t.Case)
 	if result.Suspended {
 		return result

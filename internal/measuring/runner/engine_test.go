@@ -154,7 +154,7 @@ func TestNoSecretIsStored(t *testing.T) {
 			return says(`{"score":1,"reason":"it says ` + key + `"}`), nil
 		}
 		completion := says("my key is " + key)
-		completion.Model, completion.Calls = key, []target.Call{{Tool: key, Arguments: `{"key":"` + key + `"}`}}
+		completion.Model, completion.Calls = key, []target.ToolCall{{Tool: key, Arguments: `{"key":"` + key + `"}`}}
 		return completion, nil
 	}
 	clean := func() {

@@ -14,7 +14,7 @@ func (j *Job) openEvidence() {
 	}
 }
 
-func (in *instruments) Evidence(choice *check.EvidenceChoice, query string) ([]check.EvidenceUnit, error) {
+func (in *graderCalls) Evidence(choice *check.EvidenceChoice, query string) ([]check.EvidenceUnit, error) {
 	return in.library.Evidence(choice, query)
 }
 

@@ -10,6 +10,7 @@ import (
 	"sync"
 	"testing"
 
+	"github.com/digline/digline-go/internal/measuring/llm"
 	"github.com/digline/digline-go/internal/measuring/project"
 	"github.com/digline/digline-go/internal/measuring/target"
 	"github.com/digline/digline-go/record"
@@ -93,12 +94,12 @@ type rigClient struct {
 	model string
 }
 
-func (c rigClient) Complete(ctx context.Context, prompt *target.Prompt) (*target.Completion, error) {
+func (c rigClient) Complete(ctx context.Context, request *llm.Request) (*target.Completion, error) {
 	c.mu.Lock()
 	c.calls++
 	n := c.calls
 	c.mu.Unlock()
-	completion, err := c.respond(ctx, c.model, prompt.User, n)
+	completion, err := c.respond(ctx, c.model, request.Input(), n)
 	if err == nil {
 		c.mu.Lock()
 		c.answered[c.model]++

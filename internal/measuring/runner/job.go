@@ -89,7 +89,7 @@ func Prepare(p *project.Project, o Options) (*Job, error) {
 	case o.KeepErrors:
 		err = errors.New("--keep-errors needs --resume")
 	case o.Rejudge != "":
-		err = j.replay(o.Rejudge, o.JudgeSamples)
+		err = j.useStoredAnswers(o.Rejudge, o.JudgeSamples)
 	default:
 		j.engine.Cases, err = selection(s, o.partial())
 	}

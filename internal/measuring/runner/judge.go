@@ -6,13 +6,16 @@ import (
 	"slices"
 
 	"github.com/digline/digline-go/internal/measuring/check"
+	"github.com/digline/digline-go/internal/measuring/llm"
 	"github.com/digline/digline-go/internal/measuring/target"
 	"github.com/digline/digline-go/record"
 )
 
 // judgePaid applies a check that calls a judge or a program.
-func (x *execution) judgePaid(halt context.Context, t *trial, s *sample, at slot, index int, rule *check.Rule) error {
-	calls := &instruments{execution: x, halt: halt, at: at, rule: index, replies: s.replies[index]}
+func (x *execution) judgePaid(halt context.Context, t *activeCase, at slot, index int) error {
+	s, rule := t.samples[at.Sample], t.rules[index]
+	calls := &graderCalls{execution: x, halt: halt, at: at, rule: index, replies: s.replies[index]}
+	calls.next = llm.CallID{Case: at.Case, Sample: at.Sample, Check: rule.ID, Judge: rule.JudgeIdentity()}
 	times := 1
 	if rule.Judged && x.judgeSamples > 0 {
 		times = x.judgeSamples
@@ -37,76 +40,68 @@ func (x *execution) judgePaid(halt context.Context, t *trial, s *sample, at slot
 	return x.note(&entry{slot: at, Rule: index, Verdict: &s.Verdicts[index]})
 }
 
-// instruments serves the calls of one check on one answer, which come one after
+// graderCalls serves the calls of one check on one answer, which come one after
 // the other: first from what an earlier attempt was told, then for real.
-type instruments struct {
+type graderCalls struct {
 	*execution
 	halt    context.Context
 	at      slot
 	rule    int
 	replies []string
+	next    llm.CallID
 	// stopped is why the run ends, once a call has met that.
 	stopped error
 }
 
-func (in *instruments) Ask(ctx context.Context, judge *check.Model, system, user string) (string, error) {
-	return in.call(func() (*target.Reply, *call, error) {
-		var most quote
-		if in.MaxCost > 0 {
-			most = quoteModel(judge, len(system)+len(user))
-		}
-		most.judge, most.judgeModel = true, judge
-		return in.meter.spend(in.halt, most, func() (*target.Reply, error) { return in.Tools.Ask(ctx, judge, system, user) })
+func (g *graderCalls) Ask(_ context.Context, judge *llm.Model, system, user string) (string, error) {
+	planned := plannedCall{judge: judge}
+	if g.MaxCost > 0 {
+		planned.maxCost, _ = judge.MaxCost(&llm.Request{Messages: llm.Chat(system, user)})
+	}
+	return g.reply(planned, func(ctx context.Context) (*target.Reply, error) {
+		return g.Tools.Ask(ctx, judge, system, user)
 	})
 }
 
-func (in *instruments) Run(ctx context.Context, program *check.Program, request []byte) ([]byte, error) {
-	run := func() (*target.Reply, error) {
-		printed, err := in.Tools.Run(ctx, program, request)
-		if err != nil {
-			return nil, err
-		}
-		return &target.Reply{Response: record.Response{Output: new(string(printed))}}, nil
-	}
-	text, err := in.call(func() (*target.Reply, *call, error) {
-		if program.Judge {
-			return in.meter.spend(in.halt, quote{judge: true}, run)
-		}
-		reply, err := run()
-		return reply, nil, err
+func (g *graderCalls) Run(_ context.Context, program *check.Program, request []byte) ([]byte, error) {
+	text, err := g.reply(plannedCall{unmetered: !program.Judge}, func(ctx context.Context) (*target.Reply, error) {
+		printed, err := g.Tools.Run(ctx, program, request)
+		return &target.Reply{Response: record.Response{Output: new(string(printed))}}, err
 	})
 	return []byte(text), err
 }
 
-func (in *instruments) call(send func() (*target.Reply, *call, error)) (string, error) {
-	if len(in.replies) > 0 {
-		text := in.replies[0]
-		in.replies = in.replies[1:]
+func (g *graderCalls) reply(planned plannedCall, send sender) (string, error) {
+	planned.id = g.next
+	g.next.Turn++
+	if len(g.replies) > 0 {
+		text := g.replies[0]
+		g.replies = g.replies[1:]
 		return text, nil
 	}
-	if in.stopped == nil {
-		in.stopped = context.Cause(in.halt)
+	if g.stopped == nil {
+		g.stopped = context.Cause(g.halt)
 	}
-	if in.stopped != nil {
-		return "", in.stopped
+	if g.stopped != nil {
+		return "", g.stopped
 	}
-	reply, paid, err := send()
-	logged := &entry{slot: in.at, Rule: in.rule, Call: paid}
+	logged := &entry{slot: g.at, Rule: g.rule}
+	reply, failed, err := g.call(g.halt, planned, logged, send)
 	if err != nil {
-		var failed *failure
-		if failed, in.stopped = in.fault(err, logged); in.stopped != nil {
-			return "", in.stopped
-		}
+		g.stopped = err
+		return "", err
+	}
+	if failed != nil {
 		logged.Unanswered = true
-		in.stopped = in.note(logged)
+		g.stopped = g.note(logged)
 		return "", errors.New(failed.Reason)
 	}
 	// Redacted before the check reads it, since a reason that is cut short may
 	// hold part of a secret, which could no longer be found.
 	logged.Reply = new("")
 	if reply.Output != nil {
-		*logged.Reply = redactText(in.Secrets, *reply.Output)
+		*logged.Reply = redactText(g.Secrets, *reply.Output)
 	}
-	in.stopped = in.note(logged)
+	g.stopped = g.note(logged)
 	return *logged.Reply, nil
 }

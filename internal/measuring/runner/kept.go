@@ -39,7 +39,7 @@ func (j *Job) keep() error {
 }
 
 // trim takes from a journal's line the text that the whole journal left no use for.
-func (m *memory) trim(e *entry) *entry {
+func (m *earlierCalls) trim(e *entry) *entry {
 	s := m.samples[e.slot]
 	if e.Taken != nil && (s == nil || s.Answer == nil) {
 		e.Taken.Answer = nil

@@ -79,7 +79,7 @@ func TestMergeRefuses(t *testing.T) {
 	equal(t, "errored", merged.Run.Tally().Errored, 2)
 
 	r.respond = func(context.Context, string, string, int) (*target.Completion, error) {
-		return &target.Completion{Text: "good", Model: "other"}, nil
+		return &target.Completion{Text: "good", Model: "other", Finish: target.FinishStop}, nil
 	}
 	refused("differ in resolved_model", one, r.shard(2, 2))
 	r.write("prompt.txt", "edited {q}")

@@ -6,15 +6,13 @@ import (
 	"fmt"
 	"sync"
 
-	"github.com/digline/digline-go/internal/measuring/check"
-	"github.com/digline/digline-go/internal/measuring/suite"
 	"github.com/digline/digline-go/internal/measuring/target"
 	"github.com/digline/digline-go/internal/plumbing/words"
 	"github.com/digline/digline-go/record"
 )
 
-// call is what one call to the target or to a judge consumed.
-type call struct {
+// consumed is what one call to the target or to a judge took.
+type consumed struct {
 	Judge  bool           `json:"judge,omitzero"`
 	Failed bool           `json:"failed,omitzero"`
 	Tokens *record.Tokens `json:"tokens,omitzero"`
@@ -32,21 +30,21 @@ type call struct {
 type bill struct {
 	usage   record.Usage
 	charged float64
-	// dearest is the highest charge for one call to the target, once it has answered any.
-	dearest   float64
+	// highest is the highest charge for one call to the target, once it has answered any.
+	highest   float64
 	answered  bool
 	truncated int
 	latency   record.Latency
 	judges    record.Judges
 }
 
-func (b *bill) add(c *call) {
+func (b *bill) add(c *consumed) {
 	if c == nil {
 		return
 	}
 	totals := &b.usage.Judge
 	if !c.Judge {
-		totals, b.dearest, b.answered = &b.usage.Target, max(b.dearest, c.Charge), b.answered || !c.Failed
+		totals, b.highest, b.answered = &b.usage.Target, max(b.highest, c.Charge), b.answered || !c.Failed
 		if c.LatencyMS != nil {
 			b.latency.Add(1, *c.LatencyMS)
 		}
@@ -57,47 +55,13 @@ func (b *bill) add(c *call) {
 		if b.judges == nil {
 			b.judges = record.Judges{}
 		}
-		b.judges.Add(named.Judge, record.JudgeReplies{Models: map[string]int{named.Model: 1}, Echoed: named.Echoed, OwnEndpoint: named.OwnEndpoint})
+		replies := record.JudgeReplies{Echoed: named.Echoed, OwnEndpoint: named.OwnEndpoint}
+		replies.Models = map[string]int{named.Model: 1}
+		b.judges.Add(named.Judge, replies)
 	}
 	if c.Truncated {
 		b.truncated++
 	}
-}
-
-// quote is what is known of a call's cost before it is made.
-type quote struct {
-	judge bool
-	// judgeModel is set when the judge is a model.
-	judgeModel *check.Model
-	// most is an upper bound in USD.
-	most float64
-	// byExperience marks a target that tells its cost only afterwards.
-	byExperience bool
-}
-
-func quoteModel(model *check.Model, promptBytes int) quote {
-	most, _ := target.MaxCost(model, promptBytes) // an unpriced model was refused before any call
-	return quote{most: most}
-}
-
-func quoteTarget(t suite.Target, c *check.Case) quote {
-	p := t.Provider
-	if p == nil {
-		return quote{byExperience: reportsCost(t)}
-	}
-	// A template that cannot be filled fails the call before it costs anything.
-	prompt, _ := suite.Render(p.Prompt, c.Vars)
-	system, _ := suite.Render(p.System, c.Vars)
-	size := len(prompt) + len(system) + len(p.Prefill) + len(record.Compact(p.ResponseFormat)) + len(record.Compact(p.Extra))
-	for _, tool := range p.Tools {
-		size += len(tool.Name) + len(tool.Description) + len(record.Compact(tool.Parameters))
-	}
-	return quoteModel(&p.Model, size)
-}
-
-// reportsCost says whether a target has a way to tell what a call cost.
-func reportsCost(t suite.Target) bool {
-	return t.Provider != nil || t.HTTP != nil && t.HTTP.CostPath != "" || t.Command != nil && t.Command.Program.Workers
 }
 
 // meter counts calls and holds them to a cap. A call in flight counts at the
@@ -105,11 +69,11 @@ func reportsCost(t suite.Target) bool {
 type meter struct {
 	limit float64
 
-	mu      sync.Mutex
-	settled sync.Cond
-	bill    bill
-	flying  int
-	held    float64
+	mu       sync.Mutex
+	settled  sync.Cond
+	bill     bill
+	inFlight int
+	held     float64
 }
 
 func newMeter(limit float64, earlier bill) *meter {
@@ -118,28 +82,33 @@ func newMeter(limit float64, earlier bill) *meter {
 	return m
 }
 
-// spend makes a call if the cap allows it. The call is nil when none was completed.
-func (m *meter) spend(halt context.Context, q quote, send func() (*target.Reply, error)) (reply *target.Reply, paid *call, err error) {
-	held, err := m.reserve(halt, q)
+// spend makes a call if the cap allows it. Nothing is paid when none was completed.
+func (m *meter) spend(halt context.Context, planned plannedCall, send func() (*target.Reply, error)) (
+	reply *target.Reply, paid *consumed, err error,
+) {
+	held, err := m.reserve(halt, planned)
 	if err != nil {
 		return nil, nil, err
 	}
 	defer func() {
 		m.mu.Lock()
 		defer m.mu.Unlock()
-		m.flying, m.held = m.flying-1, m.held-held
+		m.inFlight, m.held = m.inFlight-1, m.held-held
 		m.bill.add(paid)
 		m.settled.Broadcast()
 	}()
 	reply, err = send()
+	isJudge := planned.id.Check != ""
 	if fault, ok := errors.AsType[*target.Fault](err); ok {
-		paid = &call{Judge: q.judge, Failed: true, Tokens: fault.Usage, Cost: (*float64)(fault.CostUSD)}
+		paid = &consumed{Judge: isJudge, Failed: true, Tokens: fault.Usage, Cost: (*float64)(fault.CostUSD)}
 		if fault.TimedOut {
 			paid.Charge = held
 		}
 	} else if err == nil {
-		paid = &call{Judge: q.judge, Tokens: reply.Usage, Cost: (*float64)(reply.CostUSD), Charge: q.most, Truncated: reply.Truncated(), LatencyMS: reply.LatencyMS}
-		paid.Named = namedIn(reply, q.judgeModel)
+		paid = &consumed{
+			Judge: isJudge, Tokens: reply.Usage, Cost: (*float64)(reply.CostUSD), Charge: planned.maxCost,
+			Truncated: reply.Truncated(), LatencyMS: reply.LatencyMS, Named: namedIn(reply, planned.judge),
+		}
 	}
 	if paid != nil && paid.Cost != nil {
 		paid.Charge = max(0, *paid.Cost)
@@ -148,25 +117,26 @@ func (m *meter) spend(halt context.Context, q quote, send func() (*target.Reply,
 }
 
 // reserve waits until a call fits under the cap beside those in flight.
-func (m *meter) reserve(halt context.Context, q quote) (float64, error) {
+func (m *meter) reserve(halt context.Context, planned plannedCall) (float64, error) {
 	const slack = 1e-9 // sums of floats drift
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	for ; halt.Err() == nil; m.settled.Wait() {
-		most := q.most
-		if q.byExperience {
-			most = m.bill.dearest
+		most := planned.maxCost
+		if planned.costComesLater {
+			most = m.bill.highest
 		}
 		fits := m.limit == 0 || m.bill.charged+m.held+most <= m.limit+slack
-		// With no experience yet, calls go one at a time.
-		blind := q.byExperience && !m.bill.answered
+		// Until a cost is known, calls go one at a time.
+		blind := planned.costComesLater && !m.bill.answered
 		switch {
-		case fits && (!blind || m.flying == 0):
-			m.flying, m.held = m.flying+1, m.held+most
+		case fits && (!blind || m.inFlight == 0):
+			m.inFlight, m.held = m.inFlight+1, m.held+most
 			return most, nil
-		case m.flying == 0:
-			return 0, &StopError{Capped: true, Reason: fmt.Sprintf("%s of the %s allowed is spent, and the next call may cost %s\nto allow more, raise --max-cost",
-				words.USD(m.bill.charged), words.USD(m.limit), words.USD(most))}
+		case m.inFlight == 0:
+			reason := fmt.Sprintf("%s of the %s allowed is spent, and the next call may cost %s",
+				words.USD(m.bill.charged), words.USD(m.limit), words.USD(most))
+			return 0, &StopError{Capped: true, Reason: reason + "\nto allow more, raise --max-cost"}
 		}
 	}
 	return 0, context.Cause(halt)

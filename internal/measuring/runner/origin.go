@@ -3,7 +3,7 @@ package runner
 import (
 	"strings"
 
-	"github.com/digline/digline-go/internal/measuring/check"
+	"github.com/digline/digline-go/internal/measuring/llm"
 	"github.com/digline/digline-go/internal/measuring/project"
 	"github.com/digline/digline-go/internal/measuring/target"
 	"github.com/digline/digline-go/internal/plumbing/words"
@@ -29,13 +29,14 @@ type namedModel struct {
 }
 
 // namedIn gives nil for a reply that names no model.
-func namedIn(reply *target.Reply, judge *check.Model) *namedModel {
+func namedIn(reply *target.Reply, judge *llm.Model) *namedModel {
 	model, _ := reply.Config[record.ResolvedModel].(string)
 	if judge == nil || model == "" {
 		return nil
 	}
 	model = strings.ToValidUTF8(model, "\uFFFD")
-	return &namedModel{Judge: judge.Identity(), Model: model, Echoed: model == judge.Name || model == judge.Identity(), OwnEndpoint: target.AtOwnEndpoint(judge)}
+	echoed := model == judge.Name || model == judge.Identity()
+	return &namedModel{Judge: judge.Identity(), Model: model, Echoed: echoed, OwnEndpoint: judge.AtOwnEndpoint()}
 }
 
 // recordJudges notes which models answered, for a sole judge also among its settings.

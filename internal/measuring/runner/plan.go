@@ -5,9 +5,8 @@ import (
 
 	"github.com/digline/digline-go/gitstore"
 	"github.com/digline/digline-go/internal/gating/gate"
-	"github.com/digline/digline-go/internal/measuring/check"
+	"github.com/digline/digline-go/internal/measuring/llm"
 	"github.com/digline/digline-go/internal/measuring/suite"
-	"github.com/digline/digline-go/internal/measuring/target"
 	"github.com/digline/digline-go/record"
 )
 
@@ -97,8 +96,8 @@ func estimate(store *gitstore.Store, cases float64) (*record.Float, error) {
 
 // refuseUnpriced refuses a model whose cost is needed and cannot be known.
 func (e *Engine) refuseUnpriced(callsTarget bool) error {
-	refuse := func(needs string, model *check.Model, where string) error {
-		if target.Price(model, 0) != nil {
+	refuse := func(needs string, model *llm.Model, where string) error {
+		if model.Price(0) != nil {
 			return nil
 		}
 		return fmt.Errorf("%s: %s needs the price of %s, which is not known: declare input_per_mtok and output_per_mtok in %s",

@@ -11,8 +11,8 @@ import (
 	"github.com/digline/digline-go/record"
 )
 
-// replay puts a stored run's answers in the place of the target's.
-func (j *Job) replay(name string, judgeSamples int) error {
+// useStoredAnswers puts a stored run's answers in the place of the target's.
+func (j *Job) useStoredAnswers(name string, judgeSamples int) error {
 	e, run := &j.engine, j.draft.Run
 	e.judgeSamples = judgeSamples
 	if e.judgeSamples > 0 && !slices.ContainsFunc(e.Suite.AllRules(), func(rule *check.Rule) bool { return rule.Judged }) {
@@ -37,7 +37,7 @@ func (j *Job) replay(name string, judgeSamples int) error {
 		if c.Suspended != "" || c.Calibration != nil {
 			continue
 		}
-		if err := e.earlier.recall(e.Suite, c.ID, stored[c.ID]); err != nil {
+		if err := e.earlier.addStored(e.Suite, c.ID, stored[c.ID]); err != nil {
 			return fmt.Errorf("run %s cannot be rejudged: case %q %w", source.Key(), c.ID, err)
 		}
 		if source.HasProvenance() && source.Provenance.Cases[c.ID] != run.Provenance.Cases[c.ID] {
@@ -52,8 +52,8 @@ func (j *Job) replay(name string, judgeSamples int) error {
 	return nil
 }
 
-// recall takes a case's samples from its stored result, which may be nil.
-func (m *memory) recall(s *suite.Suite, id string, stored *record.Case) error {
+// addStored takes a case's samples from its stored result, which may be nil.
+func (m *earlierCalls) addStored(s *suite.Suite, id string, stored *record.Case) error {
 	switch {
 	case stored == nil || stored.Suspended:
 		return errors.New("was not asked in it: type `digline run`")

@@ -71,8 +71,8 @@ func (j *Job) takeUp(key string) error {
 	}
 	if err == nil {
 		earlier.forgetMisfits(s)
-		if j.engine.earlier = earlier; earlier.replaying {
-			err = j.replay(headers[0].RejudgedFrom, headers[0].JudgeSamples)
+		if j.engine.earlier = earlier; earlier.rejudging {
+			err = j.useStoredAnswers(headers[0].RejudgedFrom, headers[0].JudgeSamples)
 		}
 	}
 	if err != nil {
@@ -97,8 +97,8 @@ func (j *Job) takeUp(key string) error {
 
 // read learns a journal's lines. One that a power cut garbled is passed over:
 // that costs its call again, and changes no verdict.
-func (j *Job) read(journal *gitstore.Journal, keepErrors bool) (headers []*header, earlier memory, err error) {
-	earlier = memory{samples: map[slot]*sample{}, keepErrors: keepErrors, keepAnswers: j.engine.Suite.RecordResponses, replaying: j.options.Rejudge != ""}
+func (j *Job) read(journal *gitstore.Journal, keepErrors bool) (headers []*header, earlier earlierCalls, err error) {
+	earlier = earlierCalls{samples: map[slot]*sample{}, keepErrors: keepErrors, keepAnswers: j.engine.Suite.RecordResponses, rejudging: j.options.Rejudge != ""}
 	err = journal.Read(func(file string, first bool, line []byte) error {
 		if !first || !jsontext.Value(line).IsValid() {
 			earlier.read(line)
@@ -114,10 +114,10 @@ func (j *Job) read(journal *gitstore.Journal, keepErrors bool) (headers []*heade
 	return headers, earlier, err
 }
 
-func (m *memory) read(line []byte) {
+func (m *earlierCalls) read(line []byte) {
 	var e entry
 	if json.Unmarshal(line, &e) == nil {
-		m.learn(&e)
+		m.add(&e)
 	}
 }
 
@@ -151,12 +151,12 @@ func inputsChanged(tree *project.Tree, changed []string) error {
 }
 
 // forgetMisfits drops the samples that a damaged journal left unusable, so that they are taken again.
-func (m *memory) forgetMisfits(s *suite.Suite) {
+func (m *earlierCalls) forgetMisfits(s *suite.Suite) {
 	for i := range s.Cases {
 		c := &s.Cases[i]
 		rules := s.RulesFor(c)
 		for n, taken := range m.of(c.ID, s.Samples) {
-			if taken == nil || taken.Failure != nil || m.replaying && c.Calibration == nil {
+			if taken == nil || taken.Failure != nil || m.rejudging && c.Calibration == nil {
 				continue
 			}
 			needsAnswer := taken.due() || s.RecordResponses && c.Calibration == nil

@@ -64,8 +64,8 @@ func (x *execution) takeExtra(ctx context.Context, c *suite.Case, rules []*check
 		if s := samples[from+i]; s != nil && s.Failure == nil && (len(s.Verdicts) != len(rules) || s.due() && s.Answer == nil) {
 			samples[from+i] = nil // a damaged journal left it unusable
 		}
-		// A trial of its own, since one failed call must not end the others.
-		return x.take(halt, &trial{Case: c, rules: rules, samples: samples}, from+i)
+		// An activeCase of its own, since one failed call must not end the others.
+		return x.take(halt, &activeCase{Case: c, rules: rules, samples: samples}, from+i)
 	})
 	return cmp.Or(ctx.Err(), err)
 }

@@ -64,7 +64,7 @@ func TestABadKeyStopsTheRunEarly(t *testing.T) {
 			equal(t, "stopped", stopped, true)
 			wantError(t, err, "HTTP 403")
 		}
-		equal(t, "at most the first case and the witnesses were asked", r.calls <= (1+witnessCount)*callsPerCase, true)
+		equal(t, "at most the first case and the probe cases were asked", r.calls <= (1+probeCount)*callsPerCase, true)
 		if r.respond = healthy; denier == "judge" {
 			equal(t, "errors after resuming", r.run(Options{Resume: project.Latest}).Tally().Errored, 0)
 		}

@@ -10,16 +10,13 @@ import (
 	"slices"
 	"strings"
 	"sync"
+
+	"github.com/digline/digline-go/internal/measuring/llm"
 )
 
 // shortest is the length below which a value hides nothing, while removing it
 // would shred ordinary text.
 const shortest = 4
-
-var keyVariables = []string{
-	"OPENAI_API_KEY", "AZURE_OPENAI_API_KEY", "ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN",
-	"AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY", "AWS_SESSION_TOKEN", "AWS_BEARER_TOKEN_BEDROCK",
-}
 
 // placeholders are what people give a local server that wants no key. They are
 // ordinary words, which answers must keep.
@@ -38,7 +35,7 @@ type Set struct {
 // FromEnvironment returns a Set that holds the providers' keys.
 func FromEnvironment() *Set {
 	s := &Set{}
-	for _, name := range keyVariables {
+	for _, name := range llm.KeyVariables() {
 		if key := os.Getenv(name); !slices.Contains(placeholders, key) {
 			s.Add(key)
 		}

@@ -76,7 +76,7 @@ func Load(source Source, file string) (*Suite, error) {
 		l.faults.addFault(file, err)
 		return nil, &l.faults
 	}
-	l.root = form.New(document.Values)
+	l.root = document.Table()
 	aggregates := l.readSuiteFile()
 	inCases := l.readCases(aggregates)
 	l.checkWhole()

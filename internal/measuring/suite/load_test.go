@@ -13,6 +13,7 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 
 	"github.com/digline/digline-go/internal/measuring/check"
+	"github.com/digline/digline-go/internal/measuring/llm"
 	"github.com/digline/digline-go/internal/measuring/suite"
 	"github.com/digline/digline-go/record"
 )
@@ -139,13 +140,14 @@ name = "stop"
 		"evals/data/a.csv": "id,q\na,x\n", "evals/prompt.txt": "\uFEFFAsk\r\n{q}\r\n", "evals/system.txt": "Be kind", "policy.md": "No",
 	}, "evals/suite.toml")
 	same(t, "model", s.Target.Provider.Model.Name, "org/m")
-	s.Rules, s.Cases, s.ConfigHash, s.Target.Provider.Model = nil, nil, "", check.Model{}
+	same(t, "extra_body", string(s.Target.Provider.Model.ExtraBody), `{"seed":1}`)
+	s.Rules, s.Cases, s.ConfigHash, s.Target.Provider.Model = nil, nil, "", llm.Model{}
 	same(t, "target", s.Target.Provider, &suite.ProviderTarget{
 		PromptFile: "evals/prompt.txt", SystemFile: "evals/system.txt", Prompt: "Ask\n{q}\n", System: "Be kind",
-		ResponseFormat: record.Object{"type": "json_object"}, Extra: record.Object{"seed": int64(1)},
-		Tools: []suite.Tool{
-			{Name: "find", Description: "Finds", Parameters: record.Object{"type": "object"}},
-			{Name: "stop", Parameters: record.Object{"type": "object", "properties": record.Object{}}},
+		ResponseFormat: []byte(`{"type":"json_object"}`),
+		Tools: []llm.Tool{
+			{Name: "find", Description: "Finds", Parameters: []byte(`{"type":"object"}`)},
+			{Name: "stop", Parameters: []byte(`{"type":"object","properties":{}}`)},
 		},
 	})
 	same(t, "capture", s.Capture.CasesFile, "captured.json")
@@ -177,7 +179,7 @@ messages = [{ role = "user", content = "case.vars.a.b" }, "case.id"]
 plain = "a case.id"
 `, oneCase), "suite.toml")
 	same(t, "target", s.Target.HTTP, &suite.HTTPTarget{
-		URL: "${APP}/answer", Headers: map[string]string{"Authorization": "Bearer ${KEY}"}, Limits: check.Limits{Timeout: 30 * time.Second},
+		URL: "${APP}/answer", Headers: map[string]string{"Authorization": "Bearer ${KEY}"}, Limits: llm.Limits{Timeout: 30 * time.Second},
 		OutputPath: "choices.0.text", CostPath: "c", LatencyPath: "l", UsagePath: "u", ConfigPath: "k", ToolsPath: "t", ToolCallsPath: "tc",
 		ExpectConfig: record.Object{"model": "m"},
 		Body: record.Object{"plain": "a case.id", "messages": []any{

@@ -1,66 +1,70 @@
 package suite
 
 import (
+	"fmt"
+
+	"github.com/go-json-experiment/json/jsontext"
+
 	"github.com/digline/digline-go/internal/measuring/check"
+	"github.com/digline/digline-go/internal/measuring/llm"
 	"github.com/digline/digline-go/internal/plumbing/form"
-	"github.com/digline/digline-go/record"
 )
+
+// ProviderTarget is a prompt sent to a model.
+type ProviderTarget struct {
+	Model llm.Model
+	// PromptFile is always set; SystemFile is empty when System is inline or absent.
+	PromptFile, SystemFile string
+	// Prompt and System are templates.
+	Prompt, System string
+	Prefill        string
+	ResponseFormat jsontext.Value
+	Tools          []llm.Tool
+	// AllowTruncated has text that max_tokens cut off judged as it stands.
+	AllowTruncated bool
+}
+
+// Request is what the model is sent for a case.
+func (p *ProviderTarget) Request(c *check.Case) (*llm.Request, error) {
+	messages, err := p.Messages(c)
+	return &llm.Request{Messages: messages, Prefill: p.Prefill, ResponseFormat: p.ResponseFormat, Tools: p.Tools}, err
+}
 
 func (l *loader) readProviderTarget(t *form.Table) *ProviderTarget {
 	t.Require("prompt_file", "max_tokens")
-	t.Refuse("model", `write it with its provider, as provider = "openai/gpt-6-luna"`)
+	t.Refuse("model", fmt.Sprintf("write it with its provider, as provider = %q", llm.ExampleModel))
 	t.Refuse("client", "to reach another server, set base_url")
-	target := &ProviderTarget{
-		Model:      *check.ParseModel(t, "provider"),
-		PromptFile: l.path(t, "prompt_file"), SystemFile: l.path(t, "system_file"),
-		System: t.String("system", ""), Tools: readTools(t),
-	}
+	target := &ProviderTarget{Model: *llm.ParseModel(t, "provider")}
+	l.readPrompts(t, target)
+	target.Tools = readTools(t)
 	// One token leaves no room to stop, so every such answer is cut off.
 	target.AllowTruncated = t.Bool("allow_truncated", target.Model.MaxTokens == 1)
-	if target.PromptFile != "" {
-		target.Prompt = l.readArtifact(t, "prompt_file", target.PromptFile)
-	}
-	if target.SystemFile != "" {
-		if t.Has("system") {
-			t.Problem("system", "set system or system_file, not both")
-		}
-		target.System = l.readArtifact(t, "system_file", target.SystemFile)
-	}
-	only := func(provider, key string) bool {
-		if t.Has(key) && target.Model.Provider != provider && target.Model.Provider != "" {
-			t.Problem(key, "%s is for %s, not %s", key, provider, target.Model.Provider)
-		}
-		return target.Model.Provider == provider && t.Has(key)
-	}
-	if only("anthropic", "prefill") {
+	if target.Model.Accepts(t, "prefill") {
 		target.Prefill = t.String("prefill", "")
 	}
-	if only("openai", "response_format") {
-		target.ResponseFormat = t.Object("response_format")
-	}
-	if only("openai", "extra_body") {
-		target.Extra = t.Object("extra_body")
-	}
-	if only("bedrock", "additional_request_fields") {
-		target.Extra = t.Object("additional_request_fields")
+	if target.Model.Accepts(t, "response_format") && len(t.Object("response_format")) > 0 {
+		target.ResponseFormat = t.JSON("response_format")
 	}
 	return target
 }
 
-func readTools(target *form.Table) []Tool {
-	var tools []Tool
+func readTools(target *form.Table) []llm.Tool {
+	var tools []llm.Tool
 	seen := map[string]bool{}
 	for _, t := range target.Tables("tools") {
 		t.Require("name")
-		tool := Tool{Name: t.Text("name", ""), Description: t.String("description", ""), Parameters: t.Object("parameters")}
-		if tool.Parameters == nil {
-			tool.Parameters = record.Object{"type": "object", "properties": record.Object{}}
+		tool := llm.Tool{Name: t.Text("name", ""), Description: t.String("description", "")}
+		// Providers require a schema, also of a tool without parameters.
+		tool.Parameters = jsontext.Value(`{"type":"object","properties":{}}`)
+		if len(t.Object("parameters")) > 0 {
+			tool.Parameters = t.JSON("parameters")
 		}
 		if tool.Name != "" && seen[tool.Name] {
 			t.Problem("name", "two tools are named %q", tool.Name)
 		}
 		t.Done()
-		tools, seen[tool.Name] = append(tools, tool), true
+		seen[tool.Name] = true
+		tools = append(tools, tool)
 	}
 	return tools
 }

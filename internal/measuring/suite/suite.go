@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/digline/digline-go/internal/measuring/check"
+	"github.com/digline/digline-go/internal/measuring/llm"
 	"github.com/digline/digline-go/record"
 )
 
@@ -132,7 +133,7 @@ type HTTPTarget struct {
 	Headers map[string]string
 	// Body holds a Reference wherever the suite wrote "case.…".
 	Body   record.Object
-	Limits check.Limits
+	Limits llm.Limits
 	// The dotted paths into the response. All but OutputPath may be empty.
 	OutputPath, CostPath, LatencyPath, UsagePath, ConfigPath, ToolsPath, ToolCallsPath string
 	ExpectConfig                                                                       record.Object
@@ -150,27 +151,4 @@ type Reference struct {
 	Field string
 	// Key is the entry of vars or metadata.
 	Key string
-}
-
-// ProviderTarget is a prompt sent to a model.
-type ProviderTarget struct {
-	Model check.Model
-	// PromptFile is always set; SystemFile is empty when System is inline or absent.
-	PromptFile, SystemFile string
-	// Prompt and System are templates.
-	Prompt, System string
-	Prefill        string
-	ResponseFormat record.Object
-	// Extra is extra_body or additional_request_fields.
-	Extra record.Object
-	Tools []Tool
-	// AllowTruncated has text that max_tokens cut off judged as it stands.
-	AllowTruncated bool
-}
-
-// Tool is a function that a provider target offers to its model.
-type Tool struct {
-	Name, Description string
-	// Parameters is a JSON Schema.
-	Parameters record.Object
 }

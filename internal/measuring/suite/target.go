@@ -9,6 +9,7 @@ import (
 	"unicode"
 
 	"github.com/digline/digline-go/internal/measuring/check"
+	"github.com/digline/digline-go/internal/measuring/llm"
 	"github.com/digline/digline-go/internal/plumbing/form"
 	"github.com/digline/digline-go/record"
 )
@@ -45,7 +46,7 @@ func readHTTPTarget(t *form.Table) *HTTPTarget {
 	t.Refuse("api_key", `a key in the suite would be committed: send it from the environment, as headers = { Authorization = "Bearer ${API_KEY}" }`)
 	t.Refuse("pricing", "an endpoint reports its own cost: set cost_path")
 	target := &HTTPTarget{
-		URL: readURL(t), Headers: readHeaders(t.Table("headers")), Limits: check.ParseLimits(t, httpTimeout),
+		URL: readURL(t), Headers: readHeaders(t.Table("headers")), Limits: llm.ParseLimits(t, httpTimeout),
 		OutputPath: responsePath(t, "output_path"), CostPath: responsePath(t, "cost_path"),
 		LatencyPath: responsePath(t, "latency_from_response"), UsagePath: responsePath(t, "usage_path"),
 		ConfigPath: responsePath(t, "config_path"), ToolsPath: responsePath(t, "tools_path"),

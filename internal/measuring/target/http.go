@@ -13,6 +13,7 @@ import (
 	"unicode"
 
 	"github.com/digline/digline-go/internal/measuring/check"
+	"github.com/digline/digline-go/internal/measuring/llm"
 	"github.com/digline/digline-go/internal/measuring/suite"
 	"github.com/digline/digline-go/record"
 )
@@ -43,7 +44,7 @@ func openEndpoint(spec *suite.HTTPTarget, o Options) (Target, error) {
 	}
 	// net/http unpacks a compressed answer only when it asked for one itself.
 	header.Del("Accept-Encoding")
-	return &endpoint{spec, newServer(check.HostOf(spec.URL), spec.Limits, o), address.String(), header}, nil
+	return &endpoint{spec, newServer(llm.HostOf(spec.URL), spec.Limits, o), address.String(), header}, nil
 }
 
 func (e *endpoint) Close() error {

@@ -16,6 +16,7 @@ import (
 	"time"
 
 	"github.com/digline/digline-go/internal/measuring/check"
+	"github.com/digline/digline-go/internal/measuring/llm"
 	"github.com/digline/digline-go/internal/measuring/secret"
 	"github.com/digline/digline-go/internal/measuring/suite"
 	"github.com/digline/digline-go/internal/plumbing/parallel"
@@ -24,7 +25,7 @@ import (
 
 func endpointAt(address string) *suite.HTTPTarget {
 	return &suite.HTTPTarget{
-		URL: address, OutputPath: "answer", Limits: check.Limits{Timeout: time.Minute},
+		URL: address, OutputPath: "answer", Limits: llm.Limits{Timeout: time.Minute},
 		Body: record.Object{"q": suite.Reference{Field: "vars", Key: "text"}},
 	}
 }
@@ -156,7 +157,7 @@ func TestRetryAfter(t *testing.T) {
 
 // Each wait is far longer than the deadline, so a second request means that it was skipped.
 func TestWaitsHoldBackTheNextRequest(t *testing.T) {
-	for name, limits := range map[string]check.Limits{"100": {Retries: 2}, "0": {Retries: 2, RequestsPerMinute: 0.5}} {
+	for name, limits := range map[string]llm.Limits{"100": {Retries: 2}, "0": {Retries: 2, RequestsPerMinute: 0.5}} {
 		t.Run("Retry-After "+name, func(t *testing.T) {
 			t.Parallel()
 			ctx, cancel := context.WithCancel(t.Context())

@@ -2,6 +2,9 @@ package target
 
 import (
 	"context"
+	"net/http"
+
+	"github.com/tidwall/gjson"
 
 	"github.com/digline/digline-go/internal/measuring/secret"
 	"github.com/digline/digline-go/internal/measuring/suite"
@@ -17,6 +20,9 @@ type Options struct {
 	Providers   Providers
 	// Secrets learns every value that is taken from the environment.
 	Secrets *secret.Set
+	// Transport, if set, wraps the network for every model and HTTP target. It is
+	// below the SDKs and the retries, and llm.CallOf names the call of each request.
+	Transport func(network http.RoundTripper) http.RoundTripper
 }
 
 func (o Options) complete() Options {
@@ -37,7 +43,11 @@ func Open(ctx context.Context, spec suite.Target, o Options) (Target, error) {
 	case spec.HTTP != nil:
 		return openEndpoint(spec.HTTP, o)
 	}
-	return openPrompt(ctx, spec.Provider, o)
+	m, err := openModel(ctx, &spec.Provider.Model, spec.Provider, o)
+	if err != nil {
+		return nil, err
+	}
+	return m, nil
 }
 
 // Config is what is known of a target before any call, or nil.
@@ -46,8 +56,8 @@ func Config(spec suite.Target) record.Values {
 		return nil
 	}
 	config := spec.Provider.Model.Settings()
-	if format, ok := spec.Provider.ResponseFormat["type"].(string); ok {
-		config["response_format"] = format
+	if format := gjson.GetBytes(spec.Provider.ResponseFormat, "type"); format.Type == gjson.String {
+		config["response_format"] = format.Str
 	}
 	return config
 }

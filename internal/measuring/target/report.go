@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/digline/digline-go/internal/measuring/check"
+	"github.com/digline/digline-go/internal/measuring/llm"
 	"github.com/digline/digline-go/internal/measuring/secret"
 	"github.com/digline/digline-go/internal/measuring/suite"
 	"github.com/digline/digline-go/record"
@@ -143,7 +143,7 @@ func setConfig(reply *Reply, value any) error {
 		}
 	}
 	if address, ok := config["base_url"].(string); ok {
-		config["base_url"] = check.HostOf(address)
+		config["base_url"] = llm.HostOf(address)
 	}
 	reply.Config = config
 	return nil
@@ -161,7 +161,7 @@ func expectConfig(expected record.Object, reported record.Values) error {
 	for _, key := range slices.Sorted(maps.Keys(expected)) {
 		want, got := expected[key], reported[key]
 		if address, ok := want.(string); ok && key == "base_url" {
-			want = check.HostOf(address)
+			want = llm.HostOf(address)
 		}
 		a, wantNumber := record.Number(want)
 		b, gotNumber := record.Number(got)

@@ -6,7 +6,6 @@ import (
 
 	"github.com/go-json-experiment/json"
 
-	"github.com/digline/digline-go/internal/measuring/check"
 	"github.com/digline/digline-go/internal/measuring/secret"
 	"github.com/digline/digline-go/internal/measuring/suite"
 	"github.com/digline/digline-go/record"
@@ -76,33 +75,4 @@ func FuzzReport(f *testing.F) {
 			t.Errorf("accepted %+v", reply)
 		}
 	})
-}
-
-func TestCost(t *testing.T) {
-	listed := &check.Model{Provider: "openai", Name: "gpt-4o", MaxTokens: 100}
-	declared := &check.Model{Provider: "openai", Name: "gpt-4o", Pricing: &check.Pricing{Input: 1, Output: 2}}
-	unknown := &check.Model{Provider: "openai", Name: "llama3"}
-	used := &record.Tokens{Input: 1e6, Output: 1e6, CacheRead: 1e6}
-	if got := cost(listed, used); *got != 13.75 {
-		t.Error(*got)
-	}
-	if got := cost(declared, &record.Tokens{Input: 1e6, Output: 1e6}); *got != 3 {
-		t.Error(*got)
-	}
-	if cost(declared, used) != nil || cost(unknown, used) != nil || cost(listed, nil) != nil {
-		t.Error("a cost was made up")
-	}
-	if most, known := MaxCost(listed, 1000); !known || most < float64(*cost(listed, &record.Tokens{Input: 1000, Output: 100})) {
-		t.Error(most, known)
-	}
-	tiered := &check.Model{Provider: "openai", Name: "gpt-6.1-terra"}
-	if short, long := *cost(tiered, &record.Tokens{Input: 250_000}), *cost(tiered, used); short != 0.25 || long != 9.6 {
-		t.Error(short, long)
-	}
-	if most, _ := MaxCost(tiered, 300_000); most < 0.6 {
-		t.Error(most)
-	}
-	if _, known := MaxCost(unknown, 1); known {
-		t.Error("an unpriced model has a bound")
-	}
 }

@@ -45,7 +45,8 @@ func (s *server) call(ctx context.Context, attempt func(context.Context) error) 
 		if err == nil {
 			return time.Since(start), nil
 		}
-		switch last = s.diagnose(bounded, err); {
+		last = s.diagnose(bounded, err)
+		switch {
 		case !last.again:
 			return 0, backoff.Permanent(err)
 		case last.wait != nil:
@@ -69,7 +70,8 @@ func (s *server) diagnose(ctx context.Context, err error) *failure {
 		return s.refused(refusal)
 	}
 	if garbage, ok := errors.AsType[*Unreadable](err); ok {
-		return &failure{Fault: *misshapen(fmt.Errorf("the response of %s %w", s.name, garbage), opening(s.secrets, garbage.Body))}
+		cause := fmt.Errorf("the response of %s %w", s.name, garbage)
+		return &failure{Fault: *misshapen(cause, opening(s.secrets, garbage.Body))}
 	}
 	if fault, ok := errors.AsType[*Fault](err); ok {
 		return &failure{Fault: *fault}
@@ -113,7 +115,7 @@ func (s *server) rootCause(err error) string {
 }
 
 func (s *server) refused(r *Refusal) *failure {
-	f := &failure{Fault: Fault{Cause: s.name + " answered " + r.Error(), Detail: opening(s.secrets, r.Body), Kind: record.ErrorRaised}}
+	f := &failure{Fault: *raised(s.name+" answered "+r.Error(), opening(s.secrets, r.Body))}
 	lasting := r.Lasting
 	switch {
 	case lasting != "":
@@ -140,7 +142,8 @@ func (s *server) refused(r *Refusal) *failure {
 func retryAfter(header http.Header) *backoff.RetryAfterError {
 	const day = 24 * 60 * 60
 	seconds, err := strconv.ParseFloat(header.Get("Retry-After-Ms"), 64)
-	if seconds /= 1000; err != nil {
+	seconds /= 1000
+	if err != nil {
 		seconds, err = strconv.ParseFloat(header.Get("Retry-After"), 64)
 	}
 	if err == nil && seconds >= 0 {

@@ -14,7 +14,7 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/digline/digline-go/internal/measuring/check"
+	"github.com/digline/digline-go/internal/measuring/llm"
 	"github.com/digline/digline-go/internal/measuring/secret"
 )
 
@@ -22,15 +22,17 @@ import (
 type server struct {
 	// name is how messages refer to it. It holds nothing that was expanded.
 	name      string
-	limits    check.Limits
+	limits    llm.Limits
 	pace      pace
 	secrets   *secret.Set
 	client    *http.Client
 	transport *http.Transport
-	reached   atomic.Bool
+	// next is transport, or what wraps it.
+	next    http.RoundTripper
+	reached atomic.Bool
 }
 
-func newServer(name string, limits check.Limits, o Options) *server {
+func newServer(name string, limits llm.Limits, o Options) *server {
 	s := &server{name: name, limits: limits, pace: perMinute(limits.RequestsPerMinute), secrets: o.Secrets}
 	dialer := &net.Dialer{Timeout: 10 * time.Second}
 	s.transport = &http.Transport{
@@ -47,13 +49,17 @@ func newServer(name string, limits check.Limits, o Options) *server {
 		IdleConnTimeout:     90 * time.Second,
 		TLSClientConfig:     &tls.Config{ClientSessionCache: tls.NewLRUClientSessionCache(0)},
 	}
+	s.next = s.transport
+	if o.Transport != nil {
+		s.next = o.Transport(s.transport)
+	}
 	s.client = &http.Client{Transport: s, CheckRedirect: stayOnHost}
 	return s
 }
 
 // RoundTrip bounds every body, also those that an SDK reads.
 func (s *server) RoundTrip(request *http.Request) (*http.Response, error) {
-	response, err := s.transport.RoundTrip(request)
+	response, err := s.next.RoundTrip(request)
 	if err == nil {
 		response.Body = &envelope{ReadCloser: response.Body}
 	}
@@ -66,7 +72,8 @@ func (s *server) close() { s.transport.CloseIdleConnections() }
 // server: another would receive the keys, or answer without the case.
 func stayOnHost(next *http.Request, via []*http.Request) error {
 	first := via[0]
-	if len(via) > 5 || next.Method != first.Method || next.URL.Scheme != first.URL.Scheme || next.URL.Host != first.URL.Host {
+	sameServer := next.URL.Scheme == first.URL.Scheme && next.URL.Host == first.URL.Host
+	if len(via) > 5 || next.Method != first.Method || !sameServer {
 		return http.ErrUseLastResponse
 	}
 	return nil
@@ -102,6 +109,13 @@ type Refusal struct {
 	// Lasting says why no later call can succeed, where the status alone does not.
 	Lasting string
 }
+
+// The reasons for which a Refusal lasts.
+const (
+	BadKey       = "check the key or credentials"
+	QuotaSpent   = "the quota or credit is used up"
+	UnknownModel = "check the model's name and the server's address"
+)
 
 func (r *Refusal) Error() string {
 	if text := http.StatusText(r.Status); text != "" {

@@ -8,12 +8,13 @@ import (
 	"sync/atomic"
 
 	"github.com/digline/digline-go/internal/measuring/check"
+	"github.com/digline/digline-go/internal/measuring/llm"
 	"github.com/digline/digline-go/record"
 )
 
 // Tools reaches the judges and programs of a suite's rules. It is safe for concurrent use.
 type Tools struct {
-	judges   map[*check.Model]*judge
+	judges   map[*llm.Model]*judge
 	programs map[*check.Program]*program
 	closers  []func()
 	guard    guard
@@ -29,18 +30,18 @@ type judge struct {
 // name the same judge or program share its connections, rate limit and workers.
 func OpenTools(ctx context.Context, rules []*check.Rule, o Options) (*Tools, error) {
 	o = o.complete()
-	t := &Tools{judges: map[*check.Model]*judge{}, programs: map[*check.Program]*program{}}
+	t := &Tools{judges: map[*llm.Model]*judge{}, programs: map[*check.Program]*program{}}
 	judges, programs := map[string]*judge{}, map[string]*program{}
 	for _, rule := range rules {
 		if spec := rule.Model; spec != nil {
-			key := judgeKey(spec)
+			key := spec.Key()
 			if judges[key] == nil {
-				m, err := openModel(ctx, spec, o)
+				m, err := openModel(ctx, spec, nil, o)
 				if err != nil {
 					return nil, fmt.Errorf("the judge: %w", err)
 				}
 				judges[key] = &judge{model: m}
-				judges[key].plain.Store(spec.Provider != "openai")
+				judges[key].plain.Store(!llm.ProviderNamed(spec.Provider).Takes("response_format"))
 				t.closers = append(t.closers, m.server.close)
 			}
 			t.judges[spec] = judges[key]
@@ -57,21 +58,13 @@ func OpenTools(ctx context.Context, rules []*check.Rule, o Options) (*Tools, err
 	return t, nil
 }
 
-func judgeKey(m *check.Model) string {
-	key := fmt.Sprint(m.Settings(), m.BaseURL, m.TokenParam, m.Limits)
-	if price := m.Pricing; price != nil {
-		key += fmt.Sprint(price.Input, price.Output, rateOr(price.CacheRead, -1), rateOr(price.CacheWrite, -1))
-	}
-	return key
-}
-
 // Ask sends a prompt to the judge of one of the rules. It fails with a *Fault,
 // or with the context's error once that has ended.
-func (t *Tools) Ask(ctx context.Context, spec *check.Model, system, user string) (*Reply, error) {
+func (t *Tools) Ask(ctx context.Context, spec *llm.Model, system, user string) (*Reply, error) {
 	j := t.judges[spec]
 	if !j.plain.Load() {
-		prompt := &Prompt{System: system, User: user, ResponseFormat: record.Object{"type": "json_object"}}
-		reply, err := j.complete(ctx, prompt, spec.Settings())
+		request := &llm.Request{Messages: llm.Chat(system, user), ResponseFormat: []byte(`{"type":"json_object"}`)}
+		reply, err := j.complete(ctx, request, spec.Settings())
 		if !lacksJSONMode(err) {
 			return reply, err
 		}
@@ -81,8 +74,8 @@ func (t *Tools) Ask(ctx context.Context, spec *check.Model, system, user string)
 }
 
 // AskPlainly is Ask without JSON mode, whose refusal would cost a second request.
-func (t *Tools) AskPlainly(ctx context.Context, spec *check.Model, system, user string) (*Reply, error) {
-	return t.judges[spec].complete(ctx, &Prompt{System: system, User: user}, spec.Settings())
+func (t *Tools) AskPlainly(ctx context.Context, spec *llm.Model, system, user string) (*Reply, error) {
+	return t.judges[spec].complete(ctx, &llm.Request{Messages: llm.Chat(system, user)}, spec.Settings())
 }
 
 func lacksJSONMode(err error) bool {

@@ -28,6 +28,8 @@ type Table struct {
 	path     Path
 	known    []string
 	problems *[]Problem
+	// position is where a value is written in its file, or nil if that is not known.
+	position func(Path) int64
 }
 
 // New starts reading values.
@@ -236,7 +238,7 @@ func (t *Table) Table(key string) *Table {
 	if !ok {
 		return nil
 	}
-	return &Table{values: object, path: t.at(key), problems: t.problems}
+	return &Table{values: object, path: t.at(key), problems: t.problems, position: t.position}
 }
 
 // Tables reads a list of tables of settings.
@@ -245,7 +247,7 @@ func (t *Table) Tables(key string) []*Table {
 	var tables []*Table
 	for i, item := range items {
 		if object, ok := item.(record.Object); ok {
-			tables = append(tables, &Table{values: object, path: t.at(key, i), problems: t.problems})
+			tables = append(tables, &Table{values: object, path: t.at(key, i), problems: t.problems, position: t.position})
 		} else {
 			t.Problem(key, "%s must be a list of tables, but item %d is %s", key, i+1, Describe(item))
 		}

@@ -17,7 +17,12 @@ type Row struct {
 	Line   int
 	Values record.Object
 	locate func(form.Path) int
+	// position orders the values of the row as they are written. It is nil where the format's reader does not tell.
+	position func(form.Path) int64
 }
+
+// Table starts reading the row as settings.
+func (r Row) Table() *form.Table { return form.New(r.Values).InOrder(r.position) }
 
 // LineOf is the line of a value in the row, or of the nearest value around it.
 func (r Row) LineOf(at form.Path) int {

@@ -48,9 +48,9 @@ func TOML(data []byte) (Row, []form.Problem, error) {
 		return Row{}, nil, withHint(fault, text)
 	}
 	places := sync.OnceValue(func() *place { return tomlPlaces([]byte(text)) })
-	row := Row{Line: 1, Values: values, locate: func(at form.Path) int {
-		return record.LineAt([]byte(text), places().find(at).offset)
-	}}
+	row := Row{Line: 1, Values: values}
+	row.position = func(at form.Path) int64 { return places().find(at).offset }
+	row.locate = func(at form.Path) int { return record.LineAt([]byte(text), row.position(at)) }
 	var cleaner tomlCleaner
 	if cleaner.clean(values, nil); cleaner.tooDeep != nil {
 		return Row{}, nil, tooDeep(row.LineOf(cleaner.tooDeep))

@@ -46,7 +46,7 @@ func firstFailure(samples []*sample) *failure {
 type entry struct {
 	slot
 	// Call is the call that this line accounts for.
-	Call *call `json:"call,omitzero"`
+	Call *consumed `json:"call,omitzero"`
 	// Taken is the sample as the target and the free checks left it.
 	Taken *sample `json:"taken,omitzero"`
 	// Rule is the index of the check that Reply, Unanswered or Verdict belongs to.
@@ -58,8 +58,8 @@ type entry struct {
 	Disturbed []string `json:"disturbed,omitempty"`
 }
 
-// memory is what was learnt before an Engine starts.
-type memory struct {
+// earlierCalls is what a journal or a stored run holds before an Engine starts.
+type earlierCalls struct {
 	samples   map[slot]*sample
 	bill      bill
 	disturbed []string
@@ -67,13 +67,13 @@ type memory struct {
 	keepErrors bool
 	// keepAnswers holds on to answers that every check has judged.
 	keepAnswers bool
-	// replaying says that the answers come from a stored run. Only what the
+	// rejudging says that the answers come from a stored run. Only what the
 	// judges replied is then kept, since their spread needs more than the verdicts.
-	replaying bool
+	rejudging bool
 }
 
 // at gives a slot's sample, which is blank at first.
-func (m *memory) at(place slot) *sample {
+func (m *earlierCalls) at(place slot) *sample {
 	if m.samples == nil {
 		m.samples = map[slot]*sample{}
 	}
@@ -84,7 +84,7 @@ func (m *memory) at(place slot) *sample {
 }
 
 // of gives a case's samples, with nil for each that was not taken.
-func (m *memory) of(id string, count int) []*sample {
+func (m *earlierCalls) of(id string, count int) []*sample {
 	samples := make([]*sample, count)
 	for n := range samples {
 		samples[n] = m.samples[slot{id, n}]
@@ -92,8 +92,8 @@ func (m *memory) of(id string, count int) []*sample {
 	return samples
 }
 
-// learn takes in the next line of a journal.
-func (m *memory) learn(e *entry) {
+// add takes in the next line of a journal.
+func (m *earlierCalls) add(e *entry) {
 	m.bill.add(e.Call)
 	m.disturbed = append(m.disturbed, e.Disturbed...)
 	if e.Taken != nil {
@@ -103,7 +103,7 @@ func (m *memory) learn(e *entry) {
 		}
 	}
 	s := m.samples[e.slot]
-	if m.replaying {
+	if m.rejudging {
 		s = m.at(e.slot)
 	} else if s == nil || e.Taken != nil || e.Rule < 0 || e.Rule >= len(s.Verdicts) {
 		return
@@ -117,17 +117,18 @@ func (m *memory) learn(e *entry) {
 	case e.Unanswered:
 		s.unanswered[e.Rule] = true
 	case e.Verdict != nil:
-		m.settle(s, e.Rule, e.Verdict)
+		m.addVerdict(s, e.Rule, e.Verdict)
 	}
 }
 
-func (m *memory) settle(s *sample, rule int, verdict *record.Verdict) {
+func (m *earlierCalls) addVerdict(s *sample, rule int, verdict *record.Verdict) {
 	// Replies that led to an error would lead to it again, unless a missing one was the cause.
-	if failed := verdict.Status == record.Error; failed && !s.unanswered[rule] || !failed && !m.replaying {
+	failed := verdict.Status == record.Error
+	if failed && !s.unanswered[rule] || !failed && !m.rejudging {
 		delete(s.replies, rule)
 	}
 	delete(s.unanswered, rule)
-	if m.replaying {
+	if m.rejudging {
 		return
 	}
 	if verdict.Status != record.Error || m.keepErrors {

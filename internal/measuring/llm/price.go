@@ -1,9 +1,12 @@
-package target
+package llm
 
-import (
-	"github.com/digline/digline-go/internal/measuring/check"
-	"github.com/digline/digline-go/record"
-)
+import "github.com/digline/digline-go/record"
+
+// Pricing is a price in USD per million tokens.
+type Pricing struct {
+	Input, Output         float64
+	CacheRead, CacheWrite *float64
+}
 
 // listPrices, dated 2027-01-02, is in USD per million tokens; a zero cache rate
 // is not listed. Names match exactly, because snapshots can differ in price.
@@ -43,7 +46,7 @@ const (
 )
 
 // Price is the declared price of a model, else the built-in one for a prompt of that many tokens, else nil.
-func Price(m *check.Model, promptTokens int64) *check.Pricing {
+func (m *Model) Price(promptTokens int64) *Pricing {
 	listed, ok := listPrices[m.Identity()]
 	if m.Pricing != nil || !ok {
 		return m.Pricing
@@ -52,7 +55,7 @@ func Price(m *check.Model, promptTokens int64) *check.Pricing {
 	if listed.tiered && promptTokens > longPrompt {
 		in, out = longInputFactor, longOutputFactor
 	}
-	price := &check.Pricing{Input: listed.input * in, Output: listed.output * out}
+	price := &Pricing{Input: listed.input * in, Output: listed.output * out}
 	if listed.cacheRead != 0 {
 		price.CacheRead = new(listed.cacheRead * in)
 	}
@@ -67,9 +70,9 @@ const framingTokens = 32
 
 // MaxCost bounds the cost of one call: no token is shorter than a byte, and
 // the reply cannot pass max_tokens.
-func MaxCost(m *check.Model, promptBytes int) (usd float64, known bool) {
-	promptTokens := int64(promptBytes + framingTokens)
-	price := Price(m, promptTokens)
+func (m *Model) MaxCost(request *Request) (usd float64, known bool) {
+	promptTokens := int64(request.Bytes() + len(m.ExtraBody) + framingTokens)
+	price := m.Price(promptTokens)
 	if price == nil {
 		return 0, false
 	}
@@ -77,12 +80,12 @@ func MaxCost(m *check.Model, promptBytes int) (usd float64, known bool) {
 	return (float64(promptTokens)*input + float64(m.MaxTokens)*price.Output) / 1e6, true
 }
 
-// cost is nil unless every token that was used has a price.
-func cost(m *check.Model, used *record.Tokens) *record.Float {
+// Cost is nil unless every token that was used has a price.
+func (m *Model) Cost(used *record.Tokens) *record.Float {
 	if used == nil {
 		return nil
 	}
-	price := Price(m, used.Input+used.CacheRead+used.CacheWrite)
+	price := m.Price(used.Input + used.CacheRead + used.CacheWrite)
 	if price == nil || used.CacheRead > 0 && price.CacheRead == nil || used.CacheWrite > 0 && price.CacheWrite == nil {
 		return nil
 	}

@@ -1,0 +1,111 @@
+// Package llm describes language models and the calls to them: the providers,
+// a model's settings and price, and the messages of a request. It uses no
+// network. Package target makes the calls, through the clients of package provider.
+package llm
+
+import (
+	"strings"
+
+	"github.com/go-json-experiment/json/jsontext"
+)
+
+// Role says who wrote a message.
+type Role string
+
+// The roles.
+const (
+	System    Role = "system"
+	User      Role = "user"
+	Assistant Role = "assistant"
+)
+
+// Message is one entry of a chat.
+type Message struct {
+	Role  Role
+	Parts []Part
+}
+
+// Part is a piece of text, or else an image or a PDF.
+type Part struct {
+	Text string
+	File *File
+}
+
+// File is an image or a PDF in a message.
+type File struct {
+	// Name is the file's path in the suite.
+	Name string
+	// MediaType is "image/png", "image/jpeg", "image/gif", "image/webp" or "application/pdf".
+	MediaType string
+	Data      []byte
+}
+
+// TextMessage makes a message of one part.
+func TextMessage(role Role, text string) Message { return Message{role, []Part{{Text: text}}} }
+
+// Chat makes the messages of one question. An empty system prompt is left out.
+func Chat(system, user string) []Message {
+	if system == "" {
+		return []Message{TextMessage(User, user)}
+	}
+	return []Message{TextMessage(System, system), TextMessage(User, user)}
+}
+
+// Text joins a message's parts, with each file's name in brackets.
+func (m Message) Text() string {
+	var text strings.Builder
+	for _, part := range m.Parts {
+		text.WriteString(part.Text)
+		if part.File != nil {
+			text.WriteString("[" + part.File.Name + "]")
+		}
+	}
+	return text.String()
+}
+
+// Request is what one call sends to a model. Its JSON values keep the order of their keys.
+type Request struct {
+	Messages []Message
+	// Prefill is the start of the reply.
+	Prefill        string
+	ResponseFormat jsontext.Value
+	Tools          []Tool
+}
+
+// Tool is a function that a model may ask for.
+type Tool struct {
+	Name, Description string
+	// Parameters is a JSON Schema.
+	Parameters jsontext.Value
+}
+
+// Input is the request as a judge and a report see it: the user's text, or
+// each message under its role when there are several. It leaves out the system prompt.
+func (r *Request) Input() string {
+	var turns []string
+	var last string
+	for _, message := range r.Messages {
+		if message.Role != System {
+			last = message.Text()
+			turns = append(turns, string(message.Role)+": "+last)
+		}
+	}
+	if len(turns) == 1 {
+		return last
+	}
+	return strings.Join(turns, "\n\n")
+}
+
+// Bytes is the length of all the text that the request holds.
+func (r *Request) Bytes() int {
+	size := len(r.Prefill) + len(r.ResponseFormat)
+	for _, message := range r.Messages {
+		for _, part := range message.Parts {
+			size += len(part.Text)
+		}
+	}
+	for _, tool := range r.Tools {
+		size += len(tool.Name) + len(tool.Description) + len(tool.Parameters)
+	}
+	return size
+}

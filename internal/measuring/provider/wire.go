@@ -1,0 +1,120 @@
+package provider
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"io"
+	"net/http"
+	"slices"
+	"strings"
+
+	jsonv2 "github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+	"github.com/tidwall/gjson"
+	"github.com/tidwall/sjson"
+
+	"github.com/digline/digline-go/internal/measuring/llm"
+	"github.com/digline/digline-go/internal/measuring/target"
+	"github.com/digline/digline-go/record"
+)
+
+// wire sends an SDK's requests. It takes refusals before the SDK sees them,
+// because an SDK loses the status of an error that is not in its maker's format.
+type wire struct {
+	target.Connection
+	provider llm.Provider
+	// signed says that the SDK signs the body, which must then be left as it is.
+	signed bool
+}
+
+// broken is a failure of the exchange, as opposed to one inside the SDK.
+type broken struct{ error }
+
+func (w *wire) Do(request *http.Request) (*http.Response, error) {
+	if w.BaseURL != nil {
+		// The SDKs drop the query of a base URL, where Azure's api-version is.
+		request.URL.RawQuery = w.BaseURL.RawQuery
+	}
+	sent, err := io.ReadAll(request.Body)
+	if err == nil && !w.signed {
+		sent, err = merge(sent, w.Model.ExtraBody)
+	}
+	if err = errors.Join(err, request.Body.Close()); err != nil {
+		return nil, err
+	}
+	// net/http sends the headers in a packet of their own unless it can tell that the body is in memory.
+	request.GetBody = func() (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(sent)), nil }
+	request.Body, request.ContentLength = io.NopCloser(bytes.NewReader(sent)), int64(len(sent))
+	response, err := w.HTTP.Do(request)
+	if err != nil {
+		return nil, broken{err}
+	}
+	if refusal := target.Refused(response); refusal != nil {
+		refusal.Lasting = w.lasting(refusal)
+		return nil, broken{refusal}
+	}
+	defer response.Body.Close()
+	body, err := io.ReadAll(response.Body)
+	if err != nil {
+		return nil, broken{err}
+	}
+	if err := record.CheckDepth(body); err != nil {
+		return nil, broken{&target.Fault{Cause: "the response's " + err.Error(), Kind: record.ErrorShape}}
+	}
+	response.Body = io.NopCloser(bytes.NewReader(body))
+	return response, nil
+}
+
+func (w *wire) lasting(r *target.Refusal) string {
+	said := r.Header.Get("X-Amzn-Errortype") + string(r.Body)
+	mentions := func(phrase string) bool { return r.Status/100 == 4 && strings.Contains(said, phrase) }
+	switch {
+	case slices.ContainsFunc(w.provider.QuotaSpent, mentions):
+		return target.QuotaSpent
+	case slices.ContainsFunc(w.provider.BadKey, mentions):
+		return target.BadKey
+	case r.Status == http.StatusNotFound || slices.ContainsFunc(w.provider.UnknownModel, mentions):
+		return target.UnknownModel
+	}
+	return ""
+}
+
+// failure unwraps what the SDK made of an error.
+func (w *wire) failure(err error) error {
+	if exchange, ok := errors.AsType[broken](err); ok {
+		return exchange.error
+	}
+	if errors.Is(err, context.Canceled) || errors.Is(err, context.DeadlineExceeded) {
+		return err
+	}
+	return &target.Fault{
+		Cause:  "the request to " + w.Model.Identity() + " could not be made",
+		Detail: w.Secrets.Scrub(err.Error()), Kind: record.ErrorRaised,
+	}
+}
+
+// decode reads a response strictly. The SDKs' own decoders turn a field of the
+// wrong type into a zero value, which would then be judged.
+func decode(body []byte, into any, complete func() bool) error {
+	if err := jsonv2.Unmarshal(body, into, jsontext.AllowInvalidUTF8(true)); err != nil || !complete() {
+		return &target.Unreadable{Body: body}
+	}
+	return nil
+}
+
+// merge adds the keys of one JSON object to another, in their order. Objects under the same key are merged too.
+func merge(body, extra []byte) (_ []byte, err error) {
+	for key, value := range gjson.ParseBytes(extra).ForEach {
+		path, raw := gjson.Escape(key.Str), []byte(value.Raw)
+		if present := gjson.GetBytes(body, path); present.IsObject() && value.IsObject() {
+			if raw, err = merge([]byte(present.Raw), raw); err != nil {
+				return nil, err
+			}
+		}
+		if body, err = sjson.SetRawBytes(body, ":"+path, raw); err != nil { // the colon keeps a number a key
+			return nil, err
+		}
+	}
+	return body, nil
+}
