@@ -15,6 +15,7 @@ import (
 	"github.com/go-json-experiment/json"
 
 	"github.com/digline/digline-go/internal/plumbing/disk"
+	"github.com/digline/digline-go/internal/plumbing/remedy"
 )
 
 // Edit is a change to one file of the store.
@@ -51,6 +52,9 @@ func (s *Store) stagedFor(next step) string {
 // The new files are staged, then the list of steps is stored. From there on,
 // whoever next opens the store finishes what a crash left undone.
 func (s *Store) Apply(edits ...Edit) error {
+	if err := s.refuseIgnoredEdits(edits); err != nil {
+		return err
+	}
 	switch {
 	case len(edits) == 0:
 		return nil
@@ -77,6 +81,16 @@ func (s *Store) Apply(edits ...Edit) error {
 	return nil
 }
 
+func (s *Store) refuseIgnoredEdits(edits []Edit) error {
+	var files []string
+	for _, edit := range edits {
+		if edit.Content != nil && !IsPrivate(edit.Path) {
+			files = append(files, edit.Path)
+		}
+	}
+	return s.RefuseIgnored(files...)
+}
+
 func (s *Store) stage(edit Edit) (step, error) {
 	staged := step{Path: strings.TrimPrefix(path.Clean(edit.Path), s.folder()+"/")}
 	full, err := s.Locate(edit.Path)
@@ -87,7 +101,8 @@ func (s *Store) stage(edit Edit) (step, error) {
 		return staged, err
 	}
 	sum := sha256.New()
-	temporary, err := disk.Stage(full, modeOf(edit.Path), func(w io.Writer) error { return edit.Content(io.MultiWriter(w, sum)) })
+	hashing := func(w io.Writer) error { return edit.Content(io.MultiWriter(w, sum)) }
+	temporary, err := disk.Stage(full, modeOf(edit.Path), hashing)
 	if err != nil {
 		return staged, err
 	}
@@ -96,7 +111,7 @@ func (s *Store) stage(edit Edit) (step, error) {
 }
 
 func (s *Store) fingerprint(file string) ([]byte, error) {
-	data, err := s.ReadFile(file)
+	data, err := s.readDisk(file)
 	sum := sha256.Sum256(data)
 	return sum[:], err
 }
@@ -112,7 +127,8 @@ func (s *Store) finishIntent() error {
 	}
 	var steps []step
 	if err := json.Unmarshal(intent, &steps); err != nil {
-		return &DamageError{Path: s.intentFile(), Cause: fmt.Errorf("it is damaged (%w)", err), Remedy: "delete it and type `digline doctor`"}
+		advice := "delete it and type " + remedy.Doctor.String()
+		return &DamageError{Path: s.intentFile(), Cause: fmt.Errorf("it is damaged (%w)", err), Remedy: advice}
 	}
 	_, err = s.finish(steps)
 	return err

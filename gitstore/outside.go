@@ -17,6 +17,9 @@ import (
 // finds the intent abandons it while the staged file is there and finishes it
 // once that is gone. Recovery therefore never writes outside the store.
 func (s *Store) ApplyWith(file string, data []byte, edits ...Edit) error {
+	if err := s.refuseIgnoredEdits(edits); err != nil {
+		return err
+	}
 	leaving, err := s.stageLeaving(file, data)
 	steps := []step{leaving}
 	for i := 0; err == nil && i < len(edits); i++ {

@@ -11,6 +11,7 @@ import (
 
 	"github.com/gofrs/flock"
 
+	"github.com/digline/digline-go/gitstore/repo"
 	"github.com/digline/digline-go/internal/plumbing/disk"
 	"github.com/digline/digline-go/record"
 )
@@ -19,9 +20,11 @@ import (
 type Store struct {
 	Layout
 	top string
+	// repo is nil unless git is to be asked about the committed files.
+	repo *repo.Repo
 }
 
-// DamageError is a file that keeps a store from opening.
+// DamageError is a file of a store that cannot be used as it is.
 type DamageError struct {
 	Path   string
 	Cause  error
@@ -30,15 +33,21 @@ type DamageError struct {
 
 func (e *DamageError) Error() string { return fmt.Sprintf("%s: %v; %s", e.Path, e.Cause, e.Remedy) }
 
+func (e *DamageError) Unwrap() error { return e.Cause }
+
 // Open gives the store at layout below the folder top. It creates nothing, but
 // finishes an Apply that a crash cut short.
-func Open(top string, layout Layout) (*Store, error) {
+func Open(top string, layout Layout) (*Store, error) { return OpenIn(nil, top, layout) }
+
+// OpenIn is Open in the working tree of r, which may be nil. Such a store neither
+// reads nor writes a committed file that git ignores, or tracks and finds missing.
+func OpenIn(r *repo.Repo, top string, layout Layout) (*Store, error) {
 	for _, name := range []string{layout.Tenant, layout.Suite} {
 		if !record.IsName(name) {
 			return nil, fmt.Errorf("%q cannot name a tenant or suite: use %s", name, record.NameRule)
 		}
 	}
-	s := &Store{Layout: layout, top: top}
+	s := &Store{Layout: layout, top: top, repo: r}
 	if err := s.refuseLargeBooks(); err != nil {
 		return nil, err
 	}
@@ -133,6 +142,21 @@ func (s *Store) stat(file string) (fs.FileInfo, error) {
 
 // ReadFile reads a file of the store. One that does not exist gives nil and no error.
 func (s *Store) ReadFile(file string) ([]byte, error) {
+	data, err := s.readDisk(file)
+	switch {
+	case err != nil || !isCommitted(file):
+	case data == nil:
+		err = s.refuseMissing(file)
+	default:
+		err = s.RefuseIgnored(file)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return data, nil
+}
+
+func (s *Store) readDisk(file string) ([]byte, error) {
 	info, err := s.stat(file)
 	switch {
 	case errors.Is(err, fs.ErrNotExist):

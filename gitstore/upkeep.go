@@ -67,7 +67,7 @@ func (s *Store) Siblings() ([]*Store, error) {
 	stores := []*Store{s}
 	for _, layout := range layouts {
 		if layout != s.Layout {
-			stores = append(stores, &Store{top: s.top, Layout: layout})
+			stores = append(stores, &Store{top: s.top, repo: s.repo, Layout: layout})
 		}
 	}
 	return stores, err

@@ -12,7 +12,8 @@ func doctorCommand() *cli.Command {
 		Name: "doctor", Category: startCategory,
 		Usage: "find what is wrong in the repository's stores, hooks and attributes",
 		Description: "Examines every store of the repository; --suite or --root only says which repository.\n" +
-			"Exits 2 while a file is misfiled, unreadable, too new, or private and tracked.",
+			"Exits 2 while a file is misfiled, unreadable, " +
+			"too new, private and tracked, ignored by git, or not checked out.",
 		Flags: suiteFlags(
 			&cli.BoolFlag{Name: "fix", Usage: "rename misfiled runs, add git attributes and remove leftovers; overwrite nothing"},
 			jsonFlag(),

@@ -80,13 +80,17 @@ func (c Committing) Finish(ctx context.Context, repository *repo.Repo, work Work
 	}
 	// Only what changes is listed as committed. The commit reports any failure to read.
 	if changed, err := (Writer{Repo: repository}).Uncommitted(work.Files); err == nil && len(changed) > 0 {
-		written.Files = slices.DeleteFunc(slices.Clone(work.Files), func(file string) bool { return !slices.Contains(changed, file) })
+		unchanged := func(file string) bool { return !slices.Contains(changed, file) }
+		written.Files = slices.DeleteFunc(slices.Clone(work.Files), unchanged)
 	}
 	var err error
-	written.Commit, err = repository.Commit(ctx, repo.CommitRequest{Paths: work.Files, Message: work.message(c.Message), Author: c.Author, Stderr: c.Stderr})
+	written.Commit, err = repository.Commit(ctx, repo.CommitRequest{
+		Paths: work.Files, Message: work.message(c.Message), Author: c.Author, Stderr: c.Stderr,
+	})
 	// A commit that raced this one may have taken the files along.
 	if err != nil && !errors.Is(err, repo.ErrNothingToCommit) {
-		return written, fmt.Errorf("the files are written but not committed: %w\nonce that is mended, type: %s", err, gitCommand(repository, work))
+		return written, fmt.Errorf("the files are written but not committed: %w\nonce that is fixed, type: %s",
+			err, gitCommand(repository, work))
 	}
 	return written, nil
 }

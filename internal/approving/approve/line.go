@@ -24,12 +24,14 @@ func comparisonLine(result *gate.Result, disposition register.Disposition) regis
 	}
 	line.ExitCode, line.Baseline = new(int(result.Exit())), baselineOf(result.Baseline)
 	line.Outcome = &register.Outcome{
-		Regressed: counts.Regressed, Improved: counts.Improved, Unchanged: counts.Unchanged, New: counts.New,
-		Missing: counts.Missing, Errored: counts.Errored, Unjudged: result.UnjudgedCases(), Suspended: run.Tally().Suspended,
-		WithinNoise: counts.WithinNoise, OnTheLine: counts.OnTheLine, Unpaired: counts.Unpaired, Weakened: len(result.Weakenings),
-		Worse: result.Worse(), CanaryMoved: counts.CanaryMoved > 0, ConfigChanged: result.ConfigChanged(),
-		ArtifactsChanged: result.ArtifactsChanged(), TargetConfigChanged: gate.AnyDiffers(result.TargetConfig),
-		JudgeConfigChanged: gate.AnyDiffers(result.JudgeConfig), Rejudged: line.Run.Rejudged, NothingJudged: result.NothingJudged,
+		Regressed: counts.Regressed, Improved: counts.Improved, Unchanged: counts.Unchanged,
+		New: counts.New, Missing: counts.Missing, Errored: counts.Errored, Unpaired: counts.Unpaired,
+		Unjudged: result.UnjudgedCases(), Suspended: run.Tally().Suspended, NothingJudged: result.NothingJudged,
+		WithinNoise: counts.WithinNoise, OnTheLine: counts.OnTheLine, Weakened: len(result.Weakenings),
+		Worse: result.Worse(), CanaryMoved: counts.CanaryMoved > 0, Rejudged: line.Run.Rejudged,
+		ConfigChanged: result.ConfigChanged(), ArtifactsChanged: result.ArtifactsChanged(),
+		TargetConfigChanged: gate.AnyDiffers(result.TargetConfig),
+		JudgeConfigChanged:  gate.AnyDiffers(result.JudgeConfig),
 	}
 	return line
 }

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"path"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"github.com/digline/digline-go/gitstore"
@@ -35,7 +34,7 @@ func StoreRoot(repository *repo.Repo, given string) (string, error) {
 	if root = filepath.ToSlash(root); given != "" {
 		return root, nil
 	}
-	return project.RootOf(repository.Worktree(), path.Join(root, project.DefaultSuiteFile))
+	return project.NearestRoot(repository, repository.Worktree(), path.Join(root, project.DefaultSuiteFile))
 }
 
 // OpenWriter opens the writer of a suite by its name, without its file. An empty
@@ -49,19 +48,21 @@ func OpenWriter(repository *repo.Repo, root, tenant, name string) (Writer, error
 	if err != nil {
 		return Writer{}, err
 	}
-	store, err := gitstore.Open(repository.Top(), gitstore.Layout{Root: root, Tenant: cmp.Or(tenant, defaultTenant), Suite: cmp.Or(name, "approvers")})
+	layout := gitstore.Layout{Root: root, Tenant: cmp.Or(tenant, defaultTenant), Suite: cmp.Or(name, "approvers")}
+	store, err := gitstore.OpenIn(repository, repository.Top(), layout)
 	return Writer{Store: store, Repo: repository}, err
 }
 
 func tenantOf(repository *repo.Repo, root, name string) (string, error) {
 	var tenants []string
-	_, err := repository.Worktree().Files(repo.Selection{Roots: []string{path.Join(root, gitstore.Folder)}, Keep: func(file string) bool {
-		if layout, ok := verify.SuiteOf(file); ok && layout.Suite == name && !slices.Contains(tenants, layout.Tenant) {
+	note := func(file string) bool {
+		if layout, ok := verify.SuiteOf(file); ok && layout.Suite == name {
 			tenants = append(tenants, layout.Tenant)
 		}
-		return false
-	}})
-	slices.Sort(tenants)
+		return false // only the names are needed, so nothing is hashed
+	}
+	_, err := repository.Worktree().Files(repo.Selection{Roots: []string{path.Join(root, gitstore.Folder)}, Keep: note})
+	tenants = sortedSet(tenants)
 	if len(tenants) > 1 {
 		err = errors.New("the tenants " + strings.Join(tenants, ", ") + " each have such a suite: add --tenant")
 	}

@@ -32,45 +32,46 @@ type Recorded struct {
 }
 
 // parents lists the commits that the next commit will follow.
-func (d Writer) parents() ([]repo.ID, error) {
-	head, err := d.Repo.Head()
+func (w Writer) parents() ([]repo.ID, error) {
+	head, err := w.Repo.Head()
 	if err != nil {
 		return nil, err
 	}
-	merged, err := d.Repo.MergeHeads()
+	merged, err := w.Repo.MergeHeads()
 	return append([]repo.ID{head}, merged...), err
 }
 
 // committedFile gives nil for a file that the commit does not hold.
-func (d Writer) committedFile(commit repo.ID, file string) ([]byte, error) {
-	return repo.ReadIfPresent(d.Repo.At(commit), file, record.MaxDocumentBytes)
+func (w Writer) committedFile(commit repo.ID, file string) ([]byte, error) {
+	return repo.ReadIfPresent(w.Repo.At(commit), file, record.MaxDocumentBytes)
 }
 
-// approvers gives the list that the next commit will be judged by or, when no
+// approvers gives the list that the next commit will be verified by or, when no
 // commit holds one, the list in the working tree. It is nil when there is none.
-func (d Writer) approvers() (*register.Approvers, error) {
-	if d.Repo == nil {
+func (w Writer) approvers() (*register.Approvers, error) {
+	if w.Repo == nil {
 		return nil, nil
 	}
-	file := d.Store.Approvers()
-	working, err := d.Store.ReadFile(file)
+	file := w.Store.Approvers()
+	working, err := w.Store.ReadFile(file)
 	if err != nil {
 		return nil, err
 	}
-	parents, err := d.parents()
+	parents, err := w.parents()
 	if err != nil {
 		return nil, err
 	}
 	governing := working
 	for _, parent := range slices.Backward(parents) {
-		data, err := d.committedFile(parent, file)
+		data, err := w.committedFile(parent, file)
 		if err != nil {
 			return nil, err
 		}
 		if verify.InForce(file, data) == nil {
 			continue
 		}
-		if governing = data; register.ApproversDigest(data) == register.ApproversDigest(working) {
+		governing = data
+		if register.ApproversDigest(data) == register.ApproversDigest(working) {
 			break
 		}
 	}
@@ -81,17 +82,18 @@ func (d Writer) approvers() (*register.Approvers, error) {
 	return nil, err
 }
 
-func (d Writer) signer() (*register.Signer, error) {
+func (w Writer) signer() (*register.Signer, error) {
 	const advice = "type `git config user.signingkey ~/.ssh/id_ed25519.pub`"
-	setting, err := d.Repo.ConfigPath("user.signingkey")
+	setting, err := w.Repo.ConfigPath("user.signingkey")
 	if err != nil {
 		return nil, err
 	}
 	if setting == "" {
-		return nil, fmt.Errorf("%s is in force, so this needs an ssh signature, and git has no signing key: %s", d.Store.Approvers(), advice)
+		return nil, fmt.Errorf("%s is in force, so this needs an ssh signature, and git has no signing key: %s",
+			w.Store.Approvers(), advice)
 	}
 	if _, literal := register.LiteralKey(setting); !literal && !filepath.IsAbs(setting) {
-		setting = filepath.Join(d.Repo.Top(), setting)
+		setting = filepath.Join(w.Repo.Top(), setting)
 	}
 	signer, err := register.NewSigner(setting)
 	if errors.Is(err, fs.ErrNotExist) {
@@ -104,11 +106,11 @@ func (d Writer) signer() (*register.Signer, error) {
 
 // append appends a line to a book, signed if approvers are in force, and
 // refuses a signature that would not count.
-func (d Writer) append(book *register.Book, line register.Entry, approvers *register.Approvers) (verify.Approval, error) {
+func (w Writer) append(book *register.Book, line register.Entry, approvers *register.Approvers) (verify.Approval, error) {
 	var signer *register.Signer
 	if approvers != nil {
 		var err error
-		if signer, err = d.signer(); err != nil {
+		if signer, err = w.signer(); err != nil {
 			return verify.Approval{}, err
 		}
 		defer signer.Close()
@@ -122,52 +124,52 @@ func (d Writer) append(book *register.Book, line register.Entry, approvers *regi
 	}
 	standing := approvers.Verify(added)
 	if !standing.Counts() {
-		return verify.Approval{}, fmt.Errorf("you are not an approver: the key %s may not sign for the committed %s (%s); ask an approver to do this",
-			standing.Key, d.Store.Approvers(), standing.Cause)
+		return verify.Approval{}, fmt.Errorf("you are not an approver: the key %s may not sign for the committed %s (%s); "+
+			"ask an approver to do this", standing.Key, w.Store.Approvers(), standing.Cause)
 	}
 	return verify.Approval{Line: added, Signature: standing}, nil
 }
 
 // write stores a line of the suite's register and the edits that it approves,
 // all or nothing. The caller holds the lock.
-func (d Writer) write(line register.Entry, edits ...gitstore.Edit) (verify.Approval, error) {
-	book, err := register.Read(d.Store, d.Store.Register())
+func (w Writer) write(line register.Entry, edits ...gitstore.Edit) (verify.Approval, error) {
+	book, err := register.Read(w.Store, w.Store.Register())
 	if err != nil {
 		return verify.Approval{}, err
 	}
-	approvers, err := d.approvers()
+	approvers, err := w.approvers()
 	if err != nil {
 		return verify.Approval{}, err
 	}
 	if line.Transition != nil && approvers != nil {
-		if line.Withdraws, err = d.vanished(d.Store.Register(), book); err != nil {
+		if line.Withdraws, err = w.vanished(w.Store.Register(), book); err != nil {
 			return verify.Approval{}, err
 		}
 	}
-	line.Tenant, line.Suite = d.Store.Tenant, d.Store.Suite
-	approval, err := d.append(book, line, approvers)
+	line.Tenant, line.Suite = w.Store.Tenant, w.Store.Suite
+	approval, err := w.append(book, line, approvers)
 	if err != nil {
 		return verify.Approval{}, err
 	}
-	attributes, err := d.Store.AttributeEdits()
+	attributes, err := w.Store.AttributeEdits()
 	if err != nil {
 		return verify.Approval{}, err
 	}
-	return approval, d.Store.Apply(slices.Concat(attributes, []gitstore.Edit{book.Edit()}, edits)...)
+	return approval, w.Store.Apply(slices.Concat(attributes, []gitstore.Edit{book.Edit()}, edits)...)
 }
 
 // vanished lists the transitions that history once held and that book neither
 // holds nor withdraws. The next signed line withdraws them.
-func (d Writer) vanished(file string, book *register.Book) ([]string, error) {
+func (w Writer) vanished(file string, book *register.Book) ([]string, error) {
 	settled := verify.Spent(book.Entries)
-	commits, err := d.history(file)
+	commits, err := w.history(file)
 	if err != nil {
 		return nil, err
 	}
 	var ids []string
 	read := map[string]bool{}
 	for _, commit := range commits {
-		data, err := d.committedFile(commit.ID, file)
+		data, err := w.committedFile(commit.ID, file)
 		if err != nil {
 			return nil, err
 		}
@@ -176,7 +178,8 @@ func (d Writer) vanished(file string, book *register.Book) ([]string, error) {
 				continue
 			}
 			read[string(text)] = true
-			if entry, err := register.ParseLine(text); err == nil && entry.Transition != nil && !settled[entry.ID()] {
+			entry, err := register.ParseLine(text)
+			if err == nil && entry.Transition != nil && !settled[entry.ID()] {
 				settled[entry.ID()], ids = true, append(ids, entry.ID())
 			}
 		}
@@ -185,10 +188,10 @@ func (d Writer) vanished(file string, book *register.Book) ([]string, error) {
 }
 
 // history lists the commits up to HEAD that changed file, oldest first.
-func (d Writer) history(file string) ([]*repo.Commit, error) {
-	head, err := d.Repo.Head()
+func (w Writer) history(file string) ([]*repo.Commit, error) {
+	head, err := w.Repo.Head()
 	if err != nil {
 		return nil, err
 	}
-	return d.Repo.History(head, []string{file})
+	return w.Repo.History(head, []string{file})
 }

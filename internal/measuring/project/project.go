@@ -80,7 +80,7 @@ func Open(options Options) (_ *Project, err error) {
 	}
 	root, _ := relative(p.Top, start)
 	if options.Root == "" {
-		if root, err = RootOf(p.Files, p.SuitePath); err != nil {
+		if root, err = NearestRoot(p.Repo, p.Files, p.SuitePath); err != nil {
 			return nil, err
 		}
 	}
@@ -97,6 +97,19 @@ func In(repository *repo.Repo, root, file string) (*Project, error) {
 	return p, p.openStore(root)
 }
 
+// NearestRoot is RootOf, but also counts a store that git tracks and the checkout lacks. r may be nil.
+func NearestRoot(r *repo.Repo, files repo.Snapshot, file string) (string, error) {
+	onDisk, err := RootOf(files, file)
+	if err != nil || r == nil {
+		return onDisk, err
+	}
+	tracked, err := RootOf(r.Index(), file)
+	if onDisk == "." || len(tracked) > len(onDisk) {
+		return tracked, err
+	}
+	return onDisk, err
+}
+
 func (p *Project) openStore(root string) error {
 	p.Tree = sync.OnceValues(func() (*Tree, error) { return Load(p.Files, root, p.SuitePath) })
 	data, _ := repo.ReadFile(p.Files, p.SuitePath, record.MaxDocumentBytes)
@@ -109,8 +122,9 @@ func (p *Project) openStore(root string) error {
 		}
 		identity = tree.Suite.Identity
 	}
+	layout := gitstore.Layout{Root: root, Tenant: identity.Tenant, Suite: identity.Name}
 	var err error
-	p.Store, err = gitstore.Open(p.Top, gitstore.Layout{Root: root, Tenant: identity.Tenant, Suite: identity.Name})
+	p.Store, err = gitstore.OpenIn(p.Repo, p.Top, layout)
 	return err
 }
 

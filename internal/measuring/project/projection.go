@@ -28,7 +28,7 @@ var ErrNoSuiteFile = errors.New("no readable suite file leads to this baseline, 
 func (p *Project) OpenStoreAlone(layout gitstore.Layout) (err error) {
 	p.keptElsewhere = slices.Contains(p.projected(layout.Root), layout)
 	p.Tree = func() (*Tree, error) { return nil, ErrNoSuiteFile }
-	p.Store, err = gitstore.Open(p.Top, layout)
+	p.Store, err = gitstore.OpenIn(p.Repo, p.Top, layout)
 	return err
 }
 
@@ -68,7 +68,7 @@ func openProjected(options Options, noFile error) (_ *Project, err error) {
 	p.Tree = func() (*Tree, error) {
 		return nil, fmt.Errorf("suite %s is kept by its data owner, and only its projections are here: type this command at the owner's side", found[0].Suite)
 	}
-	if p.Store, err = gitstore.Open(p.Top, found[0]); err != nil {
+	if p.Store, err = gitstore.OpenIn(p.Repo, p.Top, found[0]); err != nil {
 		return nil, err
 	}
 	return p, p.verify(options)

@@ -1,5 +1,5 @@
-// Package doctor finds what is wrong in a repository's stores, and mends what
-// can be mended without a guess and without overwriting anything.
+// Package doctor finds what is wrong in a repository's stores, and fixes what
+// can be fixed without a guess and without overwriting anything.
 package doctor
 
 import (
@@ -19,6 +19,8 @@ import (
 	"github.com/digline/digline-go/internal/gating/hook"
 	"github.com/digline/digline-go/internal/measuring/project"
 	"github.com/digline/digline-go/internal/measuring/suite"
+	"github.com/digline/digline-go/internal/plumbing/remedy"
+	"github.com/digline/digline-go/ledger"
 	"github.com/digline/digline-go/record"
 )
 
@@ -32,6 +34,8 @@ const (
 	Unreadable            = Kind(gitstore.Unreadable)
 	TooNew                = Kind(gitstore.TooNew)
 	TrackedPrivate   Kind = "tracked_private"
+	Ignored          Kind = "ignored"
+	NotCheckedOut    Kind = "not_checked_out"
 	AbandonedJournal Kind = "abandoned_journal"
 	MissingHook      Kind = "missing_hook"
 	MissingAttribute Kind = "missing_attributes"
@@ -40,7 +44,7 @@ const (
 
 // Blocks reports whether a finding of this kind can stop a command from judging.
 func (k Kind) Blocks() bool {
-	return slices.Contains([]Kind{Misfiled, Unreadable, TooNew, TrackedPrivate}, k)
+	return slices.Contains([]Kind{Misfiled, Unreadable, TooNew, TrackedPrivate, Ignored, NotCheckedOut}, k)
 }
 
 // Finding is one thing that is wrong.
@@ -69,7 +73,7 @@ func (r *Report) Exit() gate.Exit {
 	return gate.Fine
 }
 
-const typeFix = "type `digline doctor --fix`"
+var typeFix = "type " + remedy.Doctor.With("--fix").String()
 
 type examination struct {
 	Report
@@ -77,6 +81,8 @@ type examination struct {
 	said map[string]bool
 	// suiteFiles holds the path of the suite file of each layout that has one.
 	suiteFiles map[gitstore.Layout]string
+	// tomlFiles is every file that could be a suite.
+	tomlFiles []string
 }
 
 func (e *examination) add(finding Finding) {
@@ -138,18 +144,19 @@ func (e *examination) outsideGit(dir string) error {
 			return nil
 		}
 		if e.top == filepath.Dir(e.top) {
-			return fmt.Errorf("no repository and no %s at or above %s: type `digline init` to start a suite", gitstore.Folder, dir)
+			return remedy.Errorf("no repository and no %s at or above %s: type %s to start a suite",
+				gitstore.Folder, dir, remedy.Init)
 		}
 	}
 }
 
 func (e *examination) inGit(repository *repo.Repo) error {
 	e.top = repository.Top()
-	roots, err := e.findRoots(repository.Worktree())
+	roots, err := e.findRoots(repository, repository.Worktree())
 	if errors.Is(err, fs.ErrPermission) {
 		// The stores that git knows of can be examined all the same.
-		e.failed(".", err, mendPermissions)
-		roots, err = e.findRoots(repository.Index())
+		e.failed(".", err, fixPermissions)
+		roots, err = e.findRoots(repository, repository.Index())
 	}
 	if err != nil {
 		return err
@@ -157,33 +164,33 @@ func (e *examination) inGit(repository *repo.Repo) error {
 	for _, root := range roots {
 		e.store(root)
 	}
-	return errors.Join(e.trackedFiles(repository), e.hooks(repository))
+	return errors.Join(e.unseenFiles(repository), e.trackedFiles(repository), e.hooks(repository))
 }
 
 // findRoots looks for suite files too, because git lists no file of a store that holds only runs.
-func (e *examination) findRoots(files repo.Snapshot) ([]string, error) {
+func (e *examination) findRoots(repository *repo.Repo, files repo.Snapshot) ([]string, error) {
 	roots := map[string]bool{".": true}
-	var candidates []string
+	e.tomlFiles = nil
 	_, err := files.Files(repo.Selection{Roots: []string{"."}, Keep: func(file string) bool {
 		root, _, inStore := gitstore.InStore(file)
 		if inStore {
 			roots[root] = true
 		} else if path.Ext(file) == ".toml" {
-			candidates = append(candidates, file)
+			e.tomlFiles = append(e.tomlFiles, file)
 		}
 		return false // only the names are needed, so nothing is hashed
 	}})
 	if err != nil {
 		return nil, err
 	}
-	slices.Sort(candidates)
-	for _, file := range candidates {
+	slices.Sort(e.tomlFiles)
+	for _, file := range e.tomlFiles {
 		data, _ := repo.ReadFile(files, file, record.MaxDocumentBytes)
 		identity, isSuite := suite.Identify(data)
 		if !isSuite {
 			continue
 		}
-		root, err := project.RootOf(files, file)
+		root, err := project.NearestRoot(repository, files, file)
 		if err != nil {
 			return nil, err
 		}
@@ -193,12 +200,46 @@ func (e *examination) findRoots(files repo.Snapshot) ([]string, error) {
 	return slices.Sorted(maps.Keys(roots)), nil
 }
 
+// unseenFiles finds the files of a store that only one of git and the disk has.
+func (e *examination) unseenFiles(repository *repo.Repo) error {
+	ignored, err := gitstore.IgnoredFiles(repository, e.tomlFiles)
+	for _, file := range ignored {
+		e.failed(file.Path, file, "")
+	}
+	byBaseline := func(a, b gitstore.Layout) int { return cmp.Compare(a.Baseline(), b.Baseline()) }
+	for _, layout := range slices.SortedFunc(maps.Keys(e.suiteFiles), byBaseline) {
+		// A sparse checkout may leave out a suite along with its store.
+		if _, err := os.Stat(e.onDisk(e.suiteFiles[layout])); err != nil {
+			continue
+		}
+		store, _ := gitstore.OpenIn(repository, e.top, layout) // one that does not open has its finding
+		if store == nil {
+			continue
+		}
+		books := []string{store.Register(), ledger.Elections(layout).Path, ledger.Deletions(layout).Path}
+		for _, file := range append(books, store.Baseline(), store.Approvers()) {
+			_, err := store.ReadFile(file)
+			e.failed(file, err, restore)
+		}
+		// These need not exist yet: the first promotion would be refused.
+		for _, file := range []string{store.Baseline(), store.Register(), store.Attributes()} {
+			e.failed(file, store.RefuseIgnored(file), restore)
+		}
+	}
+	return err
+}
+
+func (e *examination) onDisk(file string) string {
+	return filepath.Join(e.top, filepath.FromSlash(file))
+}
+
 func (e *examination) trackedFiles(repository *repo.Repo) error {
 	tracked, err := repository.Index().Files(repo.Selection{Roots: []string{"."}, Keep: gitstore.IsPrivate})
 	for _, file := range tracked {
 		e.add(Finding{
-			Kind: TrackedPrivate, Path: file.Path, Message: file.Path + " is tracked by git, and may hold answers or names",
-			Remedy: fmt.Sprintf("type `git rm --cached %s`; commits that hold it still do", e.typed(file.Path)),
+			Kind: TrackedPrivate, Path: file.Path,
+			Message: file.Path + " is tracked by git, and may hold answers or names",
+			Remedy:  fmt.Sprintf("type `git rm --cached %s`; commits that hold it still do", e.typed(file.Path)),
 		})
 	}
 	return err
@@ -209,14 +250,16 @@ func (e *examination) typed(file string) string { return project.Typed(e.top, fi
 
 // hooks never installs one: that changes what a commit does, which is the user's to choose.
 func (e *examination) hooks(repository *repo.Repo) error {
+	install := remedy.Hook.With("install")
 	states, err := hook.Status(repository)
 	for _, state := range states {
-		finding := Finding{Kind: MissingHook, Path: state.Path, Message: "the " + state.Name + " hook does not run digline"}
+		finding := Finding{Kind: MissingHook, Path: state.Path}
+		finding.Message = "the " + state.Name + " hook does not run digline"
 		switch state.Condition {
 		case hook.Missing:
-			finding.Remedy = "type `digline hook install`"
+			finding.Remedy = "type " + install.String()
 		case hook.ManagedWithoutLine:
-			finding.Remedy = fmt.Sprintf("%s owns it: type `digline hook install` to see what to add to %s", state.Manager, state.Path)
+			finding.Remedy = fmt.Sprintf("%s owns it: type %s to see what to add to %s", state.Manager, install, state.Path)
 		default:
 			continue
 		}

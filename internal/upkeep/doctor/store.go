@@ -6,50 +6,58 @@ import (
 	"fmt"
 	"io/fs"
 	"path"
-	"path/filepath"
 	"strings"
 
 	"github.com/digline/digline-go/gitstore"
+	"github.com/digline/digline-go/gitstore/repo"
 	"github.com/digline/digline-go/internal/measuring/project"
 	"github.com/digline/digline-go/internal/plumbing/disk"
+	"github.com/digline/digline-go/internal/plumbing/remedy"
 	"github.com/digline/digline-go/ledger"
 	"github.com/digline/digline-go/record"
 	"github.com/digline/digline-go/register"
 )
 
 // failed reports a file or folder that could not be read, if err says so.
-func (e *examination) failed(file string, err error, remedy string) bool {
+func (e *examination) failed(file string, err error, advice string) bool {
 	if err == nil {
 		return false
 	}
-	finding := Finding{Kind: Unreadable, Path: file, Message: err.Error(), Remedy: remedy}
+	finding := Finding{Kind: Unreadable, Path: file, Message: err.Error(), Remedy: advice}
 	if damage, ok := errors.AsType[*gitstore.DamageError](err); ok {
-		finding.Path, finding.Message, finding.Remedy = damage.Path, fmt.Sprintf("%s: %v", damage.Path, damage.Cause), damage.Remedy
-	} else if errors.Is(err, record.ErrTooNew) {
+		finding.Path, finding.Remedy = damage.Path, damage.Remedy
+		finding.Message = fmt.Sprintf("%s: %v", damage.Path, damage.Cause)
+	}
+	switch {
+	case errors.Is(err, gitstore.ErrIgnored):
+		finding.Kind = Ignored
+	case errors.Is(err, gitstore.ErrDeleted), errors.Is(err, gitstore.ErrSparse):
+		finding.Kind = NotCheckedOut
+	case errors.Is(err, record.ErrTooNew):
 		finding.Kind, finding.Remedy = TooNew, typeUpgrade
-	} else if errors.Is(err, fs.ErrPermission) {
-		finding.Remedy = mendPermissions
+	case errors.Is(err, fs.ErrPermission):
+		finding.Remedy = fixPermissions
 	}
 	e.add(finding)
 	return true
 }
 
 const (
-	typeUpgrade     = "install the digline that wrote it, or a later one"
-	mendFolder      = "make it a real folder that you can read"
-	mendPermissions = "make it yours to read, with chown or chmod"
-	restore         = "restore it from git"
+	typeUpgrade    = "install the digline that wrote it, or a later one"
+	fixFolder      = "make it a real folder that you can read"
+	fixPermissions = "make it yours to read, with chown or chmod"
+	restore        = "restore it from git"
 )
 
 func (e *examination) store(root string) {
 	folder := path.Join(root, gitstore.Folder)
 	tenants, err := gitstore.Tenants(e.top, root)
-	if e.failed(folder, err, mendFolder) {
+	if e.failed(folder, err, fixFolder) {
 		return
 	}
 	opened := true
 	for _, tenant := range tenants {
-		if e.failed(path.Join(folder, tenant), e.tenant(root, tenant), mendFolder) {
+		if e.failed(path.Join(folder, tenant), e.tenant(root, tenant), fixFolder) {
 			opened = false
 		}
 	}
@@ -57,11 +65,11 @@ func (e *examination) store(root string) {
 		return
 	}
 	stale, err := gitstore.StaleFiles(e.top, root)
-	e.failed(folder, err, mendFolder)
+	e.failed(folder, err, fixFolder)
 	for _, file := range stale {
 		e.add(Finding{
 			Kind: StaleTemporary, Path: file, Message: file + " was left by an interrupted write", Remedy: typeFix,
-			fix: func() error { return disk.Remove(filepath.Join(e.top, filepath.FromSlash(file))) },
+			fix: func() error { return disk.Remove(e.onDisk(file)) },
 		})
 	}
 }
@@ -127,7 +135,7 @@ func (e *examination) register(store *gitstore.Store, file string) *register.Boo
 
 func (e *examination) runs(store *gitstore.Store) {
 	listing, err := store.List()
-	if e.failed(store.Runs(), err, mendFolder) {
+	if e.failed(store.Runs(), err, fixFolder) {
 		return
 	}
 	claims := map[string]int{}
@@ -137,15 +145,16 @@ func (e *examination) runs(store *gitstore.Store) {
 		}
 	}
 	for _, stray := range listing.Strays {
-		finding := Finding{Kind: Kind(stray.Kind), Path: stray.Path, Message: stray.Message, Remedy: "move it out of the store"}
+		finding := Finding{Kind: Kind(stray.Kind), Path: stray.Path, Message: stray.Message}
+		finding.Remedy = "move it out of the store"
 		switch key := strings.TrimSuffix(path.Base(stray.Path), ".json"); stray.Kind {
 		case gitstore.TooNew:
 			finding.Remedy = typeUpgrade
 		case gitstore.Unreadable:
 			if stray.Denied {
-				finding.Remedy = mendPermissions
+				finding.Remedy = fixPermissions
 			} else if _, isKey := record.TimeOfKey(key); isKey && record.IsName(key) {
-				finding.Remedy += fmt.Sprintf(", or type `digline delete --run %s%s`", key, e.suiteFlag(store))
+				finding.Remedy += e.scopeOf(store).Sprintf(", or type %s", remedy.Delete.With("--run", key))
 			}
 		case gitstore.Copy:
 			finding.Message = describeCopy(store, stray)
@@ -153,7 +162,8 @@ func (e *examination) runs(store *gitstore.Store) {
 			finding.Message = fmt.Sprintf("%s is misfiled: its name must be %s.json", stray.Path, stray.Run.Key)
 			switch {
 			case claims[stray.Run.Key] > 1:
-				finding.Remedy = "several files have that key: keep one, move the others out of the store, and " + typeFix
+				finding.Remedy = "several files have that key: keep one, move the others out of the store, and " +
+					typeFix
 			case store.HasRun(stray.Run.Key):
 				finding.Remedy = "another file has that name: once it is renamed or moved away, " + typeFix
 			default:
@@ -175,7 +185,7 @@ func describeCopy(store *gitstore.Store, stray gitstore.Stray) string {
 
 func (e *examination) journals(store *gitstore.Store) {
 	journals, err := store.Journals()
-	e.failed(store.Runs(), err, mendFolder)
+	e.failed(store.Runs(), err, fixFolder)
 	for _, journal := range journals {
 		if journal.Live || store.Resumable(journal.Key) {
 			continue
@@ -183,7 +193,8 @@ func (e *examination) journals(store *gitstore.Store) {
 		finding := Finding{
 			Kind: AbandonedJournal, Path: journal.Files[0],
 			Message: fmt.Sprintf("run %s of suite %s was begun and never finished", journal.Key, store.Suite),
-			Remedy:  fmt.Sprintf("type `digline run --resume %[1]s%[2]s`, or `digline delete --run %[1]s%[2]s`", journal.Key, e.suiteFlag(store)),
+			Remedy: e.scopeOf(store).Sprintf("type %s, or %s",
+				remedy.Run.With("--resume", journal.Key), remedy.Delete.With("--run", journal.Key)),
 		}
 		// Unless the run can be read, its journal is the only record of calls that were paid for.
 		if _, err := store.ReadRun(journal.Key); err == nil {
@@ -200,11 +211,10 @@ func (e *examination) journals(store *gitstore.Store) {
 	}
 }
 
-// suiteFlag is what a suggested command needs to reach the store's suite.
-func (e *examination) suiteFlag(store *gitstore.Store) string {
-	file, known := e.suiteFiles[store.Layout]
-	if !known || e.typed(file) == project.DefaultSuiteFile {
-		return ""
+// scopeOf is what a suggested command needs to reach the store's suite.
+func (e *examination) scopeOf(store *gitstore.Store) (scope remedy.Scope) {
+	if file, known := e.suiteFiles[store.Layout]; known && e.typed(file) != project.DefaultSuiteFile {
+		scope.Suite = repo.FromHere(e.onDisk(file))
 	}
-	return " --suite " + e.typed(file)
+	return scope
 }

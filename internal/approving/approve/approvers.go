@@ -12,13 +12,13 @@ import (
 // ChangeApprovers signs the change that was made to the store's approvers,
 // whether or not it is committed yet. The first list needs no signature, but
 // is signed too, which proves that someone on it can.
-func (d Writer) ChangeApprovers(ctx context.Context, how Committing) (*Decision, error) {
-	if d.Repo == nil {
+func (w Writer) ChangeApprovers(ctx context.Context, how Committing) (*Decision, error) {
+	if w.Repo == nil {
 		return nil, errNeedsGit
 	}
-	return d.decide(ctx, how, func(decision *Decision) (work Work, err error) {
-		file, bookFile := d.Store.Approvers(), register.ApproversBook(d.Store.Root)
-		text, err := d.Store.ReadFile(file)
+	return w.decide(ctx, how, func(decision *Decision) (work Work, err error) {
+		file, bookFile := w.Store.Approvers(), register.ApproversBook(w.Store.Root)
+		text, err := w.Store.ReadFile(file)
 		if err != nil {
 			return work, err
 		}
@@ -26,35 +26,35 @@ func (d Writer) ChangeApprovers(ctx context.Context, how Committing) (*Decision,
 		if err != nil {
 			return work, err
 		}
-		book, err := register.Read(d.Store, bookFile)
+		book, err := register.Read(w.Store, bookFile)
 		if err != nil {
 			return work, err
 		}
-		if decision.Approval, err = d.appendList(book, text); err != nil {
+		if decision.Approval, err = w.appendList(book, text); err != nil {
 			return work, err
 		}
 		decision.Sentence = verify.ListSentence(list)
-		if err := d.Store.Apply(book.Edit()); err != nil {
+		if err := w.Store.Apply(book.Edit()); err != nil {
 			return work, err
 		}
-		changed, err := d.Uncommitted([]string{file})
+		changed, err := w.Uncommitted([]string{file})
 		return Work{Subject: "verify.Change who may approve baselines", Files: append(changed, bookFile)}, err
 	})
 }
 
 // appendList appends a line for each list that text replaces: a merge has two.
-func (d Writer) appendList(book *register.Book, text []byte) (last verify.Approval, err error) {
-	file := d.Store.Approvers()
-	before, err := d.predecessors(file)
+func (w Writer) appendList(book *register.Book, text []byte) (last verify.Approval, err error) {
+	file := w.Store.Approvers()
+	before, err := w.predecessors(file)
 	if err != nil {
 		return last, err
 	}
-	withdraws, err := d.vanished(register.ApproversBook(d.Store.Root), book)
+	withdraws, err := w.vanished(register.ApproversBook(w.Store.Root), book)
 	if err != nil {
 		return last, err
 	}
 	for _, commit := range before {
-		old, err := d.committedFile(commit, file)
+		old, err := w.committedFile(commit, file)
 		if err != nil {
 			return last, err
 		}
@@ -70,13 +70,17 @@ func (d Writer) appendList(book *register.Book, text []byte) (last verify.Approv
 		if signed || signers == nil || change.From == change.To {
 			continue
 		}
-		line := register.Entry{Act: register.ApproversChange, Disposition: register.Accepted, Transition: &change, Approvers: string(text), Withdraws: withdraws}
-		if last, err = d.append(book, line, signers); err != nil {
+		line := register.Entry{
+			Act: register.ApproversChange, Disposition: register.Accepted,
+			Transition: &change, Approvers: string(text), Withdraws: withdraws,
+		}
+		if last, err = w.append(book, line, signers); err != nil {
 			return last, err
 		}
 	}
 	if last.Line == nil {
-		return last, fmt.Errorf("%s has no change that waits for a signature: edit it first, one `NAME PUBLIC-KEY` a line", file)
+		return last, fmt.Errorf("%s has no change that waits for a signature: "+
+			"edit it first, one `NAME PUBLIC-KEY` a line", file)
 	}
 	return last, nil
 }

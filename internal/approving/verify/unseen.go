@@ -1,6 +1,7 @@
 package verify
 
 import (
+	"fmt"
 	"path"
 
 	"github.com/digline/digline-go/gitstore"
@@ -26,4 +27,15 @@ func LinkedStores(files []repo.File) (faults Changes) {
 		}
 	}
 	return faults
+}
+
+// IgnoredFiles reports the files that would gate changes if git did not ignore
+// them. It looks in the stores at the top and above each of suiteFiles.
+func IgnoredFiles(r *repo.Repo, suiteFiles []string) (faults Changes, _ error) {
+	ignored, err := gitstore.IgnoredFiles(r, suiteFiles)
+	for _, file := range ignored {
+		sentence := fmt.Sprintf("%s: %v", file.Path, file.Cause)
+		faults = append(faults, Change{Path: file.Path}.as(Damaged, sentence, file.Remedy+", then commit the file"))
+	}
+	return faults, err
 }

@@ -8,6 +8,8 @@ import (
 	"github.com/digline/digline-go/gitstore"
 	"github.com/digline/digline-go/gitstore/repo"
 	"github.com/digline/digline-go/internal/measuring/project"
+	"github.com/digline/digline-go/internal/owner/names"
+	"github.com/digline/digline-go/record"
 )
 
 // The search for the commits that sign dirty runs goes no further back than
@@ -39,6 +41,31 @@ func (s Signing) String() string {
 		return "signed by " + string(s.Commit[:min(8, len(s.Commit))])
 	}
 	return string(s.State)
+}
+
+// Signings says, for each run in turn, which commit signs it. A data owner has
+// no commits: there a run is unsigned while an election before it is not exported.
+func Signings(p *project.Project, runs []gitstore.Summary) ([]Signing, error) {
+	signings, err := signingCommits(p, runs)
+	if err != nil {
+		return nil, err
+	}
+	since, err := names.UnexportedSince(p.Store)
+	for i := range runs {
+		if !since.IsZero() && !runs[i].Time().Before(since) {
+			signings[i] = Signing{State: Unsigned}
+		}
+	}
+	return signings, err
+}
+
+// SigningOf is Signings for one run.
+func SigningOf(p *project.Project, run *record.Run) (Signing, error) {
+	signings, err := Signings(p, []gitstore.Summary{gitstore.Summarize(run)})
+	if err != nil {
+		return Signing{}, err
+	}
+	return signings[0], nil
 }
 
 // HeldInputs gives the digest of a suite's inputs in a snapshot, and the suite

@@ -1,0 +1,190 @@
+package approve
+
+import (
+	"errors"
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/digline/digline-go/gitstore"
+	"github.com/digline/digline-go/internal/gating/gate"
+	"github.com/digline/digline-go/internal/measuring/project"
+	"github.com/digline/digline-go/internal/plumbing/remedy"
+	"github.com/digline/digline-go/internal/plumbing/words"
+	"github.com/digline/digline-go/record"
+)
+
+// PromoteCommand gives the command that makes the run of a comparison the
+// baseline, or else why Promote would refuse it. It writes nothing. revision is
+// where the comparison's baseline came from, as in Project.Compare.
+func PromoteCommand(p *project.Project, result *gate.Result, revision string) (remedy.Command, error) {
+	command, run := remedy.Promote, result.Run
+	tree, inputs, err := workingInputs(p)
+	if err != nil {
+		return command, err
+	}
+	if err := refuseRun(p.Store, tree, inputs, run); err != nil {
+		return command, err
+	}
+	if _, err := uncommittedInputs(p, tree, inputs, false); err != nil {
+		return command, err
+	}
+	if err := (Writer{Store: p.Store, Repo: p.Repo}).refuseStore(); err != nil {
+		return command, err
+	}
+	if revision != "" {
+		if result, err = p.Compare(run.Key(), ""); err != nil {
+			return command, err
+		}
+	}
+	if !isChosenByDefault(p.Store, inputs, run) {
+		command = command.With("--run", run.Key())
+	}
+	if current := keyOf(result.Baseline); current != beganUnder(run) && current != run.Key() {
+		command = command.With("--replacing", current)
+	}
+	return acceptingPins(command, brokenPins(result)), nil
+}
+
+func isChosenByDefault(store *gitstore.Store, inputs gitstore.Inputs, run *record.Run) bool {
+	listing, err := store.List()
+	if err != nil {
+		return false
+	}
+	newest, err := listing.Matching(inputs.Digest())
+	return err == nil && newest != nil && newest.Key == run.Key()
+}
+
+func brokenPins(result *gate.Result) []string { return sortedSet(result.Pins.Broken()) }
+
+func sortedSet(files []string) []string { return slices.Compact(slices.Sorted(slices.Values(files))) }
+
+func acceptingPins(command remedy.Command, files []string) remedy.Command {
+	for _, file := range files {
+		command = command.With("--accepting-pin", file)
+	}
+	return command
+}
+
+// refuseRun says why a run cannot be a baseline of the working tree's suite.
+func refuseRun(store *gitstore.Store, tree *project.Tree, inputs gitstore.Inputs, run *record.Run) error {
+	err := refuseUnsafe(run)
+	if err == nil {
+		err = refuseOutdated(store, tree, inputs, run)
+	}
+	if err == nil {
+		err = refuseUnjudged(store, run)
+	}
+	if err != nil {
+		return fmt.Errorf("run %s cannot be promoted: %w", run.Key(), err)
+	}
+	return nil
+}
+
+func refuseUnsafe(run *record.Run) error {
+	for name, artifact := range run.Artifacts {
+		if !artifact.Withheld && isUnsafe(name) {
+			return fmt.Errorf("its artifact %s lies outside the project or in .git or .digline, "+
+				"and a baseline would publish it", words.Line(name))
+		}
+	}
+	if run.Projected {
+		return errors.New("it is a projection, which only its data owner can approve")
+	}
+	return nil
+}
+
+func isUnsafe(artifact string) bool {
+	name := strings.ToLower(strings.ReplaceAll(artifact, `\`, "/"))
+	if path.IsAbs(name) || strings.Index(name, ":/") == 1 {
+		return true
+	}
+	return slices.ContainsFunc(strings.Split(name, "/"), func(segment string) bool {
+		return segment == ".." || segment == ".git" || segment == gitstore.Folder
+	})
+}
+
+// refuseOutdated refuses all but a whole, live run of the files as they are now.
+func refuseOutdated(store *gitstore.Store, tree *project.Tree, inputs gitstore.Inputs, run *record.Run) error {
+	because := func(cause string) error { return remedy.Errorf("%s; type %s", words.Line(cause), remedy.Check) }
+	switch rules := tree.Suite.ConfigHash; {
+	case run.ConfigHash != rules:
+		return because(fmt.Sprintf("it was judged by other rules (config_hash %s, and the suite's is %s)",
+			run.ConfigHash, rules))
+	case run.RejudgedFrom != "":
+		return because("it is rejudged, and only a live run can be a baseline")
+	case run.IsPartial():
+		return because("it is partial")
+	case run.Provenance != nil && run.InputsDigest() == "":
+		return remedy.Errorf("its inputs changed while it was under way; "+
+			"have git ignore what the application writes, then type %s", remedy.Check)
+	case run.Provenance != nil && run.InputsDigest() != inputs.Digest():
+		changed, err := project.ChangedSince(store, run.InputsDigest(), inputs)
+		if err != nil {
+			return err
+		}
+		cause := "its inputs are not the working tree's"
+		if len(changed) > 0 {
+			cause += " (changed: " + words.Some(changed) + ")"
+		}
+		return because(cause)
+	}
+	if differing := differingCases(tree, run); len(differing) > 0 {
+		return because("its cases are not the suite's (" + words.Some(differing) + ")")
+	}
+	return nil
+}
+
+func differingCases(tree *project.Tree, run *record.Run) []string {
+	unmatched := make(map[string]bool, len(run.Results))
+	for i := range run.Results {
+		unmatched[run.Results[i].ID] = true
+	}
+	var differing []string
+	for i := range tree.Suite.Cases {
+		id := tree.Suite.Cases[i].ID
+		if !unmatched[id] {
+			differing = append(differing, id)
+		}
+		delete(unmatched, id)
+	}
+	for id := range unmatched {
+		differing = append(differing, id)
+	}
+	slices.Sort(differing)
+	return differing
+}
+
+func refuseUnjudged(store *gitstore.Store, run *record.Run) error {
+	alone, err := gate.Compare(run, nil)
+	var cause string
+	switch {
+	case err != nil:
+		return err
+	case len(alone.Errors) > 0:
+		cause = fmt.Sprintf("it holds %s, such as %s", words.Count(len(alone.Errors), "error"), describe(alone.Errors[0]))
+	case alone.NothingJudged:
+		cause = "it judged no case"
+	case len(alone.OutOfBand) > 0:
+		cause = "the judge scored case " + alone.OutOfBand[0].CaseID + " outside its calibration band"
+	case len(alone.PassedNo)+len(alone.FailedYes) > 0:
+		cause = "the judge contradicts a reviewed answer"
+	default:
+		return nil
+	}
+	err = remedy.Errorf("%s; fix that, then type %s", words.Line(cause), remedy.Check)
+	if len(alone.Errors) > 0 && store.Resumable(run.Key()) {
+		resume := remedy.Check.With("--resume", run.Key())
+		return remedy.Errorf("%w, or %s to pay only for what has no answer", err, resume)
+	}
+	return err
+}
+
+func describe(failure gate.Finding) string {
+	subject := "the aggregate " + failure.Verdict.Assertion
+	if failure.CaseID != "" {
+		subject = "case " + failure.CaseID
+	}
+	return subject + ": " + failure.Verdict.PublicReason()
+}
