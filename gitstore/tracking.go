@@ -72,6 +72,9 @@ func (s *Store) refuseMissing(file string) error {
 		advice := fmt.Sprintf("type `git sparse-checkout add %s`", s.typed(s.folder()))
 		return &DamageError{Path: file, Cause: ErrSparse, Remedy: advice}
 	}
+	if file == s.Approvers() { // that is how the list is ended, and the committed one governs until then
+		return nil
+	}
 	tracked, err := namesIn(s.repo.Index(), s.folder())
 	if err != nil {
 		return err
