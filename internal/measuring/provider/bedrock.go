@@ -94,7 +94,8 @@ func (c *bedrockClient) input(p *llm.Request) *bedrockruntime.ConverseInput {
 			continue
 		}
 		content := []types.ContentBlock{&types.ContentBlockMemberText{Value: message.Text()}}
-		input.Messages = append(input.Messages, types.Message{Role: types.ConversationRole(message.Role), Content: content})
+		role := types.ConversationRole(message.Role)
+		input.Messages = append(input.Messages, types.Message{Role: role, Content: content})
 	}
 	if len(p.Tools) > 0 {
 		input.ToolConfig = &types.ToolConfiguration{}

@@ -87,10 +87,10 @@ func (f *fixture) exchange(t *testing.T, said mockmodel.Reply) (mockmodel.Reques
 }
 
 func eachProvider(t *testing.T, test func(*testing.T, string)) {
-	for _, provider := range []string{"openai", "anthropic", "bedrock"} {
-		t.Run(provider, func(t *testing.T) {
+	for _, provider := range llm.Providers {
+		t.Run(provider.Name, func(t *testing.T) {
 			t.Parallel()
-			test(t, provider)
+			test(t, provider.Name)
 		})
 	}
 }

@@ -108,11 +108,13 @@ func merge(body, extra []byte) (_ []byte, err error) {
 	for key, value := range gjson.ParseBytes(extra).ForEach {
 		path, raw := gjson.Escape(key.Str), []byte(value.Raw)
 		if present := gjson.GetBytes(body, path); present.IsObject() && value.IsObject() {
-			if raw, err = merge([]byte(present.Raw), raw); err != nil {
+			raw, err = merge([]byte(present.Raw), raw)
+			if err != nil {
 				return nil, err
 			}
 		}
-		if body, err = sjson.SetRawBytes(body, ":"+path, raw); err != nil { // the colon keeps a number a key
+		body, err = sjson.SetRawBytes(body, ":"+path, raw) // the colon keeps a number a key
+		if err != nil {
 			return nil, err
 		}
 	}

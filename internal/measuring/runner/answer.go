@@ -62,7 +62,9 @@ func (x *execution) kept(t *activeCase, answer *record.Response) *record.Respons
 		return nil
 	}
 	if answer.Output != nil && utf8.RuneCountInString(*answer.Output) > maxRecorded {
-		return &record.Response{Oversize: true, CostUSD: answer.CostUSD, LatencyMS: answer.LatencyMS, Usage: answer.Usage}
+		return &record.Response{
+			Oversize: true, CostUSD: answer.CostUSD, LatencyMS: answer.LatencyMS, Usage: answer.Usage,
+		}
 	}
 	return redactResponse(x.Secrets, answer)
 }

@@ -33,7 +33,8 @@ func differences(a, b record.Values) []string {
 	either := record.Values{}
 	maps.Copy(either, a)
 	maps.Copy(either, b)
-	return slices.DeleteFunc(slices.Sorted(maps.Keys(either)), func(key string) bool { return sameSetting(a[key], b[key]) })
+	maps.DeleteFunc(either, func(key string, _ any) bool { return sameSetting(a[key], b[key]) })
+	return slices.Sorted(maps.Keys(either))
 }
 
 // holdToFirstConfig errors each case that another system answered than the one
@@ -46,7 +47,8 @@ func holdToFirstConfig(active []activeCase, results []record.Case) record.Values
 				first = config
 			}
 			if !sameConfig(first, config) {
-				reason := "the target's configuration changed during the run: " + strings.Join(differences(first, config), ", ")
+				changed := strings.Join(differences(first, config), ", ")
+				reason := "the target's configuration changed during the run: " + changed
 				results[i].Verdicts, results[i].Responses = errored(active[i].rules, reason), nil
 				results[i].ErrorKind = record.ErrorShape
 			}
@@ -72,7 +74,7 @@ func reconcile(s *suite.Suite, cases []suite.Case, found []record.Case) []record
 			results[i] = *result
 		}
 		rules := s.RulesFor(&cases[i])
-		if slices.EqualFunc(rules, results[i].Verdicts, func(rule *check.Rule, v record.Verdict) bool { return rule.ID == v.AssertionID }) {
+		if slices.EqualFunc(rules, results[i].Verdicts, isVerdictOf) {
 			continue
 		}
 		results[i].Verdicts = errored(rules, "the case's verdicts are not those of its checks")
@@ -82,6 +84,8 @@ func reconcile(s *suite.Suite, cases []suite.Case, found []record.Case) []record
 	}
 	return results
 }
+
+func isVerdictOf(rule *check.Rule, v record.Verdict) bool { return rule.ID == v.AssertionID }
 
 func aggregate(s *suite.Suite, results []record.Case) []record.Verdict {
 	verdicts := make([]record.Verdict, len(s.Aggregates))

@@ -103,6 +103,7 @@ type activeCase struct {
 // failure of the log, or the context's error.
 func (e *Engine) Run(ctx context.Context) (*Outcome, error) {
 	e.Secrets = cmp.Or(e.Secrets, &secret.Set{})
+	e.Concurrency = cmp.Or(e.Concurrency, e.Suite.Concurrency)
 	x := &execution{Engine: e, calls: ctx, meter: newMeter(e.MaxCost, e.earlier.bill)}
 	samples := e.Suite.Samples
 	active := make([]activeCase, len(e.Cases))
@@ -111,7 +112,7 @@ func (e *Engine) Run(ctx context.Context) (*Outcome, error) {
 		x.begin(&active[i], &e.Cases[i])
 	}
 	x.scheduler = newScheduler(active, samples)
-	err := parallel.Each(ctx, len(active)*samples, cmp.Or(e.Concurrency, e.Suite.Concurrency), func(halt context.Context, _ int) error {
+	err := parallel.Each(ctx, len(active)*samples, e.Concurrency, func(halt context.Context, _ int) error {
 		i := x.scheduler.nextSample()
 		t := &active[i/samples]
 		if t.Suspended == "" {
@@ -132,7 +133,8 @@ func (e *Engine) Run(ctx context.Context) (*Outcome, error) {
 	}
 	outcome := &Outcome{TargetConfig: holdToFirstConfig(active, results)}
 	outcome.Results = reconcile(e.Suite, e.Cases, results)
-	if outcome.Extra, err = x.retest(ctx, outcome); err != nil {
+	outcome.Extra, err = x.retest(ctx, outcome)
+	if err != nil {
 		return nil, err
 	}
 	outcome.Usage, outcome.Truncated, outcome.Aggregate = x.meter.bill.usage, x.meter.bill.truncated, []record.Verdict{}
@@ -159,7 +161,8 @@ func (x *execution) take(halt context.Context, t *activeCase, n int) error {
 	at := slot{Case: t.ID, Sample: n}
 	if t.samples[n] == nil {
 		var err error
-		if t.samples[n], err = x.answer(halt, t, at); err != nil {
+		t.samples[n], err = x.answer(halt, t, at)
+		if err != nil {
 			return err
 		}
 	}
@@ -222,9 +225,12 @@ func (x *execution) fold(t *activeCase) record.Case {
 
 // blank is a case's result before any verdict.
 func blank(c *suite.Case) record.Case {
-	result := record.Case{ID: c.ID, Canary: c.Canary, Recalled: c.Recalled, Suspended: c.Suspended != "", SuspendedReason: c.Suspended}
+	result := record.Case{ID: c.ID, Canary: c.Canary, Recalled: c.Recalled}
+	result.Suspended, result.SuspendedReason = c.Suspended != "", c.Suspended
 	if band := c.Calibration; band != nil {
-		result.Calibration = &record.Calibration{AssertionID: band.Rule.ID, Check: band.Rule.Name, Low: band.Low, High: band.High}
+		result.Calibration = &record.Calibration{
+			AssertionID: band.Rule.ID, Check: band.Rule.Name, Low: band.Low, High: band.High,
+		}
 	}
 	return result
 }

@@ -1,6 +1,7 @@
 package runner
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -96,12 +97,8 @@ func (g *graderCalls) reply(planned plannedCall, send sender) (string, error) {
 		g.stopped = g.note(logged)
 		return "", errors.New(failed.Reason)
 	}
-	// Redacted before the check reads it, since a reason that is cut short may
-	// hold part of a secret, which could no longer be found.
-	logged.Reply = new("")
-	if reply.Output != nil {
-		*logged.Reply = redactText(g.Secrets, *reply.Output)
-	}
+	text := *cmp.Or(reply.Output, new(""))
+	logged.Reply = new(redactText(g.Secrets, text))
 	g.stopped = g.note(logged)
-	return *logged.Reply, nil
+	return text, nil
 }

@@ -5,8 +5,9 @@ import (
 
 	"github.com/digline/digline-go/gitstore"
 	"github.com/digline/digline-go/internal/gating/gate"
-	"github.com/digline/digline-go/internal/measuring/llm"
+	"github.com/digline/digline-go/internal/measuring/project"
 	"github.com/digline/digline-go/internal/measuring/suite"
+	"github.com/digline/digline-go/internal/measuring/target"
 	"github.com/digline/digline-go/record"
 )
 
@@ -42,6 +43,16 @@ type Plan struct {
 	Unfinished []string `json:"unfinished,omitempty"`
 	// Incomplete is a stored run of the same inputs and cases that could be resumed instead.
 	Incomplete string `json:"incomplete,omitzero"`
+}
+
+// beginRun drafts a run of the working tree, to be measured or merged.
+func beginRun(p *project.Project) (*project.Draft, error) {
+	draft, err := p.Begin()
+	if err != nil {
+		return nil, err
+	}
+	draft.Run.Provenance.ExpectConfig = target.Expected(draft.Tree.Suite.Target)
+	return draft, nil
 }
 
 // Command is the command that makes such a run.
@@ -96,29 +107,23 @@ func estimate(store *gitstore.Store, cases float64) (*record.Float, error) {
 
 // refuseUnpriced refuses a model whose cost is needed and cannot be known.
 func (e *Engine) refuseUnpriced(callsTarget bool) error {
-	refuse := func(needs string, model *llm.Model, where string) error {
-		if model.Price(0) != nil {
-			return nil
-		}
-		return fmt.Errorf("%s: %s needs the price of %s, which is not known: declare input_per_mtok and output_per_mtok in %s",
-			e.Suite.Path, needs, model.Identity(), where)
-	}
+	const unknown = "%s: %s needs the price of %s, which is not known: declare input_per_mtok and output_per_mtok in %s"
 	var needs string
 	if e.MaxCost > 0 {
 		needs = "a cap on cost"
 	}
 	for _, rule := range e.Suite.AllRules() {
-		if e.MaxCost > 0 && rule.Model != nil {
-			if err := refuse("a cap on cost", rule.Model, fmt.Sprintf("the judge's pricing of check %q", rule.Name)); err != nil {
-				return err
-			}
+		if e.MaxCost > 0 && rule.Model != nil && rule.Model.Price(0) == nil {
+			where := fmt.Sprintf("the judge's pricing of check %q", rule.Name)
+			return fmt.Errorf(unknown, e.Suite.Path, "a cap on cost", rule.Model.Identity(), where)
 		}
 		if rule.NeedsCost {
 			needs = fmt.Sprintf("check %q", rule.Name)
 		}
 	}
-	if provider := e.Suite.Target.Provider; provider != nil && callsTarget && needs != "" {
-		return refuse(needs, &provider.Model, "[target.pricing]")
+	provider := e.Suite.Target.Provider
+	if provider != nil && callsTarget && needs != "" && provider.Model.Price(0) == nil {
+		return fmt.Errorf(unknown, e.Suite.Path, needs, provider.Model.Identity(), "[target.pricing]")
 	}
 	return nil
 }

@@ -1,12 +1,12 @@
 package runner
 
 import (
-	"errors"
 	"fmt"
 	"slices"
 
 	"github.com/digline/digline-go/internal/measuring/check"
 	"github.com/digline/digline-go/internal/measuring/suite"
+	"github.com/digline/digline-go/internal/plumbing/remedy"
 	"github.com/digline/digline-go/internal/plumbing/words"
 	"github.com/digline/digline-go/record"
 )
@@ -15,7 +15,8 @@ import (
 func (j *Job) useStoredAnswers(name string, judgeSamples int) error {
 	e, run := &j.engine, j.draft.Run
 	e.judgeSamples = judgeSamples
-	if e.judgeSamples > 0 && !slices.ContainsFunc(e.Suite.AllRules(), func(rule *check.Rule) bool { return rule.Judged }) {
+	hasJudge := slices.ContainsFunc(e.Suite.AllRules(), func(rule *check.Rule) bool { return rule.Judged })
+	if judgeSamples > 0 && !hasJudge {
 		return fmt.Errorf("--judge-samples measures a judge, and %s has no judged check", e.Suite.Path)
 	}
 	source, err := j.project.ChooseRun(name)
@@ -25,7 +26,8 @@ func (j *Job) useStoredAnswers(name string, judgeSamples int) error {
 	if source.IsPartial() {
 		run.Provenance.Partial = source.Provenance.Partial
 	}
-	if e.Cases, err = selection(e.Suite, run.Provenance.Partial); err != nil {
+	e.Cases, err = selection(e.Suite, run.Provenance.Partial)
+	if err != nil {
 		return err
 	}
 	stored := make(map[string]*record.Case, len(source.Results))
@@ -56,21 +58,24 @@ func (j *Job) useStoredAnswers(name string, judgeSamples int) error {
 func (m *earlierCalls) addStored(s *suite.Suite, id string, stored *record.Case) error {
 	switch {
 	case stored == nil || stored.Suspended:
-		return errors.New("was not asked in it: type `digline run`")
+		return remedy.Errorf("was not asked in it: type %s", remedy.Run)
 	case stored.ErrorKind != "" && stored.FirstError() != nil && len(stored.Responses) == 0:
 		m.at(slot{Case: id}).Failure = &failure{Kind: stored.ErrorKind, Reason: stored.FirstError().Reason}
 		return nil
 	case len(stored.Responses) == 0:
-		return fmt.Errorf("has no recorded answer: set record_responses = true under [suite] in %s, then type `digline run`", s.Path)
+		return remedy.Errorf("has no recorded answer: set record_responses = true under [suite] in %s, then type %s",
+			s.Path, remedy.Run)
 	case len(stored.Responses) != s.Samples:
-		return fmt.Errorf("has %s, and the suite asks for %d: type `digline run`", words.Count(len(stored.Responses), "recorded answer"), s.Samples)
+		recorded := words.Count(len(stored.Responses), "recorded answer")
+		return remedy.Errorf("has %s, and the suite asks for %d: type %s", recorded, s.Samples, remedy.Run)
 	}
 	for n := range stored.Responses {
 		switch answer := &stored.Responses[n]; {
 		case answer.Oversize:
-			return fmt.Errorf("had an answer of over %d characters, which is not recorded: type `digline run`", maxRecorded)
+			return remedy.Errorf("had an answer of over %d characters, which is not recorded: type %s",
+				maxRecorded, remedy.Run)
 		case answer.Withheld || answer.Output == nil:
-			return errors.New("had its answer withheld: type `digline run`")
+			return remedy.Errorf("had its answer withheld: type %s", remedy.Run)
 		default:
 			m.at(slot{id, n}).Answer = answer
 		}

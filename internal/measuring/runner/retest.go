@@ -43,8 +43,8 @@ func (x *execution) retest(ctx context.Context, outcome *Outcome) (map[string]re
 		extra := scoresOf(nil, rules, nil)
 		for left >= most.Samples && most.Wants(suspect, extra) {
 			// Each round doubles them: a flaky case is let go soon, and a broken one takes few rounds.
-			from, to := x.Suite.Samples+extra.Asked, min(len(samples), x.Suite.Samples+max(x.Suite.Samples, 2*extra.Asked))
-			err := x.takeExtra(ctx, c, rules, samples[:to], from)
+			to := min(len(samples), x.Suite.Samples+max(x.Suite.Samples, 2*extra.Asked))
+			err := x.takeExtra(ctx, c, samples[:to], x.Suite.Samples+extra.Asked)
 			if stop, ok := errors.AsType[*StopError](err); ok && stop.Capped {
 				outcome.RetestCapped = true
 				return extras, nil // a set cut short is dropped: its size would depend on the scores
@@ -59,9 +59,11 @@ func (x *execution) retest(ctx context.Context, outcome *Outcome) (map[string]re
 }
 
 // takeExtra fills samples from an index on.
-func (x *execution) takeExtra(ctx context.Context, c *suite.Case, rules []*check.Rule, samples []*sample, from int) error {
-	err := parallel.Each(ctx, len(samples)-from, cmp.Or(x.Concurrency, x.Suite.Concurrency), func(halt context.Context, i int) error {
-		if s := samples[from+i]; s != nil && s.Failure == nil && (len(s.Verdicts) != len(rules) || s.due() && s.Answer == nil) {
+func (x *execution) takeExtra(ctx context.Context, c *suite.Case, samples []*sample, from int) error {
+	rules := x.Suite.RulesFor(c)
+	err := parallel.Each(ctx, len(samples)-from, x.Concurrency, func(halt context.Context, i int) error {
+		s := samples[from+i]
+		if s != nil && s.Failure == nil && (len(s.Verdicts) != len(rules) || s.due() && s.Answer == nil) {
 			samples[from+i] = nil // a damaged journal left it unusable
 		}
 		// An activeCase of its own, since one failed call must not end the others.

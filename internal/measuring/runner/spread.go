@@ -49,7 +49,8 @@ func noteSpread(verdict *record.Verdict, samples []*sample, rule int) {
 	metadata := verdict.Metadata.Object()
 	metadata["judge_samples"], metadata["judge_errored"] = int64(widest.asked), int64(unscored)
 	if len(widest.scores) > 0 {
-		metadata["judge_min"], metadata["judge_max"] = float64(slices.Min(widest.scores)), float64(slices.Max(widest.scores))
+		metadata["judge_min"] = float64(slices.Min(widest.scores))
+		metadata["judge_max"] = float64(slices.Max(widest.scores))
 	}
 	verdict.Metadata = record.NewMetadata(metadata)
 }
@@ -75,7 +76,7 @@ func WidestSpread(run *record.Run) *Spread {
 			low, measured := record.Number(metadata["judge_min"])
 			high, _ := record.Number(metadata["judge_max"])
 			if measured && (widest == nil || record.Float(high-low) > widest.Max-widest.Min) {
-				widest = &Spread{CaseID: result.ID, Check: verdict.Assertion, Min: record.Float(low), Max: record.Float(high)}
+				widest = &Spread{result.ID, verdict.Assertion, record.Float(low), record.Float(high)}
 			}
 		}
 	}

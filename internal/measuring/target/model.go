@@ -30,14 +30,16 @@ func openModel(ctx context.Context, spec *llm.Model, target *suite.ProviderTarge
 	connection := Connection{Model: spec, Secrets: o.Secrets}
 	var err error
 	if base != "" {
-		if connection.BaseURL, err = resolve(base, o.Secrets); err != nil {
+		connection.BaseURL, err = resolve(base, o.Secrets)
+		if err != nil {
 			return nil, fmt.Errorf("%s of %s: %w", source, name, err)
 		}
 		name += " at " + llm.HostOf(base)
 	}
 	m := &model{spec: spec, server: newServer(name, spec.Limits, o), target: target}
 	connection.HTTP = m.server.client
-	if m.client, err = o.Providers(ctx, connection); err != nil {
+	m.client, err = o.Providers(ctx, connection)
+	if err != nil {
 		return nil, fmt.Errorf("%s: %w", spec.Identity(), err)
 	}
 	return m, nil

@@ -38,6 +38,8 @@ type Reply struct {
 	Calls []Call
 	// Truncated and Refused set the reason for stopping.
 	Truncated, Refused bool
+	// Finish, if set, is that reason word for word.
+	Finish string
 	// Model defaults to the one that was asked for.
 	Model string
 	// The counts default to a token for every four bytes. InputTokens leaves out CachedTokens.
@@ -107,7 +109,8 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		reply.Fault = &Fault{Status: http.StatusBadRequest, Message: err.Error()}
 	}
 	if reply.Fault == nil {
-		if reply.Text = request.User; s.Answer != nil {
+		reply.Text = request.User
+		if s.Answer != nil {
 			reply = s.Answer(request)
 		}
 	}
@@ -122,7 +125,9 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	_ = json.MarshalWrite(w, format(&reply))
 }
 
-var badKeyCodes = map[string]string{"openai": "invalid_api_key", "anthropic": "authentication_error", "bedrock": "ExpiredTokenException"}
+var badKeyCodes = map[string]string{
+	"openai": "invalid_api_key", "anthropic": "authentication_error", "bedrock": "ExpiredTokenException",
+}
 
 func (f *Fault) send(w http.ResponseWriter, request *Request) {
 	if f.RetryAfter != "" {

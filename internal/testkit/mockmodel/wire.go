@@ -27,7 +27,8 @@ func (t *text) UnmarshalJSONFrom(dec *jsontext.Decoder) error {
 }
 
 func (r *Request) read() (err error) {
-	if r.Body, err = io.ReadAll(r.HTTP.Body); err != nil {
+	r.Body, err = io.ReadAll(r.HTTP.Body)
+	if err != nil {
 		return err
 	}
 	var body struct {
@@ -58,6 +59,8 @@ type object = map[string]any
 
 func (r *Reply) stopReason(done, tools, truncated, refused string) string {
 	switch {
+	case r.Finish != "":
+		return r.Finish
 	case r.Refused:
 		return refused
 	case r.Truncated:
@@ -79,7 +82,8 @@ func chatCompletion(r *Reply) any {
 	return object{
 		"id": "chatcmpl-mock", "object": "chat.completion", "created": 0, "model": r.Model,
 		"choices": []any{object{
-			"index": 0, "message": message, "finish_reason": r.stopReason("stop", "tool_calls", "length", "content_filter"),
+			"index": 0, "message": message,
+			"finish_reason": r.stopReason("stop", "tool_calls", "length", "content_filter"),
 		}},
 		"usage": object{
 			"prompt_tokens": r.InputTokens + r.CachedTokens, "completion_tokens": r.OutputTokens,
@@ -95,12 +99,15 @@ func anthropicMessage(r *Reply) any {
 		content = append(content, object{"type": "text", "text": r.Text})
 	}
 	for i, call := range r.Calls {
-		content = append(content, object{"type": "tool_use", "id": callID(i), "name": call.Tool, "input": jsontext.Value(call.Arguments)})
+		input := jsontext.Value(call.Arguments)
+		content = append(content, object{"type": "tool_use", "id": callID(i), "name": call.Tool, "input": input})
 	}
 	return object{
 		"id": "msg_mock", "type": "message", "role": "assistant", "model": r.Model, "content": content,
 		"stop_reason": r.stopReason("end_turn", "tool_use", "max_tokens", "refusal"),
-		"usage":       object{"input_tokens": r.InputTokens, "output_tokens": r.OutputTokens, "cache_read_input_tokens": r.CachedTokens},
+		"usage": object{
+			"input_tokens": r.InputTokens, "output_tokens": r.OutputTokens, "cache_read_input_tokens": r.CachedTokens,
+		},
 	}
 }
 
@@ -110,7 +117,8 @@ func converseOutput(r *Reply) any {
 		content = append(content, object{"text": r.Text})
 	}
 	for i, call := range r.Calls {
-		content = append(content, object{"toolUse": object{"toolUseId": callID(i), "name": call.Tool, "input": jsontext.Value(call.Arguments)}})
+		use := object{"toolUseId": callID(i), "name": call.Tool, "input": jsontext.Value(call.Arguments)}
+		content = append(content, object{"toolUse": use})
 	}
 	return object{
 		"output":     object{"message": object{"role": "assistant", "content": content}},

@@ -4,21 +4,10 @@ import (
 	"strings"
 
 	"github.com/digline/digline-go/internal/measuring/llm"
-	"github.com/digline/digline-go/internal/measuring/project"
 	"github.com/digline/digline-go/internal/measuring/target"
 	"github.com/digline/digline-go/internal/plumbing/words"
 	"github.com/digline/digline-go/record"
 )
-
-// beginRun drafts a run of the working tree, to be measured or merged.
-func beginRun(p *project.Project) (*project.Draft, error) {
-	draft, err := p.Begin()
-	if err != nil {
-		return nil, err
-	}
-	draft.Run.Provenance.ExpectConfig = target.Expected(draft.Tree.Suite.Target)
-	return draft, nil
-}
 
 // namedModel is the model that a judge's reply named.
 type namedModel struct {
