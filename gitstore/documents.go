@@ -6,6 +6,7 @@ import (
 	"io"
 
 	"github.com/digline/digline-go/gitstore/repo"
+	"github.com/digline/digline-go/internal/plumbing/remedy"
 	"github.com/digline/digline-go/migrate"
 	"github.com/digline/digline-go/record"
 )
@@ -56,14 +57,15 @@ func (s *Store) readDocument(file string) (*record.Run, error) {
 // ReadRun reads a run, whose file must bear its key.
 func (s *Store) ReadRun(key string) (*record.Run, error) {
 	if !record.IsName(key) {
-		return nil, fmt.Errorf("%q is not a run key: type `digline list` to see the keys", key)
+		return nil, remedy.Errorf("%q is not a run key: type %s to see the keys", key, remedy.List)
 	}
 	run, err := s.readDocument(s.Run(key))
 	switch {
 	case err != nil:
 		return nil, err
 	case run == nil:
-		return nil, fmt.Errorf("%w in suite %s: %s; type `digline list` to see the keys", ErrNoSuchRun, s.Suite, key)
+		return nil, remedy.Errorf("%w in suite %s: %s; type %s to see the keys",
+			ErrNoSuchRun, s.Suite, key, remedy.List)
 	case run.Key() != key:
 		return nil, errors.New(misfiled(s.Run(key), run.Key()))
 	}
@@ -71,24 +73,26 @@ func (s *Store) ReadRun(key string) (*record.Run, error) {
 }
 
 func misfiled(file, key string) string {
-	return fmt.Sprintf("%s is misfiled: its name must be %s.json; type `digline doctor --fix`", file, key)
+	return fmt.Sprintf("%s is misfiled: its name must be %s.json; type %s", file, key, remedy.Doctor.With("--fix"))
 }
 
-// WriteRun stores a new run under its key, with the list of its inputs.
+// WriteRun stores a new run under its key, with the list of its inputs. A run
+// that is too large is first changed by Run.Fit.
 func (s *Store) WriteRun(run *record.Run, inputs Inputs) error {
 	file := s.Run(run.Key())
 	return s.Locked(func() error {
 		if s.HasRun(run.Key()) {
 			return fmt.Errorf("%s already exists", file)
 		}
-		// A replay holds its source's answers, which a deletion is meant to remove.
+		// A rejudged run holds its source's answers, which a deletion is meant to remove.
 		if run.RejudgedFrom != "" && !s.HasRun(run.RejudgedFrom) {
-			return fmt.Errorf("run %s was deleted while it was being rejudged, so the result was not kept", run.RejudgedFrom)
+			return fmt.Errorf("run %s was deleted while it was being rejudged, so the result was not kept",
+				run.RejudgedFrom)
 		}
 		if err := s.writeInputs(inputs); err != nil {
 			return err
 		}
-		if err := s.write(file, Document(run)); err != nil {
+		if err := s.writeFitted(file, run); err != nil {
 			return err
 		}
 		s.remember(run)
@@ -96,12 +100,29 @@ func (s *Store) WriteRun(run *record.Run, inputs Inputs) error {
 	})
 }
 
+// largestRun leaves a run room for what its promotion adds. Tests lower it.
+var largestRun = record.MaxDocumentBytes - 1<<20
+
+// writeFitted gives up recorded answers rather than a run that was paid for.
+func (s *Store) writeFitted(file string, run *record.Run) error {
+	err := s.write(file, documentWithin(run, largestRun))
+	if !errors.Is(err, errTooLarge) {
+		return err
+	}
+	if err := run.Fit(largestRun); err != nil {
+		return err
+	}
+	return s.write(file, Document(run))
+}
+
 // Document is the content of a run's or baseline's file. It refuses to write
 // what could not be read back.
 func Document(run *record.Run) func(io.Writer) error {
-	return func(w io.Writer) error {
-		return record.Encode(&limitedWriter{Writer: w, left: record.MaxDocumentBytes}, run)
-	}
+	return documentWithin(run, record.MaxDocumentBytes)
+}
+
+func documentWithin(run *record.Run, limit int) func(io.Writer) error {
+	return func(w io.Writer) error { return record.Encode(&limitedWriter{Writer: w, left: limit}, run) }
 }
 
 type limitedWriter struct {
@@ -110,7 +131,8 @@ type limitedWriter struct {
 }
 
 func (w *limitedWriter) Write(data []byte) (int, error) {
-	if w.left -= len(data); w.left < 0 {
+	w.left -= len(data)
+	if w.left < 0 {
 		return 0, errTooLarge
 	}
 	return w.Writer.Write(data)

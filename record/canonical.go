@@ -9,7 +9,7 @@ import (
 	"unicode/utf8"
 )
 
-// Style is one way of spelling JSON. Every style sorts keys by code point and
+// Style is one way of writing JSON. Every style sorts keys by code point and
 // writes floats as Python does, so hashes agree with the Python digline's.
 type Style struct {
 	// Indent puts each member on its own line, two spaces a level.
@@ -22,10 +22,10 @@ type Style struct {
 	Rounded bool
 }
 
-// Compact spells a value with no spaces, raw UTF-8 and unrounded floats.
+// Compact formats a value with no spaces, raw UTF-8 and unrounded floats.
 func Compact(value any) string { return string(Style{}.Append(nil, value)) }
 
-// Append spells value, which holds the types of an Object, or int, Float and []string.
+// Append formats value, which holds the types of an Object, or int, Float and []string.
 func (s Style) Append(dst []byte, value any) []byte { return s.value(dst, value, 0) }
 
 func (s Style) value(dst []byte, value any, depth int) []byte {
@@ -49,7 +49,8 @@ func (s Style) value(dst []byte, value any, depth int) []byte {
 	case []string:
 		return s.members(dst, "[]", len(v), depth, func(dst []byte, i int) []byte { return s.text(dst, v[i]) })
 	case []any:
-		return s.members(dst, "[]", len(v), depth, func(dst []byte, i int) []byte { return s.value(dst, v[i], depth+1) })
+		member := func(dst []byte, i int) []byte { return s.value(dst, v[i], depth+1) }
+		return s.members(dst, "[]", len(v), depth, member)
 	case Object:
 		return s.object(dst, v, depth)
 	}

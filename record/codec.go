@@ -63,7 +63,8 @@ func Decode(data []byte) (*Run, error) {
 			if semantic.JSONPointer == "" {
 				return nil, errNotAnObject
 			}
-			return nil, fmt.Errorf("line %d: %q has the wrong type", LineAt(data, semantic.ByteOffset), semantic.JSONPointer)
+			line := LineAt(data, semantic.ByteOffset)
+			return nil, fmt.Errorf("line %d: %q has the wrong type", line, semantic.JSONPointer)
 		}
 		return nil, err
 	}

@@ -45,7 +45,8 @@ func encodeSorted(w io.Writer, run *Run) error {
 	before, after, _ := bytes.Cut(style.Append(nil, tree), []byte(opening))
 	text := slices.Concat(before, []byte(opening))
 	for i := range run.Results {
-		if tree, err = generic(&run.Results[i]); err != nil {
+		tree, err = generic(&run.Results[i])
+		if err != nil {
 			return err
 		}
 		if _, err := w.Write(style.value(style.newline(text, 2), tree, 2)); err != nil {
@@ -60,7 +61,7 @@ func encodeSorted(w io.Writer, run *Run) error {
 	return err
 }
 
-// Line spells a struct as one line of a book: compact, keys sorted, with its newline.
+// Line formats a struct as one line of a book: compact, keys sorted, with its newline.
 func Line(entry any) ([]byte, error) {
 	tree, err := generic(entry)
 	if err != nil {
@@ -84,7 +85,7 @@ func (r *Run) ContentDigest() (string, error) {
 	sum.Write(line)
 	enc := jsontext.NewEncoder(sum, writing) // ends each value with a newline
 	var verdicts []Verdict
-	known := spellings{}
+	known := formatCache{}
 	for _, result := range r.Results {
 		verdicts = append(verdicts[:0], result.Verdicts...)
 		result.Verdicts = verdicts
@@ -96,8 +97,8 @@ func (r *Run) ContentDigest() (string, error) {
 }
 
 // writeLine writes the case's Line. Fields are declared in order, so as a rule
-// only the metadata needs respelling, which is done in place.
-func (c *Case) writeLine(enc *jsontext.Encoder, known spellings) error {
+// only the metadata needs reformatting, which is done in place.
+func (c *Case) writeLine(enc *jsontext.Encoder, known formatCache) error {
 	if hasUnknown(reflect.ValueOf(c)) {
 		line, err := Line(c)
 		if err != nil {
@@ -106,32 +107,32 @@ func (c *Case) writeLine(enc *jsontext.Encoder, known spellings) error {
 		return enc.WriteValue(line)
 	}
 	for i := range c.Verdicts {
-		if err := known.respell(&c.Verdicts[i].Metadata); err != nil {
+		if err := known.reformat(&c.Verdicts[i].Metadata); err != nil {
 			return err
 		}
 	}
 	return json.MarshalEncode(enc, c)
 }
 
-// spellings holds metadata as a Line spells it. Most of a run's is said many times.
-type spellings map[Metadata]Metadata
+// formatCache holds metadata as a Line formats it. Most of a run's is said many times.
+type formatCache map[Metadata]Metadata
 
-const mostSpellings = 1 << 14
+const mostCached = 1 << 14
 
-func (s spellings) respell(metadata *Metadata) error {
-	spelled, known := s[*metadata]
+func (s formatCache) reformat(metadata *Metadata) error {
+	formatted, known := s[*metadata]
 	if !known && *metadata != "" {
 		tree, err := ParseValue([]byte(*metadata))
 		if err != nil {
 			return err
 		}
-		if len(s) == mostSpellings {
+		if len(s) == mostCached {
 			clear(s)
 		}
-		spelled = Metadata(Style{}.Append(nil, tree))
-		s[*metadata] = spelled
+		formatted = Metadata(Style{}.Append(nil, tree))
+		s[*metadata] = formatted
 	}
-	*metadata = spelled
+	*metadata = formatted
 	return nil
 }
 
@@ -151,7 +152,8 @@ func hasUnknown(value reflect.Value) bool {
 		if value.Type() == reflect.TypeFor[Verdict]() { // most of a run, and no struct lies within
 			return len(value.Addr().Interface().(*Verdict).Unknown) > 0
 		}
-		for i := range value.NumField() { //nolint:modernize // Value.Fields builds a StructField for each, and this runs on every case
+		//nolint:modernize // Value.Fields builds a StructField for each, and this runs on every case
+		for i := range value.NumField() {
 			if hasUnknown(value.Field(i)) {
 				return true
 			}

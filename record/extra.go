@@ -34,9 +34,11 @@ func (r *Run) validateNoise() error {
 		result := &r.Results[i]
 		extra, taken := r.provenance().Extra[result.ID]
 		misfit := func(scores []Float) bool {
-			return len(scores) > extra.Asked || slices.ContainsFunc(scores, func(score Float) bool { return !inUnit(score) })
+			outside := func(score Float) bool { return !inUnit(score) }
+			return len(scores) > extra.Asked || slices.ContainsFunc(scores, outside)
 		}
-		if taken && (extra.Asked > MaxExtraSamples || len(extra.Scores) != len(result.Verdicts) || slices.ContainsFunc(extra.Scores, misfit)) {
+		miscounted := extra.Asked > MaxExtraSamples || len(extra.Scores) != len(result.Verdicts)
+		if taken && (miscounted || slices.ContainsFunc(extra.Scores, misfit)) {
 			return fmt.Errorf("case %q: its extra samples do not fit its verdicts", result.ID)
 		}
 	}

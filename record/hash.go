@@ -29,7 +29,7 @@ func AssertionID(class string, fields Object) string {
 // Bar is what one check or aggregate puts into the config hash.
 type Bar struct {
 	AssertionID string
-	// Threshold, Tolerance and Floor are int64 or float64, as the suite spelled
+	// Threshold, Tolerance and Floor are int64 or float64, as the suite wrote
 	// them: 1 and 1.0 hash differently. Floor is nil when it is not declared.
 	Threshold, Tolerance, Floor any
 	// AtLeast is "k/n", or empty.
@@ -58,7 +58,8 @@ func (r Rules) ConfigHash() string {
 	}
 	floors := slices.DeleteFunc(slices.Clone(r.Checks), func(b Bar) bool { return b.Floor == nil })
 	if len(floors) > 0 {
-		parts = append(parts, Object{"floor_standard_errors": rows(floors, func(b Bar) []any { return []any{rounded(b.Floor)} })})
+		floorOf := func(b Bar) []any { return []any{rounded(b.Floor)} }
+		parts = append(parts, Object{"floor_standard_errors": rows(floors, floorOf)})
 	}
 	quorums := slices.DeleteFunc(slices.Clone(r.Checks), func(b Bar) bool { return b.AtLeast == "" })
 	if len(quorums) > 0 {

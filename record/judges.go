@@ -50,5 +50,6 @@ func (r *Run) RepliesOf(judge string) JudgeReplies {
 	if model == "" || !slices.Equal(config.Identities, []string{judge}) {
 		return JudgeReplies{}
 	}
-	return JudgeReplies{Models: map[string]int{model: 1}, Echoed: model == judge || model == config.Values["model"], OwnEndpoint: config.hasBaseURL()}
+	echoed := model == judge || model == config.Values["model"]
+	return JudgeReplies{Models: map[string]int{model: 1}, Echoed: echoed, OwnEndpoint: config.hasBaseURL()}
 }

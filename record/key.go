@@ -5,7 +5,7 @@ import (
 	"time"
 )
 
-// FormatTime spells a time as documents do: UTC, with microseconds unless they are zero.
+// FormatTime formats a time as documents do: UTC, with microseconds unless they are zero.
 func FormatTime(t time.Time) string {
 	t = t.UTC().Truncate(time.Microsecond)
 	if t.Nanosecond() == 0 {

@@ -20,7 +20,7 @@ func (f Float) MarshalJSONTo(enc *jsontext.Encoder) error {
 	return enc.WriteValue(appendFloat(enc.AvailableBuffer(), float64(Round(f))))
 }
 
-// String spells the rounded number as a document does.
+// String formats the rounded number as a document does.
 func (f Float) String() string { return string(appendFloat(nil, float64(Round(f)))) }
 
 // Round rounds to six decimals by the exact decimal value, as Python does.
@@ -35,7 +35,7 @@ func Round[F ~float64](number F) F {
 	return F(rounded)
 }
 
-// appendFloat spells a finite x as Python's repr does.
+// appendFloat formats a finite x as Python's repr does.
 func appendFloat(dst []byte, x float64) []byte {
 	if size := math.Abs(x); size != 0 && (size < 1e-4 || size >= 1e16) {
 		return strconv.AppendFloat(dst, x, 'e', -1, 64)

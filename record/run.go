@@ -69,7 +69,7 @@ const (
 	ErrorShape  ErrorKind = "shape"
 )
 
-// Ordinary reports whether the case measures the application rather than the instruments.
+// Ordinary reports whether the case measures the application rather than the graders.
 func (c *Case) Ordinary() bool { return !c.Canary && c.Calibration == nil && c.Reviewed == nil }
 
 // FirstError returns the case's first errored verdict, or nil.

@@ -11,7 +11,9 @@ var errNoProvenanceVersion = errors.New("provenance has no version")
 
 // Validate refuses a run that contradicts itself or lacks what every run has.
 func (r *Run) Validate() error {
-	required := [][2]string{{"tenant", r.Tenant}, {"suite", r.Suite}, {"environment", r.Environment}, {"config_hash", r.ConfigHash}}
+	required := [][2]string{
+		{"tenant", r.Tenant}, {"suite", r.Suite}, {"environment", r.Environment}, {"config_hash", r.ConfigHash},
+	}
 	for _, field := range required {
 		if field[1] == "" {
 			return fmt.Errorf("%s is missing", field[0])
@@ -30,7 +32,8 @@ func (r *Run) Validate() error {
 	case r.JudgeSamples != 0 && (r.JudgeSamples < 2 || r.RejudgedFrom == ""):
 		return errors.New("judge_samples must be at least 2, and only on a rejudged run")
 	case r.provenance().Version > ProvenanceVersion:
-		return fmt.Errorf("provenance version %d is newer than this digline's %d: %w", r.Provenance.Version, ProvenanceVersion, ErrTooNew)
+		return fmt.Errorf("provenance version %d is newer than this digline's %d: %w",
+			r.Provenance.Version, ProvenanceVersion, ErrTooNew)
 	case r.provenance().Version < 1 && !r.Provenance.IsZero():
 		return errNoProvenanceVersion
 	}

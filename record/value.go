@@ -27,7 +27,8 @@ func ParseValue(data []byte, options ...jsontext.Options) (any, error) {
 		return nil, err
 	}
 	if len(bytes.TrimLeft(data[dec.InputOffset():], " \t\r\n")) > 0 {
-		return nil, &jsontext.SyntacticError{ByteOffset: dec.InputOffset(), Err: errors.New("text follows the JSON value")}
+		cause := errors.New("text follows the JSON value")
+		return nil, &jsontext.SyntacticError{ByteOffset: dec.InputOffset(), Err: cause}
 	}
 	return value, nil
 }
@@ -81,7 +82,8 @@ func readObject(dec *jsontext.Decoder, depth int) (any, error) {
 			return nil, err
 		}
 		name := token.String()
-		if object[name], err = readValue(dec, depth); err != nil {
+		object[name], err = readValue(dec, depth)
+		if err != nil {
 			return nil, err
 		}
 	}

@@ -58,7 +58,8 @@ func arrange(app *cli.App, args []string) (arranged, error) {
 	if len(args) == 1 || args[1] == "help" || args[len(args)-1] == "--generate-bash-completion" {
 		return arranged{words: args}, nil
 	}
-	line := commandLine{path: []string{app.Name}, command: &cli.Command{Flags: []cli.Flag{cli.VersionFlag}, Subcommands: app.Commands}, values: map[string]string{}}
+	top := &cli.Command{Flags: []cli.Flag{cli.VersionFlag}, Subcommands: app.Commands}
+	line := commandLine{path: []string{app.Name}, command: top, values: map[string]string{}}
 	rest := line.findCommand(args[1:])
 	for len(rest) > 0 {
 		var err error
@@ -177,7 +178,7 @@ func (l *commandLine) takeFlag(words []string) (rest []string, err error) {
 		value, rest = rest[0], rest[1:]
 	}
 	// A script whose `key=$(digline run)` failed must not be given an older run.
-	if value == "" && slices.Contains([]string{"run", "against", "replacing", "base"}, name) {
+	if value == "" && slices.Contains([]string{"run", "against", "replacing", "base", "out"}, name) {
 		return nil, fmt.Errorf("--%s is empty: give it a value, or leave it out", name)
 	}
 	_, repeatable := flag.(*cli.StringSliceFlag)

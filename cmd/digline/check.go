@@ -13,10 +13,11 @@ import (
 func checkCommand() *cli.Command {
 	return &cli.Command{
 		Name: "check", Category: measureCategory,
-		Usage:       "run the suite, then compare the run with the baseline",
-		Description: "It exits 1 when something got worse, and 2 when the run cannot be judged or there is no baseline yet.",
-		Flags:       suiteFlags(append(liveRunFlags(), formatFlags()...)...),
-		Action:      inProject(runAndCompare),
+		Usage: "run the suite, then compare the run with the baseline",
+		Description: "It exits 1 when something got worse, " +
+			"and 2 when the run cannot be judged or there is no baseline yet.",
+		Flags:  suiteFlags(append(liveRunFlags(), formatFlags()...)...),
+		Action: inProject(runAndCompare),
 	}
 }
 

@@ -6,8 +6,8 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	"github.com/digline/digline-go/internal/approving/approve"
 	"github.com/digline/digline-go/internal/frontend/report"
+	"github.com/digline/digline-go/internal/gating/comparison"
 	"github.com/digline/digline-go/internal/gating/gate"
 	"github.com/digline/digline-go/internal/measuring/project"
 )
@@ -15,8 +15,9 @@ import (
 func compareCommand() *cli.Command {
 	return &cli.Command{
 		Name: "compare", Category: measureCategory,
-		Usage:       "say which cases got worse than the baseline, and by how much",
-		Description: "It reads a stored run and calls nothing. It exits 1 when something got worse, and 2 when the run cannot be judged.",
+		Usage: "say which cases got worse than the baseline, and by how much",
+		Description: "It reads a stored run and calls nothing. " +
+			"It exits 1 when something got worse, and 2 when the run cannot be judged.",
 		Flags: suiteFlags(append([]cli.Flag{
 			runFlag(),
 			&cli.StringFlag{Name: "against", Usage: "use the baseline that the git revision `REV` holds"},
@@ -43,33 +44,29 @@ func printNoRun(c *cli.Context, p *project.Project, cause error) error {
 		return nil
 	}
 	outline, document := report.NoRun(p.Store.Suite, cause)
-	return printFormatted(c, func(bool) any { return document }, func() []*report.Outline { return []*report.Outline{outline} })
+	layOut := func() []*report.Outline { return []*report.Outline{outline} }
+	return printFormatted(c, func(bool) any { return document }, layOut)
 }
 
 // newComparison adds to the gate's result what the repository and the command line know.
 func newComparison(c *cli.Context, p *project.Project, result *gate.Result) (*report.Comparison, error) {
-	signing, err := approve.SigningOf(p, result.Run)
-	if err != nil {
-		return nil, err
-	}
-	return &report.Comparison{
-		Result: result, Signature: signing.String(), Flags: sameSuite(c), ChangedInputs: p.ChangedInputs(result), Reasons: c.Bool("reasons"),
-	}, nil
+	compared, err := comparison.New(p, result, scopeOf(c))
+	return &report.Comparison{Comparison: compared, Reasons: c.Bool("reasons")}, err
 }
 
 // printComparison ends a command that has formatFlags with the gate's answer.
 func printComparison(c *cli.Context, p *project.Project, result *gate.Result) error {
-	comparison, err := newComparison(c, p, result)
+	shown, err := newComparison(c, p, result)
 	if err != nil {
 		return err
 	}
-	comparison.Reasons = comparison.Reasons || formatOf(c) == "text"
-	comparison.Resumable, comparison.Against = p.Store.Resumable(result.Run.Key()), c.String("against")
+	shown.Reasons = shown.Reasons || formatOf(c) == "text"
+	shown.Against = c.String("against")
 	if formatOf(c) == "github" {
-		comparison.Place = p.Places()
+		shown.Place = p.Places()
 	}
-	layOut := func() []*report.Outline { return []*report.Outline{comparison.Outline()} }
-	if err := printFormatted(c, func(full bool) any { return comparison.JSON(full) }, layOut); err != nil {
+	layOut := func() []*report.Outline { return []*report.Outline{shown.Outline()} }
+	if err := printFormatted(c, func(full bool) any { return shown.JSON(full) }, layOut); err != nil {
 		return err
 	}
 	return exitWith(result.Exit())

@@ -10,9 +10,10 @@ import (
 func completionCommand() *cli.Command {
 	return &cli.Command{
 		Name: "completion", Category: startCategory, ArgsUsage: "bash|zsh|fish",
-		Usage:       "print a shell's completion script",
-		Description: "Put `source <(digline completion bash)` in ~/.bashrc, the same with zsh in ~/.zshrc, or `digline completion fish | source` in config.fish.",
-		Action:      completion,
+		Usage: "print a shell's completion script",
+		Description: "Put `source <(digline completion bash)` in ~/.bashrc, the same with zsh in ~/.zshrc, " +
+			"or `digline completion fish | source` in config.fish.",
+		Action: completion,
 	}
 }
 
@@ -30,19 +31,18 @@ complete -o default -F _digline digline
 `
 
 func completion(c *cli.Context) (err error) {
-	var script string
+	script := bashCompletion
 	switch c.Args().First() {
 	case "bash":
-		script = bashCompletion
 	case "zsh":
-		script = "autoload -U +X bashcompinit && bashcompinit\n" + bashCompletion
+		script = "autoload -U +X bashcompinit && bashcompinit\n" + script
 	case "fish":
-		if script, err = c.App.ToFishCompletion(); err != nil {
-			return err
-		}
+		script, err = c.App.ToFishCompletion()
 	default:
-		return errors.New("name the shell: `digline completion bash`, zsh or fish")
+		err = errors.New("name the shell: `digline completion bash`, zsh or fish")
 	}
-	_, err = io.WriteString(c.App.Writer, script)
+	if err == nil {
+		_, err = io.WriteString(c.App.Writer, script)
+	}
 	return err
 }

@@ -19,7 +19,10 @@ func explainCommand() *cli.Command {
 		Flags: suiteFlags(runFlag(),
 			&cli.StringFlag{Name: "case", Usage: "show the case `ID`: its input, answers, scores and reasons"},
 			jsonFlag(),
-			&cli.BoolFlag{Name: "reasons", Usage: "with --case and --json, include the reasons and the recorded answers"},
+			&cli.BoolFlag{
+				Name:  "reasons",
+				Usage: "with --case and --json, include the reasons and the recorded answers",
+			},
 			allFlag()),
 		Action: inProject(explainRun),
 	}

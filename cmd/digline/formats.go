@@ -18,7 +18,10 @@ var formats = []string{"text", "json", "markdown", "junit", "github"}
 func formatFlags() []cli.Flag {
 	return []cli.Flag{
 		optionalFlag("json", "print JSON: the headline figures, or with `full` every row too", "headline", "full"),
-		&cli.StringFlag{Name: "format", Usage: "the `FORMAT`: " + strings.Join(formats, ", "), Value: "text", Action: checkFormat},
+		&cli.StringFlag{
+			Name:  "format",
+			Usage: "the `FORMAT`: " + strings.Join(formats, ", "), Value: "text", Action: checkFormat,
+		},
 		&cli.BoolFlag{Name: "reasons", Usage: "include the reasons of judges and commands, which may quote an answer"},
 		allFlag(),
 	}
@@ -44,20 +47,22 @@ func formatOf(c *cli.Context) string {
 // printFormatted writes the outlines, or for JSON the document, in the format
 // that formatFlags chose. It builds only the one that it writes.
 func printFormatted(c *cli.Context, document func(full bool) any, layOut func() []*report.Outline) error {
-	out := c.App.Writer
+	out := outputOf(c)
 	if formatOf(c) == "json" {
 		return report.JSON(out, document(c.String("json") == "full"))
 	}
-	switch outlines := layOut(); formatOf(c) {
+	outlines := layOut()
+	switch formatOf(c) {
 	case "markdown":
 		return report.Markdown(out, outlines...)
 	case "junit":
 		return report.JUnit(out, outlines...)
 	case "github":
-		return errors.Join(terminalFor(c, out).Write(out, outlines...), report.Annotations(out, outlines...), appendStepSummary(outlines))
-	default:
-		return terminalFor(c, out).Write(out, outlines...)
+		err := errors.Join(terminalFor(c, out).Write(out, outlines...), report.Annotations(out, outlines...))
+		out.failure = errors.Join(out.failure, appendStepSummary(outlines))
+		return err
 	}
+	return terminalFor(c, out).Write(out, outlines...)
 }
 
 func appendStepSummary(outlines []*report.Outline) error {

@@ -7,6 +7,7 @@ import (
 	"github.com/digline/digline-go/internal/approving/capture"
 	"github.com/digline/digline-go/internal/frontend/report"
 	"github.com/digline/digline-go/internal/measuring/project"
+	"github.com/digline/digline-go/internal/plumbing/remedy"
 )
 
 func listCommand() *cli.Command {
@@ -28,13 +29,15 @@ func list(c *cli.Context, p *project.Project) error {
 		return err
 	}
 	runs := &report.RunList{Listing: listing, Suite: p.Store.Suite}
-	if runs.Signings, err = approve.Signings(p, listing.Runs); err != nil {
+	runs.Signings, err = approve.Signings(p, listing.Runs)
+	if err != nil {
 		return err
 	}
 	if baseline != nil {
 		runs.BaselineKey = baseline.Key
 	}
-	if runs.Owed, err = capture.Owed(p.Store, p.Files); err != nil {
+	runs.Owed, err = capture.Owed(p.Store, p.Files)
+	if err != nil {
 		return err
 	}
 	if c.Bool("json") {
@@ -44,9 +47,10 @@ func list(c *cli.Context, p *project.Project) error {
 		say(c, "left out: %s", stray.Message)
 	}
 	if len(listing.Runs) == 0 && p.KeptElsewhere() {
-		say(c, "no run of suite %s was imported: its data owner sends one with `digline export --run KEY`", p.Store.Suite)
+		export := remedy.Export.With("--run", "KEY").Anywhere()
+		say(c, "no run of suite %s was imported: its data owner sends one with %s", p.Store.Suite, export)
 	} else if len(listing.Runs) == 0 {
-		say(c, "suite %s has no run yet: type `digline check%s`", p.Store.Suite, sameSuite(c))
+		say(c, "suite %s has no run yet: type %s", p.Store.Suite, remedy.Check)
 	}
 	if len(runs.Owed) > 0 && !p.KeptElsewhere() {
 		tell(c.App.ErrWriter, report.PromotionOwed(len(runs.Owed), sameSuite(c)))

@@ -13,7 +13,10 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/urfave/cli/v2"
+
 	"github.com/digline/digline-go/internal/gating/gate"
+	"github.com/digline/digline-go/internal/plumbing/disk"
 	_ "github.com/digline/digline-go/internal/plumbing/heapfloor" // paces the collector
 	"github.com/digline/digline-go/internal/plumbing/words"
 )
@@ -29,6 +32,8 @@ func main() {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	// A later signal ends the process at once. Wrappers such as timeout send the first one twice.
 	context.AfterFunc(ctx, func() { time.AfterFunc(time.Second/2, stop) })
+	// A reader that leaves, as head does, must fail a print and not end the process.
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 	os.Exit(execute(ctx, os.Args, os.Stdout, os.Stderr))
 }
 
@@ -39,25 +44,47 @@ func execute(ctx context.Context, args []string, stdout, stderr io.Writer) (code
 			code = exitFault
 		}
 	}()
-	app := newApp(stdout, stderr)
+	out := &output{Writer: stdout}
+	app := newApp(out, stderr)
 	line, err := arrange(app, args)
 	if err == nil {
 		err = app.RunContext(ctx, line.words)
 	}
-	if err == nil {
+	if err != nil && err.Error() != context.Canceled.Error() {
+		tell(stderr, line.scope.Explain(err))
+	}
+	if out.failure != nil && !errors.Is(out.failure, syscall.EPIPE) {
+		tell(stderr, "the command did its work, and could not print the result: "+out.failure.Error())
+	}
+	answer, isAnswer := errors.AsType[gateError](err)
+	switch {
+	case err == nil && out.failure == nil:
 		return 0
-	}
-	if message := line.scope.Explain(err); message != context.Canceled.Error() {
-		tell(stderr, message)
-	}
-	if ctx.Err() != nil {
+	case ctx.Err() != nil:
 		return exitInterrupted
-	}
-	if judged, ok := errors.AsType[gateError](err); ok {
-		return int(judged.Exit())
+	case isAnswer:
+		return int(answer.Exit())
+	case err == nil || disk.IsFault(err):
+		return exitFault
 	}
 	return exitRefused
 }
+
+// output is a command's stdout. It keeps a failed write for execute, so that
+// the command goes on to its own answer.
+type output struct {
+	io.Writer
+	failure error
+}
+
+func (o *output) Write(data []byte) (int, error) {
+	if o.failure == nil {
+		_, o.failure = o.Writer.Write(data)
+	}
+	return len(data), nil
+}
+
+func outputOf(c *cli.Context) *output { return c.App.Writer.(*output) }
 
 // gateError ends a command with one of the gate's answers instead of a refusal.
 type gateError interface {

@@ -11,10 +11,11 @@ import (
 func mergeCommand() *cli.Command {
 	return &cli.Command{
 		Name: "merge", Category: measureCategory, ArgsUsage: "FILE...",
-		Usage:       "store the shards of a run as one whole run",
-		Description: "Each FILE comes from `digline run --shard I/N --out FILE`. It refuses a missing, repeated or mismatched shard, and calls nothing.",
-		Flags:       suiteFlags(jsonFlag()),
-		Action:      inProject(mergeShards),
+		Usage: "store the shards of a run as one whole run",
+		Description: "Each FILE comes from `digline run --shard I/N --out FILE`. " +
+			"It refuses a missing, repeated or mismatched shard, and calls nothing.",
+		Flags:  suiteFlags(jsonFlag()),
+		Action: inProject(mergeShards),
 	}
 }
 

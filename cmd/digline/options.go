@@ -35,11 +35,17 @@ func suiteFlags(own ...cli.Flag) []cli.Flag {
 }
 
 func rootFlag() cli.Flag {
-	return &cli.StringFlag{Name: "root", Usage: "the `DIR` that holds .digline (default: the nearest, else the repository's top)"}
+	return &cli.StringFlag{
+		Name:  "root",
+		Usage: "the `DIR` that holds .digline (default: the nearest, else the repository's top)",
+	}
 }
 
 func runFlag() cli.Flag {
-	return &cli.StringFlag{Name: "run", Usage: "the run's `KEY`, or latest (default: the newest whole run of the files as they are now)"}
+	return &cli.StringFlag{
+		Name:  "run",
+		Usage: "the run's `KEY`, or latest (default: the newest whole run of the files as they are now)",
+	}
 }
 
 func jsonFlag() cli.Flag { return &cli.BoolFlag{Name: "json", Usage: "print JSON"} }
@@ -49,7 +55,10 @@ func allFlag() cli.Flag {
 }
 
 func projectOptions(c *cli.Context) project.Options {
-	return project.Options{Suite: c.String("suite"), Root: c.String("root"), Tenant: c.String("tenant"), Environment: c.String("env")}
+	return project.Options{
+		Suite: c.String("suite"), Root: c.String("root"),
+		Tenant: c.String("tenant"), Environment: c.String("env"),
+	}
 }
 
 // inProject makes the action of a command that has suiteFlags.
@@ -92,6 +101,9 @@ func say(c *cli.Context, format string, args ...any) {
 }
 
 func isTerminal(w io.Writer) bool {
+	if out, ok := w.(*output); ok {
+		w = out.Writer
+	}
 	file, ok := w.(*os.File)
 	return ok && term.IsTerminal(int(file.Fd())) && os.Getenv("TERM") != "dumb"
 }

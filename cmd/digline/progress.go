@@ -14,7 +14,8 @@ func progressBar(w io.Writer, cases int) (step, finish func()) {
 	}
 	bar := progressbar.NewOptions(cases,
 		progressbar.OptionSetWriter(w), progressbar.OptionSetWidth(30), progressbar.OptionShowCount(),
-		progressbar.OptionThrottle(100*time.Millisecond), progressbar.OptionSetRenderBlankState(true), progressbar.OptionClearOnFinish(),
+		progressbar.OptionThrottle(100*time.Millisecond), progressbar.OptionSetRenderBlankState(true),
+		progressbar.OptionClearOnFinish(),
 	)
 	// A terminal that cannot be written to is no reason to stop a run.
 	return func() { _ = bar.Add(1) }, func() { _ = bar.Clear() }

@@ -11,11 +11,15 @@ import (
 func rejudgeCommand() *cli.Command {
 	return &cli.Command{
 		Name: "rejudge", Category: measureCategory,
-		Usage:       "judge a run's recorded answers with today's checks, without calling the target",
-		Description: "The run must have been made with record_responses = true. The new run can be compared by its key, and cannot be promoted.",
+		Usage: "score a run's recorded answers with today's checks, without calling the target",
+		Description: "The run must have been made with record_responses = true. " +
+			"The new run can be compared by its key, and cannot be promoted.",
 		Flags: suiteFlags(append([]cli.Flag{
 			&cli.StringFlag{Name: "run", Usage: "the run's `KEY`", Value: project.Latest},
-			&cli.IntFlag{Name: "judge-samples", Usage: "ask each judge `M` times about each answer, and report its range", DefaultText: "once"},
+			&cli.IntFlag{
+				Name:  "judge-samples",
+				Usage: "ask each judge `M` times about each answer, and report its range", DefaultText: "once",
+			},
 			resumeFlag(), jsonFlag(),
 		}, spendingFlags()...)...),
 		Action: inProject(rejudge),

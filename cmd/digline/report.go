@@ -3,14 +3,13 @@ package main
 import (
 	"cmp"
 	"errors"
-	"fmt"
-	"os"
 
 	"github.com/urfave/cli/v2"
 
 	"github.com/digline/digline-go/internal/frontend/report"
 	"github.com/digline/digline-go/internal/frontend/web"
 	"github.com/digline/digline-go/internal/measuring/project"
+	"github.com/digline/digline-go/internal/plumbing/disk"
 )
 
 func reportCommand() *cli.Command {
@@ -21,8 +20,14 @@ func reportCommand() *cli.Command {
 			"It exits as compare does, except that it needs no baseline.",
 		Flags: suiteFlags(runFlag(),
 			&cli.StringFlag{Name: "out", Usage: "write to `FILE` (default: stdout)"},
-			&cli.BoolFlag{Name: "redacted", Usage: "keep the verdicts, and leave out inputs, answers, reasons, prompts and settings"},
-			&cli.BoolFlag{Name: "json", Usage: "print the verdicts, the approver and the tables as JSON; HTML then goes only to --out"}),
+			&cli.BoolFlag{
+				Name:  "redacted",
+				Usage: "keep the verdicts, and leave out inputs, answers, reasons, prompts and settings",
+			},
+			&cli.BoolFlag{
+				Name:  "json",
+				Usage: "print the verdicts, the approver and the tables as JSON; HTML then goes only to --out",
+			}),
 		Action: inProject(writeReport),
 	}
 }
@@ -37,6 +42,11 @@ func writeReport(c *cli.Context, p *project.Project) error {
 	if err != nil {
 		return err
 	}
+	if c.IsSet("out") {
+		if err := p.CheckOutput(c.String("out")); err != nil {
+			return err
+		}
+	}
 	made, err := web.NewReport(c.Context, p, result, c.Bool("redacted"))
 	if err != nil {
 		return err
@@ -49,20 +59,20 @@ func writeReport(c *cli.Context, p *project.Project) error {
 	if err == nil && c.Bool("json") {
 		err = report.JSON(c.App.Writer, made.JSON())
 	}
-	if err != nil {
-		return err
+	if err == nil {
+		say(c, "reported: %s", made.Sentence)
 	}
-	say(c, "reported: %s", made.Sentence)
-	return exitWith(made.Exit)
+	return errors.Join(err, exitWith(made.Exit))
 }
 
 func saveReport(c *cli.Context, p *project.Project, html []byte) error {
 	file := c.String("out")
-	if err := os.WriteFile(file, html, 0o666); err != nil {
-		return fmt.Errorf("--out: %w", err)
+	if err := p.WriteOutput(file, disk.Bytes(html)); err != nil {
+		return err
 	}
 	if p.Watches(file) {
-		say(c, "%s is now among the suite's inputs, so no run matches the working tree: move it out of the repository, or have git ignore it", file)
+		say(c, "%s is now among the suite's inputs, so no run matches the working tree: "+
+			"move it out of the repository, or have git ignore it", file)
 	}
 	return nil
 }

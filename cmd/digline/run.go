@@ -21,10 +21,15 @@ import (
 func runCommand() *cli.Command {
 	return &cli.Command{
 		Name: "run", Category: measureCategory,
-		Usage:       "ask the target every case, judge the answers and store the run",
-		Description: "It prints the run's key. It exits 0 even when checks fail, and 2 when nothing could be judged; `digline check` is the one that gates.",
+		Usage: "ask the target every case, score the answers and store the run",
+		Description: "It prints the run's key. It exits 0 even when checks fail, and 2 when nothing could be judged; " +
+			"`digline check` is the one that gates.",
 		Flags: suiteFlags(append(liveRunFlags(),
-			&cli.StringFlag{Name: "shard", Usage: "run only part `I/N` of the cases, for digline merge; N alone takes I from JOB_COMPLETION_INDEX or CI_NODE_INDEX"},
+			&cli.StringFlag{
+				Name: "shard",
+				Usage: "run only part `I/N` of the cases, for digline merge; " +
+					"N alone takes I from JOB_COMPLETION_INDEX or CI_NODE_INDEX",
+			},
 			&cli.StringFlag{Name: "out", Usage: "also write the run to `FILE`"},
 			&cli.BoolFlag{Name: "dry-run", Usage: "print the calls that would be made, and make none"},
 			jsonFlag(),
@@ -48,7 +53,8 @@ func spendingFlags() []cli.Flag {
 }
 
 func resumeFlag() cli.Flag {
-	return optionalFlag("resume", "take up the unfinished or errored run `KEY`, or the newest, and pay only for what has no answer")
+	return optionalFlag("resume",
+		"take up the unfinished or errored run `KEY`, or the newest, and pay only for what has no answer")
 }
 
 // liveRunFlags are the flags of a command that calls the target.
@@ -107,19 +113,14 @@ func runAndStore(c *cli.Context, p *project.Project) error {
 	if c.Bool("json") {
 		return report.JSON(c.App.Writer, report.PlanJSON(&job.Plan))
 	}
-	_, err = fmt.Fprint(c.App.Writer, report.PlanText(&job.Plan, sameSuite(c)))
+	_, err = fmt.Fprint(c.App.Writer, report.PlanText(&job.Plan, scopeOf(c)))
 	return err
 }
 
-// runSuite announces the plan, shows progress, and stores the run. It writes to stderr only.
-func runSuite(c *cli.Context, p *project.Project, options runner.Options) (*runner.Result, error) {
-	return runJob(c, p, options, sameSuite(c))
-}
-
-// runSuiteAs is runSuite for a suite that a suggested command reaches with flags.
+// runSuiteAs is runSuite for a hook or pr.
 // Its error goes into a report that may be posted, so what a server said goes to stderr alone.
-func runSuiteAs(c *cli.Context, p *project.Project, options runner.Options, flags string) (*runner.Result, error) {
-	result, err := runJob(c, p, options, flags)
+func runSuiteAs(c *cli.Context, p *project.Project, options runner.Options, _ any) (*runner.Result, error) {
+	result, err := runSuite(c, p, options)
 	if stopped, ok := errors.AsType[*runner.StopError](err); ok && !stopped.Capped {
 		say(c, "%v", err)
 		return nil, stopped.Public()
@@ -127,20 +128,22 @@ func runSuiteAs(c *cli.Context, p *project.Project, options runner.Options, flag
 	return result, err
 }
 
-func runJob(c *cli.Context, p *project.Project, options runner.Options, flags string) (*runner.Result, error) {
+// runSuite announces the plan, shows progress, and stores the run. It writes to stderr only.
+func runSuite(c *cli.Context, p *project.Project, options runner.Options) (*runner.Result, error) {
 	options.Providers = providers
 	job, err := runner.Prepare(p, options)
 	if err != nil {
 		return nil, err
 	}
 	defer job.Close()
-	say(c, "%s", report.PlanText(&job.Plan, flags))
+	say(c, "%s", report.PlanText(&job.Plan, p.Scope()))
 	var finish func()
 	job.Progress, finish = progressBar(c.App.ErrWriter, job.Plan.Cases)
 	result, err := job.Execute(c.Context)
 	finish()
 	if unfinished, ok := errors.AsType[*runner.UnfinishedError](err); ok {
-		if unfinished.Flags = flags; c.Command.Name == "check" {
+		unfinished.Flags = p.Scope().Flags()
+		if c.Command.Name == "check" {
 			unfinished.Command = "check" // its user still wants the comparison
 		}
 	}
@@ -164,7 +167,7 @@ func runAndPrint(c *cli.Context, p *project.Project, options runner.Options) err
 
 // printStored ends a command that stored a run and compares nothing.
 func printStored(c *cli.Context, result *runner.Result) (err error) {
-	say(c, "%s", report.RunSummary(result, sameSuite(c)))
+	say(c, "%s", report.RunSummary(result, scopeOf(c)))
 	if c.Bool("json") {
 		err = report.JSON(c.App.Writer, report.RunJSON(result))
 	} else {

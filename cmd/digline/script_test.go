@@ -21,6 +21,7 @@ var scriptPrograms = map[string]func(){"digline": main}
 var scriptCommands = map[string]func(ts *testscript.TestScript, negated bool, args []string){
 	"exits":   exits,
 	"capture": captureStdout,
+	"follow":  follow,
 	"replace": replaceInFile,
 }
 
@@ -31,7 +32,7 @@ func TestScripts(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	testscript.Run(t, testscript.Params{
+	testscript.RunT(checkingT{t}, testscript.Params{
 		Dir: "testdata/script", Cmds: scriptCommands, RequireExplicitExec: true,
 		Setup: func(env *testscript.Env) error {
 			for name, value := range map[string]string{

@@ -173,7 +173,7 @@ func (c trial) attempt(w workshop, mend func(), wrapper ...string) (succeeded bo
 	printed, err := command.CombinedOutput()
 	mend()
 	held := w.holdings()
-	if code := command.ProcessState.ExitCode(); !slices.Contains([]int{0, exitRefused, 137}, code) || held != c.after && (held != c.before || err == nil) {
+	if code := command.ProcessState.ExitCode(); !slices.Contains([]int{0, exitFault, 137}, code) || held != c.after && (held != c.before || err == nil) {
 		w.t.Fatalf("%v: %v leaves %+v, between %+v and %+v\n%s", wrapper, err, held, c.before, c.after, printed)
 	}
 	if c.args[0] == "migrate" && held == c.after {

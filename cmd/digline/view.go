@@ -17,12 +17,16 @@ import (
 func viewCommand() *cli.Command {
 	return &cli.Command{
 		Name: "view", Category: readCategory,
-		Usage:       "read results, history, decisions and evidence in a browser",
-		Description: "It serves every suite of the repository, unless a flag chooses one, on 127.0.0.1. The address that it prints admits one browser.",
+		Usage: "read results, history, decisions and evidence in a browser",
+		Description: "It serves every suite of the repository, unless a flag chooses one, on 127.0.0.1. " +
+			"The address that it prints admits one browser.",
 		Flags: suiteFlags(
 			&cli.IntFlag{Name: "port", Usage: "serve on `PORT`; 0 takes any that is free", Value: local.DefaultPort},
 			&cli.BoolFlag{Name: "allow-promote", Usage: "let the page promote a run"},
-			&cli.StringFlag{Name: "judge", Usage: "let the page ask `PROVIDER/MODEL` to review a change against its decisions"},
+			&cli.StringFlag{
+				Name:  "judge",
+				Usage: "let the page ask `PROVIDER/MODEL` to review a change against its decisions",
+			},
 			&cli.StringFlag{Name: "dir", Usage: "the `DIR` of decision records"},
 			&cli.BoolFlag{Name: "json", Usage: "print the address as JSON"}),
 		Action: view,
@@ -37,7 +41,8 @@ func view(c *cli.Context) (err error) {
 		}
 	}
 	if c.IsSet("dir") {
-		if options.DecisionDir, err = filepath.Abs(c.String("dir")); err != nil {
+		options.DecisionDir, err = filepath.Abs(c.String("dir"))
+		if err != nil {
 			return err
 		}
 	}
@@ -63,5 +68,8 @@ func servePages(c *cli.Context, pages http.Handler) error {
 		line = record.Compact(record.Object{"output_version": int64(report.OutputVersion), "url": line})
 	}
 	fmt.Fprintln(c.App.Writer, line)
+	if outputOf(c).failure != nil {
+		return nil // nobody could learn the address
+	}
 	return server.Serve(c.Context, pages, c.App.ErrWriter)
 }

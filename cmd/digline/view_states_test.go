@@ -111,7 +111,7 @@ func TestViewAndReportShowEveryState(t *testing.T) {
 	r.Commit("Edit the baseline by hand")
 	cases(kept, `"id": "paused", "vars": {"text": "edited again"}`)
 	shows(map[string][]string{
-		"":                            {"Nothing to judge", "cases.jsonl", "See the last run"},
+		"":                            {"Nothing to compare", "cases.jsonl", "See the last run"},
 		"/approvals":                  {"1 fault", "Edit the baseline by hand", "What it gave up", "The pinned policy.txt changed"},
 		"/runs/latest/case?id=paused": {"edited after this run"},
 	})

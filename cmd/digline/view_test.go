@@ -155,7 +155,7 @@ func viewDamage(t *testing.T, s *shop) {
 		"/":                          {"support fine", "unrun not run", "gone no suite file", "broken/suite.toml:1: not valid TOML", "support broken twin/suite.toml"},
 		supportPage + "/runs":        {"Files that were left out", "abc.json", "baseline signed by"},
 		supportPage + "/approvals":   {"support.jsonl:1", "in force"},
-		"/suites/unrun%2Fsuite.toml": {"Nothing to judge", "digline check --suite unrun/suite.toml"},
+		"/suites/unrun%2Fsuite.toml": {"Nothing to compare", "digline check --suite unrun/suite.toml"},
 		"/suites/.digline%2Fdefault%2Fbaselines%2Fgone.json/runs/baseline": {"This run is the baseline", "All scores 18"},
 	} {
 		holdsAll(t, at, wordsOf(user.Get(at).Body), wanted...)
@@ -199,7 +199,7 @@ func reportPages(t *testing.T, s *shop) {
 	s.Write(baseline, strings.Replace(approved, `"score": 0.9`, `"score": 0.8`, 1))
 	holdsAll(t, "the report of an edited baseline", wordsOf(digline(1, "report")), "no approval of it is on record")
 	s.Remove(baseline)
-	holdsAll(t, "the report without a baseline", wordsOf(digline(0, "report")), "Nobody has approved a reference yet", "Failing 1")
+	holdsAll(t, "the report without a baseline", wordsOf(digline(0, "report")), "Nobody has approved a baseline yet", "Failing 1")
 	s.Write(baseline, approved)
 }
 

@@ -5,10 +5,11 @@ import (
 	"errors"
 
 	"github.com/digline/digline-go/internal/approving/approve"
-	"github.com/digline/digline-go/internal/gating/gate"
+	"github.com/digline/digline-go/internal/gating/comparison"
 	"github.com/digline/digline-go/internal/measuring/project"
 	"github.com/digline/digline-go/internal/measuring/suite"
 	"github.com/digline/digline-go/internal/owner/names"
+	"github.com/digline/digline-go/internal/plumbing/remedy"
 	"github.com/digline/digline-go/ledger"
 	"github.com/digline/digline-go/register"
 )
@@ -18,9 +19,8 @@ type Shown struct{ Run, Baseline string }
 
 // Proposal is the newest run of the files as they are, against the baseline.
 type Proposal struct {
-	*gate.Result
-	Shown   Shown
-	Signing approve.Signing
+	*comparison.Comparison
+	Shown Shown
 	// Suite has each case of the suite by its id.
 	Suite map[string]*suite.Case
 	// Approved says that the run is the baseline. By is then who approved it at
@@ -43,10 +43,10 @@ func (r *Review) Proposal() (*Proposal, error) {
 		return nil, err
 	}
 	defer p.Close()
-	return propose(p)
+	return propose(p, r.project.Scope())
 }
 
-func propose(p *project.Project) (*Proposal, error) {
+func propose(p *project.Project, scope remedy.Scope) (*Proposal, error) {
 	tree, err := p.Tree()
 	if err != nil {
 		return nil, err
@@ -55,8 +55,8 @@ func propose(p *project.Project) (*Proposal, error) {
 	if err != nil {
 		return nil, err
 	}
-	proposal := &Proposal{Result: result, Suite: casesByID(tree.Suite)}
-	if proposal.Signing, err = approve.SigningOf(p, result.Run); err != nil {
+	proposal := &Proposal{Suite: casesByID(tree.Suite)}
+	if proposal.Comparison, err = comparison.New(p, result, scope); err != nil {
 		return nil, err
 	}
 	if proposal.Shown.Run, err = result.Run.ContentDigest(); err != nil || result.Baseline == nil {
@@ -95,7 +95,7 @@ func (r *Review) Approve(ctx context.Context, shown Shown, pins []string) error 
 		return err
 	}
 	defer p.Close()
-	now, err := propose(p)
+	now, err := propose(p, r.project.Scope())
 	_, noRun := errors.AsType[*project.NoRunError](err)
 	switch {
 	case noRun:

@@ -6,8 +6,8 @@ import (
 
 	"github.com/google/jsonschema-go/jsonschema"
 
-	"github.com/digline/digline-go/internal/approving/approve"
 	"github.com/digline/digline-go/internal/frontend/report"
+	"github.com/digline/digline-go/internal/gating/comparison"
 	"github.com/digline/digline-go/internal/gating/gate"
 	"github.com/digline/digline-go/internal/measuring/project"
 	"github.com/digline/digline-go/internal/upkeep/history"
@@ -40,12 +40,9 @@ func comparisonOf(call suiteCall, in comparisonInput) (*report.Comparison, error
 	if err != nil {
 		return nil, err
 	}
-	signing, err := approve.SigningOf(call.Project, result.Run)
-	if err != nil {
-		return nil, err
-	}
+	compared, err := comparison.New(call.Project, result, call.scope)
 	withhold(result)
-	return &report.Comparison{Result: result, Signature: signing.String(), Flags: call.flags, ChangedInputs: call.ChangedInputs(result)}, nil
+	return &report.Comparison{Comparison: compared}, err
 }
 
 type compareInput struct {
@@ -76,7 +73,7 @@ func compare(call suiteCall, in compareInput) (*compareReply, error) {
 	}
 	c, err := comparisonOf(call, in.comparisonInput)
 	if none, ok := errors.AsType[*project.NoRunError](err); ok {
-		none.Flags = call.flags
+		none.Flags = call.scope.Flags()
 		_, document := report.NoRun(call.Store.Suite, none)
 		return &compareReply{ComparisonJSON: *document}, nil
 	} else if err != nil {
@@ -105,7 +102,7 @@ type explainReply struct {
 func explain(call suiteCall, in comparisonInput) (*explainReply, error) {
 	c, err := comparisonOf(call, in)
 	if none, ok := errors.AsType[*project.NoRunError](err); ok {
-		none.Flags = call.flags
+		none.Flags = call.scope.Flags()
 		return &explainReply{ExplanationJSON: *report.NoExplanation(call.Store.Suite, none)}, nil
 	} else if err != nil {
 		return nil, err

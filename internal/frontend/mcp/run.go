@@ -70,7 +70,7 @@ func (s *server) run(call suiteCall, in runInput) (*storedReply, error) {
 	defer job.Close()
 	if calls := job.Plan.TargetCalls + job.Plan.JudgeCalls; in.AcknowledgeCalls == nil || *in.AcknowledgeCalls != calls {
 		return nil, refusef("nothing was called. %sto make these %s, call run again with acknowledge_calls = %d",
-			report.PlanText(&job.Plan, ""), words.Count(calls, "call"), calls)
+			report.PlanText(&job.Plan, call.scope), words.Count(calls, "call"), calls)
 	}
 	job.Progress = call.progress(job.Plan.Cases)
 	result, err := job.Execute(call.ctx)
@@ -118,5 +118,5 @@ func (call suiteCall) whyStopped(err error, plan *runner.Plan) error {
 	if kept {
 		message, command = message+"; the answers so far are kept", "run --resume "+unfinished.Key
 	}
-	return refusef("%s; a person can see the cause and go on by typing `digline %s%s`", message, command, call.flags)
+	return refusef("%s; a person can see the cause and go on by typing `digline %s%s`", message, command, call.scope.Flags())
 }

@@ -14,7 +14,7 @@ import (
 	"github.com/digline/digline-go/gitstore/repo"
 	"github.com/digline/digline-go/internal/gating/enforce"
 	"github.com/digline/digline-go/internal/measuring/project"
-	"github.com/digline/digline-go/internal/plumbing/words"
+	"github.com/digline/digline-go/internal/plumbing/remedy"
 )
 
 // suiteInput is the argument that every tool about a suite has.
@@ -27,14 +27,14 @@ func (in suiteInput) suite() string { return in.Suite }
 // addForSuite adds a tool that works on one suite, which is opened afresh for each call.
 func addForSuite[In interface{ suite() string }, Out any](s *server, t tool, handle func(suiteCall, In) (*Out, error)) {
 	add(s, t, func(ctx context.Context, request *sdk.CallToolRequest, in In) (*Out, error) {
-		p, flags, err := s.open(cmp.Or(in.suite(), s.options.Suite))
+		p, scope, err := s.openInScope(cmp.Or(in.suite(), s.options.Suite))
 		if err != nil {
 			return nil, err
 		}
 		defer p.Close()
-		out, err := handle(suiteCall{p, ctx, request, flags}, in)
+		out, err := handle(suiteCall{p, ctx, request, scope}, in)
 		if err != nil {
-			return nil, suiteError{err, flags, straysOf(p.Store)}
+			return nil, suiteError{err, scope.Flags(), straysOf(p.Store)}
 		}
 		return out, nil
 	})
@@ -45,32 +45,37 @@ type suiteCall struct {
 	*project.Project
 	ctx     context.Context
 	request *sdk.CallToolRequest
-	// flags is what a command typed in the server's root needs to reach the suite.
-	flags string
+	// scope is what a command typed in the server's root needs to reach the suite.
+	scope remedy.Scope
 }
 
 // open opens the suite that a call names, or the usual one when name is empty.
 // One refusal covers "outside" and "absent", so that it tells nothing about the rest of the disk.
-func (s *server) open(name string) (p *project.Project, flags string, err error) {
+func (s *server) open(name string) (*project.Project, string, error) {
+	p, scope, err := s.openInScope(name)
+	return p, scope.Flags(), err
+}
+
+func (s *server) openInScope(name string) (p *project.Project, scope remedy.Scope, err error) {
 	options := s.options
 	if file, ok := s.suiteFile(cmp.Or(name, project.DefaultSuiteFile)); ok {
-		options.Suite, flags = file, s.flagsFor(file)
+		options.Suite, scope = file, s.scopeOf(file)
 		if p, err = project.Open(options); err != nil {
-			return nil, "", suiteError{err, flags, nil}
+			return nil, scope, suiteError{err, scope.Flags(), nil}
 		}
-		return p, flags, nil
+		return p, scope, nil
 	}
 	files, projected := s.served()
 	chosen := slices.DeleteFunc(slices.Clone(projected), func(kept project.Options) bool { return name != "" && name != kept.Suite })
 	switch {
 	case len(chosen) > 1 && name != "":
-		return nil, "", refusef("several tenants or stores have a suite %q: start the server with --tenant or --root", name)
+		return nil, scope, refusef("several tenants or stores have a suite %q: start the server with --tenant or --root", name)
 	case len(chosen) == 1 && (name != "" || files == nil):
-		flags = " --suite " + words.ShellWord(chosen[0].Suite)
+		scope.Suite = chosen[0].Suite
 		if p, err = project.Open(chosen[0]); err != nil {
-			return nil, "", suiteError{err, flags, nil}
+			return nil, scope, suiteError{err, scope.Flags(), nil}
 		} else if p.KeptElsewhere() { // a file of the same name would come first
-			return p, flags, nil
+			return p, scope, nil
 		}
 		_ = p.Close()
 	}
@@ -81,7 +86,7 @@ func (s *server) open(name string) (p *project.Project, flags string, err error)
 	if files != nil {
 		advice = "give as suite one of " + strings.Join(files, ", ")
 	}
-	return nil, "", refusef("there is no suite file %q under the server's root: %s", cmp.Or(name, project.DefaultSuiteFile), advice)
+	return nil, scope, refusef("there is no suite file %q under the server's root: %s", cmp.Or(name, project.DefaultSuiteFile), advice)
 }
 
 // served lists the suite files under the root, and the suites of which only projections are there.
@@ -110,11 +115,11 @@ func (s *server) served() (files []string, projected []project.Options) {
 	return files, projected
 }
 
-func (s *server) flagsFor(file string) string {
+func (s *server) scopeOf(file string) remedy.Scope {
 	if below, _ := filepath.Rel(s.root, file); below != project.DefaultSuiteFile { // suiteFile kept it under the root
-		return " --suite " + words.ShellWord(filepath.ToSlash(below))
+		return remedy.Scope{Suite: filepath.ToSlash(below)}
 	}
-	return ""
+	return remedy.Scope{}
 }
 
 // suiteFile gives the place of a suite's file, if it is under the root once links are followed.

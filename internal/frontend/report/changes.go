@@ -31,7 +31,8 @@ func (c *Comparison) errors() []Item {
 		items = append(items, item)
 	}
 	slices.SortStableFunc(items, func(a, b Item) int { return len(b.Cases) - len(a.Cases) })
-	for _, row := range c.Select(func(row *gate.Row) bool { return row.Outcome == gate.Errored && row.After.Score != nil }) {
+	uncompared := func(row *gate.Row) bool { return row.Outcome == gate.Errored && row.After.Score != nil }
+	for _, row := range c.Select(uncompared) {
 		item := c.item(row.CaseID, row.After)
 		item.Text = "the baseline holds no score to compare with"
 		if row.Scored() {
@@ -50,14 +51,18 @@ func (c *Comparison) brokenPins() []Item {
 	return items
 }
 
-func (c *Comparison) ruleChanges(wanted func(gate.RuleChange) bool) []Item {
-	var items []Item
+func (c *Comparison) editedChecks() (items []Item) {
 	for _, rule := range c.Rules {
-		switch {
-		case !wanted(rule):
-		case rule.Unpaired:
+		if rule.Unpaired && rule.Change == gate.Removed {
 			items = append(items, Item{Text: "check " + rule.Assertion + " asks something else than in the baseline"})
-		default:
+		}
+	}
+	return items
+}
+
+func (c *Comparison) stricterRules() (items []Item) {
+	for _, rule := range c.Rules {
+		if !rule.Unpaired && rule.Direction == gate.Tightened {
 			items = append(items, Item{Text: rule.Describe()})
 		}
 	}
@@ -85,12 +90,13 @@ func (c *Comparison) otherInputs() []Item {
 		return nil
 	}
 	return Sentences(slices.DeleteFunc(slices.Clone(c.ChangedInputs), func(file string) bool {
-		return slices.ContainsFunc(c.Artifacts, func(a gate.ArtifactChange) bool { return strings.HasSuffix("/"+file, "/"+a.Path) })
+		isFile := func(a gate.ArtifactChange) bool { return strings.HasSuffix("/"+file, "/"+a.Path) }
+		return slices.ContainsFunc(c.Artifacts, isFile)
 	})...)
 }
 
 func settings(party string, changes []gate.ConfigChange) []Item {
-	spell := func(value any) string {
+	format := func(value any) string {
 		if value == nil {
 			return "not set"
 		}
@@ -105,7 +111,7 @@ func settings(party string, changes []gate.ConfigChange) []Item {
 		if change.Field != party {
 			field += " " + change.Field
 		}
-		items = append(items, Item{Text: fmt.Sprintf("%s: %s → %s", field, spell(change.Before), spell(change.After))})
+		items = append(items, Item{Text: fmt.Sprintf("%s: %s → %s", field, format(change.Before), format(change.After))})
 	}
 	return items
 }

@@ -4,66 +4,65 @@ import (
 	"fmt"
 	"strconv"
 
+	"github.com/digline/digline-go/internal/gating/comparison"
 	"github.com/digline/digline-go/internal/gating/gate"
 	"github.com/digline/digline-go/record"
 )
 
-// Comparison is the gate's result with what the repository adds to it.
+// Comparison lays out a comparison in each format.
 type Comparison struct {
-	*gate.Result
-	// Signature says whether a commit holds the run's inputs. It may be empty.
-	Signature string
-	// ChangedInputs lists the inputs that differ from the baseline's, if that is known.
-	ChangedInputs []string
+	*comparison.Comparison
 	// Reasons lets through the reasons that may quote an answer.
 	Reasons bool
-	// Flags is what a suggested command needs to reach the same suite, with a leading space.
-	Flags string
-	// Resumable says that the run's journal was kept, to ask again for what has no answer.
-	Resumable bool
-	// Against is the git revision that the baseline was taken from, if one was named.
-	Against string
 	// Place, unless nil, says where a case is written.
 	Place func(caseID string) (file string, line int)
 }
 
+// Findings lays out what the gate alone found, such as between two baselines.
+func Findings(result *gate.Result) *Comparison {
+	return &Comparison{Comparison: &comparison.Comparison{Result: result}}
+}
+
 // Outline lays the comparison out, the gravest findings first.
 func (c *Comparison) Outline() *Outline {
-	o := &Outline{Title: c.Run.Suite, Exit: c.Exit(), Headline: c.Sentence(), Run: c.Run, Advice: append(c.advice(), c.noiseAdvice()...)}
-	o.File = c.Run.Provenance.SuitePath
-	o.Add("Got worse", Worse, c.rows(func(row *gate.Row) bool { return row.Gates() && !row.Canary }))
+	o := &Outline{
+		Title: c.Run.Suite, Exit: c.Exit(), Headline: c.Sentence(), Advice: c.Advice(), Facts: c.facts(),
+		Run: c.Run, File: c.Run.Provenance.SuitePath,
+	}
+	o.Add("Got worse", Worse, c.rowsIn(gate.StateWorse))
 	o.Add("Worse across cases", Worse, itemsOf(c.Drifted(), checkNoiseItem))
-	o.Add("Canaries that moved", Worse, c.rows(func(row *gate.Row) bool { return row.Gates() && row.Canary }))
+	o.Add("Canaries that moved", Worse, c.rowsIn(gate.StateCanaryMoved))
 	o.Add("The judge contradicts a review", Worse, append(c.findings(c.PassedNo), c.findings(c.FailedYes)...))
 	o.Add("Could not be judged", Blocking, c.errors())
-	o.Add("Looks worse, and lacks extra samples", Blocking, c.rows(func(row *gate.Row) bool { return row.Undersampled }))
+	o.Add("Looks worse, and lacks extra samples", Blocking, c.rowsIn(gate.StateUndersampled))
 	o.Add("Outside the calibration band", Blocking, c.findings(c.OutOfBand))
 	o.Add("Pins", Blocking, c.brokenPins())
-	o.Add("Edited checks", Blocking, c.ruleChanges(func(rule gate.RuleChange) bool { return rule.Unpaired && rule.Change == gate.Removed }))
+	o.Add("Edited checks", Blocking, c.editedChecks())
 	o.Add("Weakened", Blocking, itemsOf(c.Weakenings, func(w gate.Weakening) Item { return Item{Text: w.Text} }))
 	c.addNoise(o)
 	o.Add("Scores that leave out samples", Neutral, c.rows(c.Thinned))
 	o.Add("Evidence that changed", Neutral, c.evidence())
 	o.Add("Files under test that changed", Neutral, artifacts(c.Artifacts))
 	o.Add("Other inputs that changed", Neutral, c.otherInputs())
-	o.Add("Settings that changed", Neutral, append(settings("target", c.TargetConfig), settings("judge", c.JudgeConfig)...))
-	o.Add("Stricter rules", Neutral, c.ruleChanges(func(rule gate.RuleChange) bool { return rule.Direction == gate.Tightened && !rule.Unpaired }))
-	o.Add("Aggregates that count other cases than before", Neutral, c.rows(func(row *gate.Row) bool { return row.DenominatorMoved }))
+	changedSettings := append(settings("target", c.TargetConfig), settings("judge", c.JudgeConfig)...)
+	o.Add("Settings that changed", Neutral, changedSettings)
+	o.Add("Stricter rules", Neutral, c.stricterRules())
+	recounted := c.rows(func(row *gate.Row) bool { return row.DenominatorMoved })
+	o.Add("Aggregates that count other cases than before", Neutral, recounted)
 	if c.Baseline == nil {
 		o.Add("Failing", Neutral, c.findings(c.Failing()))
 	}
 	o.Add("New and failing", Neutral, c.rows(func(row *gate.Row) bool {
-		return row.Outcome == gate.New && row.Counted() && row.After.Status == record.Fail
+		return row.State() == gate.StateNew && row.Counted() && row.Fails()
 	}))
-	o.Add("Improved", Good, c.rows(func(row *gate.Row) bool { return row.Outcome == gate.Improved && row.Counted() && !row.Canary }))
-	o.Facts = c.facts()
+	o.Add("Improved", Good, c.rowsIn(gate.StateImproved))
 	return o
 }
 
 func (c *Comparison) facts() []Fact {
 	run := c.Run.Key()
-	if c.Signature != "" {
-		run += " (" + c.Signature + ")"
+	if c.Signing.State != "" {
+		run += " (" + c.Signing.String() + ")"
 	}
 	facts := []Fact{{"cases", tallied(c.Run.Tally())}, {"run", run}}
 	if c.Baseline != nil {
@@ -83,39 +82,8 @@ func tallied(tally record.Tally) string {
 	return text
 }
 
-func (c *Comparison) advice() []string {
-	command := func(name string) string { return "`digline " + name + c.Flags + "`" }
-	switch {
-	case c.Run.Projected && c.Exit() != gate.Fine:
-		return []string{"only the data owner can approve this, and `digline names TOKEN` at their side says what a token stands for"}
-	case c.Run.Projected:
-		return nil
-	case c.Resumable && (len(c.Errors) > 0 || !c.Worse() && c.Counts.Errored > 0):
-		return []string{ResumeAdvice("check", c.Run, c.Flags), "if a file must be mended first, type " + command("check") + " instead"}
-	case len(c.Errors) > 0 || len(c.OutOfBand) > 0 || c.NothingJudged:
-		return []string{"mend what could not be judged, then type " + command("check")}
-	case c.Run.IsPartial():
-		return []string{"only a whole run can pass the gate: type " + command("check")}
-	case c.Counts.Undersampled > 0 && !c.Worse():
-		return []string{c.extraSamplesAdvice()}
-	case c.Run.RejudgedFrom != "":
-		return nil
-	case c.Run.HasProvenance() && c.Run.InputsDigest() == "":
-		return []string{"inputs changed during this run, so it cannot be promoted: have git ignore what the application writes, then type " + command("check")}
-	case c.Baseline == nil:
-		return []string{"to approve these results as the baseline, type " + command("promote") + " and commit"}
-	case c.Counts.Errored > 0 && c.Noise != nil && !c.Worse():
-		return []string{"mend what could not be judged, then type " + command("check")}
-	case c.Exit() != gate.Fine:
-		return []string{"if this is intended, approve it: type " + command("promote") + " and commit"}
-	case len(c.Cases.Added) > 0:
-		return []string{"a promotion is owed: new cases gate nothing until you type " + command("promote") + " and commit"}
-	case c.Counts.NewChecks > 0:
-		return []string{"a promotion is owed: new checks gate nothing until you type " + command("promote") + " and commit"}
-	case c.Counts.Improved > 0:
-		return []string{"to hold on to what improved, type " + command("promote") + " and commit"}
-	}
-	return nil
+func (c *Comparison) rowsIn(state gate.State) []Item {
+	return c.rows(func(row *gate.Row) bool { return row.State() == state })
 }
 
 func (c *Comparison) rows(wanted func(*gate.Row) bool) []Item {
@@ -170,7 +138,7 @@ func Movement(row *gate.Row) string {
 		sign = "+"
 	}
 	text := fmt.Sprintf("%s → %s (%s%s)", Score(row.Before.Score), Score(row.After.Score), sign, Score(&row.Delta))
-	if row.Flipped() && row.After.Status == record.Fail {
+	if row.Flipped() && row.Fails() {
 		text += ", now fails"
 	} else if row.Flipped() {
 		text += ", now passes"
@@ -181,7 +149,7 @@ func Movement(row *gate.Row) string {
 	return text
 }
 
-// Score spells a score with all the digits that the gate compares.
+// Score formats a score with all the digits that the gate compares.
 func Score(score *record.Float) string {
 	if score == nil {
 		return "error"

@@ -75,16 +75,21 @@ type countsJSON struct {
 func (c *Comparison) JSON(full bool) *ComparisonJSON {
 	n, run := c.Counts, c.Run
 	out := &ComparisonJSON{
-		OutputVersion: OutputVersion, Suite: run.Suite, ExitCode: c.Exit(), Worse: c.Worse(), UnjudgedCauses: c.Causes(),
-		Sentence: c.Sentence(), Note: strings.Join(append(c.advice(), c.noiseAdvice()...), "; "), Noise: c.noiseJSON(), RunKey: new(run.Key()), Signature: c.Signature,
+		OutputVersion: OutputVersion, Suite: run.Suite,
+		ExitCode: c.Exit(), Worse: c.Worse(), UnjudgedCauses: c.Causes(),
+		Sentence: c.Sentence(), Note: strings.Join(c.Advice(), "; "),
+		Noise: c.noiseJSON(), RunKey: new(run.Key()), Signature: c.Signing.String(),
 		Counts:   countsJSON{n.Regressed, n.Improved, n.Unchanged, n.New, n.Missing, n.Errored},
-		Unjudged: c.UnjudgedCases(), Suspended: run.Tally().Suspended, WithinNoise: n.WithinNoise, OnTheLine: n.OnTheLine,
+		Unjudged: c.UnjudgedCases(), Suspended: run.Tally().Suspended,
+		WithinNoise: n.WithinNoise, OnTheLine: n.OnTheLine,
 		DenominatorMoved: n.DenominatorMoved, Unpaired: n.Unpaired, Weakened: len(c.Weakenings),
 		Unreconciled: flagged(run, "unreconciled"), Misnamed: flagged(run, "misnamed"),
-		CasesAdded: len(c.Cases.Added), CasesAddedFailing: len(c.Cases.AddedFailing), CasesRemoved: len(c.Cases.Removed),
+		CasesAdded:        len(c.Cases.Added),
+		CasesAddedFailing: len(c.Cases.AddedFailing), CasesRemoved: len(c.Cases.Removed),
 		ReviewedPassedNo: len(c.PassedNo), ReviewedFailedYes: len(c.FailedYes),
-		PinnedUnchecked: len(c.Pins.Unchecked), PinnedUnreferenced: len(c.Pins.Unreferenced), PinnedWithdrawn: len(c.Pins.Withdrawn),
-		PinnedDrifted: len(c.Pins.Drifted) > 0, PinnedLost: len(c.Pins.Lost) > 0,
+		PinnedUnchecked: len(c.Pins.Unchecked), PinnedUnreferenced: len(c.Pins.Unreferenced),
+		PinnedWithdrawn: len(c.Pins.Withdrawn),
+		PinnedDrifted:   len(c.Pins.Drifted) > 0, PinnedLost: len(c.Pins.Lost) > 0,
 		ConfigChanged: c.ConfigChanged(), ArtifactsChanged: c.ArtifactsChanged(),
 		TargetConfigChanged: gate.AnyDiffers(c.TargetConfig), JudgeConfigChanged: gate.AnyDiffers(c.JudgeConfig),
 		ReasonsAvailable: !run.Redacted, Rejudged: run.RejudgedFrom != "", CanaryMoved: n.CanaryMoved > 0,
@@ -98,7 +103,8 @@ func (c *Comparison) JSON(full bool) *ComparisonJSON {
 	}
 	if c.Baseline != nil {
 		out.BaselineKey = new(c.Baseline.Key())
-		out.ReferenceUnreconciled, out.CasesExcluded = flagged(c.Baseline, "unreconciled"), len(c.Baseline.ExcludedAtPromotion)
+		out.ReferenceUnreconciled = flagged(c.Baseline, "unreconciled")
+		out.CasesExcluded = len(c.Baseline.ExcludedAtPromotion)
 	}
 	if full {
 		out.Detail = c.detail()
@@ -111,7 +117,8 @@ func flagged(run *record.Run, key string) int {
 	count := 0
 	for i := range run.Results {
 		for j := range run.Results[i].Verdicts {
-			if verdict := &run.Results[i].Verdicts[j]; verdict.Status == record.Error && verdict.Metadata.Object()[key] == true {
+			verdict := &run.Results[i].Verdicts[j]
+			if verdict.Status == record.Error && verdict.Metadata.Object()[key] == true {
 				count++
 			}
 		}
@@ -119,7 +126,7 @@ func flagged(run *record.Run, key string) int {
 	return count
 }
 
-// NoRun lays out a suite that had no run to judge, as an outline and as JSON.
+// NoRun lays out a suite that had no run to compare, as an outline and as JSON.
 func NoRun(suite string, cause error) (*Outline, *ComparisonJSON) {
 	lines := strings.Split(cause.Error(), "\n")
 	outline := &Outline{Title: suite, Exit: gate.Unjudged, Headline: lines[0], Advice: lines[1:]}

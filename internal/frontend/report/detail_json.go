@@ -85,13 +85,17 @@ type shapeJSON struct {
 func (c *Comparison) detail() *Detail {
 	d := &Detail{
 		Deltas: make([]Delta, len(c.Rows)), Weakenings: c.Weakenings, Shape: c.shape(), CasesChanged: c.Cases.Edited,
-		ArtifactDeltas: artifactsJSON(c.Artifacts), TargetConfigDeltas: settingsJSON(c.TargetConfig), JudgeConfigDeltas: settingsJSON(c.JudgeConfig),
+		ArtifactDeltas:     artifactsJSON(c.Artifacts),
+		TargetConfigDeltas: settingsJSON(c.TargetConfig), JudgeConfigDeltas: settingsJSON(c.JudgeConfig),
 	}
 	for i := range c.Rows {
 		d.Deltas[i] = c.Delta(&c.Rows[i])
 	}
 	for _, r := range c.Rules {
-		d.SuiteDeltas = append(d.SuiteDeltas, ruleJSON{r.Assertion, r.AssertionID, scope(r.Aggregate), r.Change, r.Direction, r.Field, r.Before, r.After, r.Expansion})
+		d.SuiteDeltas = append(d.SuiteDeltas, ruleJSON{
+			r.Assertion, r.AssertionID, scope(r.Aggregate),
+			r.Change, r.Direction, r.Field, r.Before, r.After, r.Expansion,
+		})
 	}
 	return d
 }
@@ -100,7 +104,8 @@ func (c *Comparison) detail() *Detail {
 func (c *Comparison) Delta(row *gate.Row) Delta {
 	delta := Delta{
 		CaseID: row.CaseID, Scope: scope(row.CaseID == ""), Assertion: row.Verdict().Assertion, Outcome: row.Outcome,
-		WithinNoise: row.WithinNoise, Undecided: row.Undecided, Canary: row.Canary, Calibration: row.Calibration, Reviewed: row.Reviewed, Recalled: row.Recalled, DenominatorMoved: row.DenominatorMoved,
+		WithinNoise: row.WithinNoise, Undecided: row.Undecided, DenominatorMoved: row.DenominatorMoved,
+		Canary: row.Canary, Calibration: row.Calibration, Reviewed: row.Reviewed, Recalled: row.Recalled,
 	}
 	delta.Before, delta.BeforeInterval = measured(row.Before)
 	if row.After != nil {
@@ -113,7 +118,8 @@ func (c *Comparison) Delta(row *gate.Row) Delta {
 		delta.Delta = &row.Delta
 	}
 	if floor := row.Floor; floor != nil {
-		delta.NoiseMin, delta.NoiseMax, delta.NoiseSamples, delta.NoiseJudged = &floor.Min, &floor.Max, len(row.Before.Samples), true
+		delta.NoiseMin, delta.NoiseMax = &floor.Min, &floor.Max
+		delta.NoiseSamples, delta.NoiseJudged = len(row.Before.Samples), true
 		if floor.Width > 0 {
 			delta.NoiseWidth, delta.NoiseSD = &floor.Width, &floor.Deviation
 		}

@@ -18,8 +18,10 @@ func (c *Comparison) Explained() *Outline {
 	o := c.Outline()
 	o.Advice = nil
 	held := func(row *gate.Row) bool { return row.Outcome == gate.Unchanged && row.Counted() }
-	o.Add("Still failing", Neutral, c.rows(func(row *gate.Row) bool { return held(row) && row.After.Status == record.Fail }))
-	o.Add("Moved too little to count", Neutral, c.rows(func(row *gate.Row) bool { return held(row) && row.Delta != 0 && row.After.Status == record.Pass }))
+	o.Add("Still failing", Neutral, c.rows(func(row *gate.Row) bool { return held(row) && row.Fails() }))
+	o.Add("Moved too little to count", Neutral, c.rows(func(row *gate.Row) bool {
+		return held(row) && row.Delta != 0 && row.After.Status == record.Pass
+	}))
 	var suspended []Item
 	for i := range c.Run.Results {
 		if result := &c.Run.Results[i]; result.Suspended {
@@ -27,8 +29,12 @@ func (c *Comparison) Explained() *Outline {
 		}
 	}
 	o.Add("Suspended", Neutral, suspended)
-	o.Add("New cases", Neutral, itemsOf(c.Cases.Added, func(id string) Item { return Item{Cases: []string{id}, Text: "not judged in the baseline"} }))
-	o.Add(aggregatesTitle, Neutral, itemsOf(c.Run.Aggregate, func(v record.Verdict) Item { return Item{Check: v.Assertion, Text: standing(&v)} }))
+	o.Add("New cases", Neutral, itemsOf(c.Cases.Added, func(id string) Item {
+		return Item{Cases: []string{id}, Text: "not judged in the baseline"}
+	}))
+	o.Add(aggregatesTitle, Neutral, itemsOf(c.Run.Aggregate, func(v record.Verdict) Item {
+		return Item{Check: v.Assertion, Text: standing(&v)}
+	}))
 
 	if c.Run.GitCommit != nil {
 		o.Facts = append(o.Facts, Fact{"commit", ShortCommit(*c.Run.GitCommit)})
@@ -84,7 +90,8 @@ var effects = map[Tone]string{Neutral: "none", Good: "better", Blocking: "unjudg
 func (c *Comparison) Explanation() *ExplanationJSON {
 	o := c.Explained()
 	out := &ExplanationJSON{
-		OutputVersion: OutputVersion, Suite: c.Run.Suite, Reading: "run", ExitCode: o.Exit, UnjudgedCauses: c.Causes(), Note: o.Headline, RunKey: new(c.Run.Key()),
+		OutputVersion: OutputVersion, Suite: c.Run.Suite, Reading: "run",
+		ExitCode: o.Exit, UnjudgedCauses: c.Causes(), Note: o.Headline, RunKey: new(c.Run.Key()),
 	}
 	if c.Baseline != nil {
 		out.Reading, out.BaselineKey = "comparison", new(c.Baseline.Key())
@@ -96,7 +103,10 @@ func (c *Comparison) Explanation() *ExplanationJSON {
 	for _, section := range o.Sections {
 		kind := kindOf(section.Title)
 		for _, item := range section.Items {
-			fact := FactJSON{Kind: kind, Effect: effects[section.Tone], CaseIDs: item.Cases, CaseCount: len(item.Cases), Assertion: item.Check, Text: item.Text}
+			fact := FactJSON{
+				Kind: kind, Effect: effects[section.Tone],
+				CaseIDs: item.Cases, CaseCount: len(item.Cases), Assertion: item.Check, Text: item.Text,
+			}
 			if item.Check != "" && len(item.Cases) <= 1 && section.Title != aggregatesTitle {
 				found := scores[scoreName{item.Subject(), item.Check}]
 				fact.Before, fact.After = found.before, found.after
@@ -140,7 +150,8 @@ func (c *Comparison) scoresByName() map[scoreName]scorePair {
 func NoExplanation(suite string, cause error) *ExplanationJSON {
 	_, none := NoRun(suite, cause)
 	return &ExplanationJSON{
-		OutputVersion: OutputVersion, Suite: suite, Reading: "none", ExitCode: none.ExitCode, UnjudgedCauses: none.UnjudgedCauses, Note: none.Sentence + "; " + none.Note,
+		OutputVersion: OutputVersion, Suite: suite, Reading: "none",
+		ExitCode: none.ExitCode, UnjudgedCauses: none.UnjudgedCauses, Note: none.Sentence + "; " + none.Note,
 	}
 }
 

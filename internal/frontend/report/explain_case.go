@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/digline/digline-go/internal/gating/gate"
+	"github.com/digline/digline-go/internal/plumbing/remedy"
 	"github.com/digline/digline-go/internal/plumbing/words"
 	"github.com/digline/digline-go/internal/upkeep/history"
 	"github.com/digline/digline-go/record"
@@ -35,7 +36,8 @@ type CaseJSON struct {
 // CaseJSON gives one case.
 func (c *Comparison) CaseJSON(s *history.Story) *CaseJSON {
 	out := &CaseJSON{
-		OutputVersion: OutputVersion, Suite: c.Run.Suite, Reading: "case", ExitCode: c.Exit(), Note: c.Sentence(), RunKey: c.Run.Key(),
+		OutputVersion: OutputVersion, Suite: c.Run.Suite, Reading: "case",
+		ExitCode: c.Exit(), Note: c.Sentence(), RunKey: c.Run.Key(),
 		CaseID: s.ID, Suspended: s.Now != nil && s.Now.Suspended, Recalled: s.Now != nil && s.Now.Recalled,
 	}
 	if c.Baseline != nil {
@@ -57,6 +59,15 @@ func responsesOf(c *record.Case) []record.Response {
 	return c.Responses
 }
 
+const notRecorded = "not recorded: set record_responses = true under [suite], then type %s"
+
+// stateTones is Neutral for the states that it lacks.
+var stateTones = map[gate.State]Tone{
+	gate.StateWorse: Worse, gate.StateCanaryMoved: Worse,
+	gate.StateErrored: Blocking, gate.StateUndersampled: Blocking,
+	gate.StateImproved: Good,
+}
+
 // Case prints one case in full, then the verdict on the whole run.
 func (t Terminal) Case(w io.Writer, c *Comparison, s *history.Story) error {
 	o := &Outline{Title: c.Run.Suite, Exit: c.Exit(), Headline: c.Sentence(), Facts: c.facts()}
@@ -67,21 +78,13 @@ func (t Terminal) Case(w io.Writer, c *Comparison, s *history.Story) error {
 	o.Add("Answer in the baseline's run", Neutral, answerItems(responsesOf(s.Before)))
 	answers := answerItems(responsesOf(s.Now))
 	if answers == nil && s.Now != nil && !s.Now.Suspended && s.Now.ErrorKind == "" {
-		answers = Sentences("not recorded: set record_responses = true under [suite], then type `digline check" + c.Flags + "`")
+		answers = Sentences(c.Scope.Sprintf(notRecorded, remedy.Check))
 	}
 	o.Add("Answer", Neutral, answers)
 	byTone := map[Tone][]Item{}
 	for _, row := range s.Rows {
-		tone := Neutral
-		switch {
-		case row.Gates():
-			tone = Worse
-		case row.After != nil && row.After.Status == record.Error || row.Outcome == gate.Errored || row.Undersampled:
-			tone = Blocking
-		case row.Outcome == gate.Improved:
-			tone = Good
-		}
-		byTone[tone] = append(byTone[tone], storyItem(row, s.ReasonBefore(row)))
+		tone := stateTones[row.State()]
+		byTone[tone] = append(byTone[tone], scoreItem(row, s.ReasonBefore(row)))
 	}
 	o.Add("Checks that make the run worse", Worse, byTone[Worse])
 	o.Add("Checks that could not be judged", Blocking, byTone[Blocking])
@@ -91,7 +94,7 @@ func (t Terminal) Case(w io.Writer, c *Comparison, s *history.Story) error {
 	return t.Write(w, o)
 }
 
-// ValueText spells one of a case's values: text as it is, and anything else as JSON on one line.
+// ValueText formats one of a case's values: text as it is, and anything else as JSON on one line.
 func ValueText(value any) string {
 	if text, isText := value.(string); isText {
 		return text
@@ -109,7 +112,8 @@ func caseAsWritten(s *history.Story) (items []Item) {
 		quote("suspended", s.Now.SuspendedReason)
 	}
 	if s.Now != nil && s.Now.Recalled {
-		items = append(items, Item{Text: "a recalled case: its expected was written at review, so it gates and enters no aggregate"})
+		items = append(items, Item{Text: "a recalled case: its expected was written at review, " +
+			"so it gates and enters no aggregate"})
 	}
 	c := s.Written
 	if c == nil {
@@ -175,7 +179,7 @@ func answerItems(responses []record.Response) (items []Item) {
 
 func orEmpty(text *string) string { return *cmp.Or(text, new("")) }
 
-func storyItem(row *gate.Row, reasonBefore string) Item {
+func scoreItem(row *gate.Row, reasonBefore string) Item {
 	verdict := row.Verdict()
 	item := Item{Check: verdict.Assertion, Text: standing(verdict)}
 	switch {

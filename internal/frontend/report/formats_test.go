@@ -40,7 +40,7 @@ func drop(t interface{ Fatal(...any) }, check, reason, prompt string, ids ...str
 	if err != nil {
 		t.Fatal(err)
 	}
-	return &Comparison{Result: result, Reasons: true}
+	return &Comparison{Comparison: Findings(result).Comparison, Reasons: true}
 }
 
 func rendered(t interface{ Fatal(...any) }, write func(io.Writer, ...*Outline) error, outlines ...*Outline) string {

@@ -10,6 +10,7 @@ import (
 	"github.com/digline/digline-go/internal/gating/enforce"
 	"github.com/digline/digline-go/internal/gating/gate"
 	"github.com/digline/digline-go/internal/knowledge/evidence"
+	"github.com/digline/digline-go/internal/plumbing/remedy"
 	"github.com/digline/digline-go/internal/plumbing/words"
 )
 
@@ -55,7 +56,12 @@ func AdviseFromTop(outlines []*Outline, wayUp string) {
 }
 
 func comparisonOf(s *enforce.Suite, reasons bool) *Comparison {
-	return &Comparison{Result: s.Comparison, ChangedInputs: s.Changed, Reasons: reasons, Flags: s.Flags, Resumable: s.Resumable, Place: s.Place}
+	c, scope := Findings(s.Comparison), remedy.Scope{}
+	if s.Flags != "" {
+		scope.Suite = s.Path
+	}
+	c.ChangedInputs, c.Scope, c.Resumable, c.Reasons, c.Place = s.Changed, scope, s.Resumable, reasons, s.Place
+	return c
 }
 
 func suiteOutline(result *enforce.Result, s *enforce.Suite, reasons bool) *Outline {

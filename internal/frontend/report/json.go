@@ -12,7 +12,8 @@ const OutputVersion = 6
 
 // JSON writes a value as every --json does.
 func JSON(w io.Writer, value any) error {
-	if err := json.MarshalWrite(w, value, json.Deterministic(true), jsontext.WithIndent("  "), jsontext.AllowInvalidUTF8(true)); err != nil {
+	options := json.JoinOptions(json.Deterministic(true), jsontext.WithIndent("  "), jsontext.AllowInvalidUTF8(true))
+	if err := json.MarshalWrite(w, value, options); err != nil {
 		return err
 	}
 	_, err := io.WriteString(w, "\n")

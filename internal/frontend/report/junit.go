@@ -48,7 +48,8 @@ type junitProblem struct {
 func JUnit(w io.Writer, outlines ...*Outline) error {
 	all := junitReport{junitCounts: junitCounts{Name: "digline"}}
 	for _, o := range outlines {
-		suite := junitSuite{junitCounts: junitCounts{Name: o.Title}, Cases: slices.Concat(junitCases(o), junitSkipped(o), []junitCase{junitGate(o)})}
+		tests := slices.Concat(junitCases(o), junitSkipped(o), []junitCase{junitGate(o)})
+		suite := junitSuite{junitCounts: junitCounts{Name: o.Title}, Cases: tests}
 		for i := range suite.Cases {
 			suite.count(&suite.Cases[i])
 			all.count(&suite.Cases[i])
@@ -111,7 +112,8 @@ func junitSkipped(o *Outline) (tests []junitCase) {
 			continue
 		}
 		for _, item := range section.Items {
-			tests = append(tests, junitCase{Name: cmp.Or(item.File, item.Text), Class: o.Title, Skipped: &junitProblem{Message: item.Text}})
+			why := &junitProblem{Message: item.Text}
+			tests = append(tests, junitCase{Name: cmp.Or(item.File, item.Text), Class: o.Title, Skipped: why})
 		}
 	}
 	return tests

@@ -46,7 +46,7 @@ func (l *RunList) JSON() *RunListJSON {
 		out.BaselineKey = &l.BaselineKey
 	}
 	for i, run := range l.Runs {
-		out.Runs = append(out.Runs, listedRunJSON{Summary: run, Baseline: run.Key == l.BaselineKey, Signature: l.signing(i)})
+		out.Runs = append(out.Runs, listedRunJSON{run, run.Key == l.BaselineKey, l.signing(i)})
 	}
 	return out
 }
@@ -60,7 +60,8 @@ func (t Terminal) List(w io.Writer, l *RunList) error {
 	fmt.Fprintln(table, "RUN\tCOMMIT\tCASES\tNOTES")
 	for i := range l.Runs {
 		run := &l.Runs[i]
-		fmt.Fprintf(table, "%s\t%s\t%s\t%s\n", run.Key, ShortCommit(run.GitCommit), tallied(run.Tally), strings.Join(l.notes(run, l.signing(i)), ", "))
+		notes := strings.Join(l.notes(run, l.signing(i)), ", ")
+		fmt.Fprintf(table, "%s\t%s\t%s\t%s\n", run.Key, ShortCommit(run.GitCommit), tallied(run.Tally), notes)
 	}
 	return table.Flush()
 }

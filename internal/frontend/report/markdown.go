@@ -27,7 +27,8 @@ func Markdown(w io.Writer, outlines ...*Outline) error {
 	var comment string
 	for _, limit := range []int{50, 20, 5, 1, 0} {
 		var whole bool
-		if comment, whole = markdownComment(outlines, limit); whole {
+		comment, whole = markdownComment(outlines, limit)
+		if whole {
 			break
 		}
 	}
@@ -49,7 +50,8 @@ func markdownComment(outlines []*Outline, limit int) (comment string, whole bool
 
 func markdownOutline(o *Outline) string {
 	var text strings.Builder
-	fmt.Fprintf(&text, "\n## %s %s: %s\n\n**Result:** %s\n", toneEmoji[o.Tone()], MarkdownText(o.Title), o.Verdict(), MarkdownText(o.Headline))
+	fmt.Fprintf(&text, "\n## %s %s: %s\n\n", toneEmoji[o.Tone()], MarkdownText(o.Title), o.Verdict())
+	fmt.Fprintf(&text, "**Result:** %s\n", MarkdownText(o.Headline))
 	for i := range o.Sections {
 		section := &o.Sections[i]
 		fmt.Fprintf(&text, "\n### %s (%d)\n\n", MarkdownText(section.Title), len(section.Items)+section.Omitted)
@@ -87,7 +89,10 @@ func markdownTable(text *strings.Builder, items []Item) {
 	text.WriteString("| Case | Check | Result | Reason |\n|---|---|---|---|\n")
 	for i := range items {
 		item := &items[i]
-		for _, cell := range []string{MarkdownCode(item.Subject()), MarkdownCode(item.Check), MarkdownText(item.Text), MarkdownText(item.Reason)} {
+		cells := []string{
+			MarkdownCode(item.Subject()), MarkdownCode(item.Check), MarkdownText(item.Text), MarkdownText(item.Reason),
+		}
+		for _, cell := range cells {
 			fmt.Fprintf(text, "| %s ", strings.ReplaceAll(cell, "|", `\|`))
 		}
 		text.WriteString("|\n")
@@ -111,13 +116,15 @@ func markdownList(text *strings.Builder, items []Item) {
 			fmt.Fprintf(&diff, "  %s\n", words.Line(strings.ReplaceAll(line.String(), "\t", "    ")))
 		}
 		fence := "``" + fenceFor(diff.String())
-		fmt.Fprintf(text, "  <details><summary>diff</summary>\n\n  %sdiff\n%s  %s\n\n  </details>\n", fence, diff.String(), fence)
+		fmt.Fprintf(text, "  <details><summary>diff</summary>\n\n  %sdiff\n%s  %s\n\n  </details>\n",
+			fence, diff.String(), fence)
 	}
 }
 
 // MarkdownCode puts text in a code span, where no markup, link or mention is live.
 func MarkdownCode(text string) string {
-	if text = words.Line(text); strings.TrimSpace(text) == "" {
+	text = words.Line(text)
+	if strings.TrimSpace(text) == "" {
 		return ""
 	}
 	fence := fenceFor(text)
@@ -143,7 +150,8 @@ func MarkdownText(text string) string {
 	for i, word := range parts {
 		bare := strings.TrimRight(word, ":,;")
 		if strings.Contains(strings.ToLower(bare), "www.") || strings.ContainsFunc(bare, func(r rune) bool {
-			return r <= unicode.MaxASCII && !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune(`,;()'"%/=+-.?!`, r)
+			plain := unicode.IsLetter(r) || unicode.IsDigit(r) || strings.ContainsRune(`,;()'"%/=+-.?!`, r)
+			return r <= unicode.MaxASCII && !plain
 		}) {
 			parts[i] = MarkdownCode(bare) + word[len(bare):]
 		}

@@ -35,17 +35,24 @@ func (c *Comparison) addNoise(o *Outline) {
 		}
 		return items
 	}
-	o.Add(undecidedTitle, Neutral, c.rows(func(row *gate.Row) bool { return row.Undecided && !row.Undersampled }))
-	o.Add("Taken to be deterministic", Neutral, byCheck("no extra samples confirm that this is not chance", func(n *gate.CheckNoise) []string { return n.Unconfirmed }))
-	checks := slices.DeleteFunc(slices.Clone(c.Noise.Checks), func(n gate.CheckNoise) bool { return n.Trend == gate.TrendWorse })
-	isSteady := func(n gate.CheckNoise) bool { return n.Trend == gate.TrendSteady }
+	o.Add(undecidedTitle, Neutral, c.rowsIn(gate.StateUndecided))
+	o.Add("Taken to be deterministic", Neutral, byCheck("no extra samples confirm that this is not chance",
+		func(n *gate.CheckNoise) []string { return n.Unconfirmed }))
+	var varying, steady []gate.CheckNoise
+	for _, check := range c.Noise.Checks {
+		if check.Trend == gate.TrendSteady {
+			steady = append(steady, check)
+		} else if check.Trend != gate.TrendWorse {
+			varying = append(varying, check)
+		}
+	}
 	// Steady checks come last, so that a bound cuts them off first.
-	checks = slices.Concat(slices.DeleteFunc(slices.Clone(checks), isSteady), slices.DeleteFunc(checks, func(n gate.CheckNoise) bool { return !isSteady(n) }))
-	o.Add("Across cases", Neutral, itemsOf(checks, checkNoiseItem))
+	o.Add("Across cases", Neutral, itemsOf(append(varying, steady...), checkNoiseItem))
 	o.Add("Moved within noise", Neutral, append(
 		byCheck("not proven better or worse", func(n *gate.CheckNoise) []string { return n.WithinNoise }),
-		c.rows(func(row *gate.Row) bool { return row.CaseID == "" && row.WithinNoise && !row.Undecided })...))
-	o.Add("Flaky", Neutral, byCheck("samples both passed and failed", func(n *gate.CheckNoise) []string { return n.Flaky }))
+		c.rows(func(row *gate.Row) bool { return row.CaseID == "" && row.State() == gate.StateWithinNoise })...))
+	o.Add("Flaky", Neutral, byCheck("samples both passed and failed",
+		func(n *gate.CheckNoise) []string { return n.Flaky }))
 }
 
 func checkNoiseItem(n gate.CheckNoise) Item {
@@ -80,29 +87,6 @@ func (c *Comparison) noiseFacts() []Fact {
 	return []Fact{{"noise", value}}
 }
 
-func (c *Comparison) noiseAdvice() []string {
-	switch {
-	case c.RateWouldHelp() && c.Run.FalseAlarmRate() > 0:
-		return []string{"every difference counted, since the baseline has no false_alarm_rate: the rate holds from the next promotion"}
-	case c.RateWouldHelp():
-		return []string{"the samples disagree, so this may be chance: set false_alarm_rate = 0.05 under [gate] to fail only on what is proven"}
-	case c.Exit() == gate.Fine && slices.ContainsFunc(c.Rows, func(row gate.Row) bool { return row.Undecided }):
-		return []string{"some scores look worse and are not proven: read those cases; to tell such drops from chance, raise samples and promote"}
-	}
-	return nil
-}
-
-// extraSamplesAdvice says how to get the extra samples that a run lacks.
-func (c *Comparison) extraSamplesAdvice() string {
-	switch {
-	case c.Against != "":
-		return "a run takes extra samples beside one baseline: for those beside this one, type `digline pr --base " + words.ShellWord(c.Against) + "`"
-	case c.Resumable:
-		return ResumeAdvice("check", c.Run, c.Flags) + "; add a higher --max-cost if the cap stopped them"
-	}
-	return "type `digline check" + c.Flags + "`, which takes extra samples beside this baseline; any cap on cost must leave room for them"
-}
-
 type noiseJSON struct {
 	FalseAlarmRate record.Float      `json:"false_alarm_rate"`
 	ExtraSamples   int               `json:"extra_samples"`
@@ -121,7 +105,8 @@ func retestNote(result *runner.Result) string {
 	var ids []string
 	taken := 0
 	for id, extra := range result.Run.Provenance.Extra {
-		if taken += extra.Asked; extra.Asked > 0 {
+		taken += extra.Asked
+		if extra.Asked > 0 {
 			ids = append(ids, id)
 		}
 	}
@@ -129,7 +114,7 @@ func retestNote(result *runner.Result) string {
 		return ""
 	}
 	slices.Sort(ids)
-	return fmt.Sprintf("took %d extra samples of %s: %s\n", taken, words.Count(len(ids), "case"), words.Line(words.Some(ids)))
+	return fmt.Sprintf("took %d extra samples of %s: %s\n", taken, words.Count(len(ids), "case"), some(ids))
 }
 
 // LuckWarning is empty unless a promoted run was lucky.

@@ -62,7 +62,7 @@ type Item struct {
 	// Reason may have several lines.
 	Reason string
 	Diff   []textdiff.Line
-	// File and Line are where to mend it, if that is known.
+	// File and Line are where to fix it, if that is known.
 	File string
 	Line int
 }
@@ -120,7 +120,8 @@ func (o *Outline) Bounded(limit int) *Outline {
 		section.Items = slices.Clone(section.Items[:kept])
 		for i := range section.Items {
 			item := &section.Items[i]
-			item.Check, item.Text, item.Reason = words.Clip(item.Check, width), words.Clip(item.Text, 2*width), words.Clip(item.Reason, 2*width)
+			item.Check = words.Clip(item.Check, width)
+			item.Text, item.Reason = words.Clip(item.Text, 2*width), words.Clip(item.Reason, 2*width)
 			item.Cases = slices.Clone(item.Cases)
 			for c, id := range item.Cases {
 				item.Cases[c] = words.Clip(id, width/2)
@@ -128,7 +129,8 @@ func (o *Outline) Bounded(limit int) *Outline {
 			rest := len(item.Diff) - 2*limit
 			item.Diff = textdiff.Narrow(item.Diff[:min(2*limit, len(item.Diff))], width)
 			if rest > 0 {
-				item.Diff = append(item.Diff, textdiff.Line{Mark: textdiff.Hunk, Text: "… " + words.Count(rest, "more line")})
+				more := "… " + words.Count(rest, "more line")
+				item.Diff = append(item.Diff, textdiff.Line{Mark: textdiff.Hunk, Text: more})
 			}
 		}
 	}

@@ -5,11 +5,12 @@ import (
 	"strings"
 
 	"github.com/digline/digline-go/internal/measuring/runner"
+	"github.com/digline/digline-go/internal/plumbing/remedy"
 	"github.com/digline/digline-go/internal/plumbing/words"
 )
 
-// PlanText states what a run is about to spend. A suggested command repeats flags.
-func PlanText(plan *runner.Plan, flags string) string {
+// PlanText states what a run is about to spend.
+func PlanText(plan *runner.Plan, scope remedy.Scope) string {
 	var text strings.Builder
 	switch {
 	case plan.Resumes != "":
@@ -32,7 +33,8 @@ func PlanText(plan *runner.Plan, flags string) string {
 	if plan.Suspended > 0 {
 		fmt.Fprintf(&text, " (%d more suspended)", plan.Suspended)
 	}
-	fmt.Fprintf(&text, ", %s, %s", words.Count(plan.TargetCalls, "target call"), words.Count(plan.JudgeCalls, "judge call"))
+	text.WriteString(", " + words.Count(plan.TargetCalls, "target call"))
+	text.WriteString(", " + words.Count(plan.JudgeCalls, "judge call"))
 	if plan.EstimateUSD != nil {
 		fmt.Fprintf(&text, ", about %s", words.USD(*plan.EstimateUSD))
 	}
@@ -41,23 +43,30 @@ func PlanText(plan *runner.Plan, flags string) string {
 	}
 	text.WriteString("\n")
 	if retest := plan.Retest; retest.Calls > 0 {
-		fmt.Fprintf(&text, "a case that looks worse than the baseline gets up to %d extra samples: at most %d more target calls\n", retest.Samples, retest.Calls)
+		fmt.Fprintf(&text, "a case that looks worse than the baseline gets up to %d extra samples: "+
+			"at most %d more target calls\n", retest.Samples, retest.Calls)
 	}
 	if plan.Retest.Unprovable {
-		text.WriteString("warning: the baseline has too few samples for so many scores, so one broken case cannot be proven worse: raise samples, and promote\n")
+		text.WriteString("warning: the baseline has too few samples for so many scores, " +
+			"so one broken case cannot be proven worse: raise samples, and promote\n")
 	}
 	if plan.TargetUncapped {
 		text.WriteString("the target reports no cost, so the cap holds for judges only\n")
 	}
 	if len(plan.Edited) > 0 {
-		fmt.Fprintf(&text, "edited since they were answered, and judged on the old answers: %s\n", words.Line(words.Some(plan.Edited)))
+		fmt.Fprintf(&text, "edited since they were answered, and judged on the old answers: %s\n", some(plan.Edited))
 	}
 	if plan.Incomplete != "" {
-		fmt.Fprintf(&text, "run %s lacks only some answers: `digline run --resume %[1]s%s` pays for those alone\n", plan.Incomplete, flags)
+		resume := remedy.Run.With("--resume", plan.Incomplete).In(scope)
+		fmt.Fprintf(&text, "run %s lacks only some answers: %s pays for those alone\n", plan.Incomplete, resume)
 	}
 	if len(plan.Unfinished) > 0 {
-		fmt.Fprintf(&text, "%s: %s; `digline %s --resume%s` takes one up, and `digline delete --run KEY%[4]s` drops one\n",
-			words.Count(len(plan.Unfinished), "unfinished run"), words.Some(plan.Unfinished), plan.Command(), flags)
+		resume, drop := remedy.Run, remedy.Delete.With("--run", "KEY")
+		if plan.Rejudges != "" {
+			resume = remedy.Rejudge
+		}
+		text.WriteString(scope.Sprintf("%s: %s; %s takes one up, and %s drops one\n",
+			words.Count(len(plan.Unfinished), "unfinished run"), some(plan.Unfinished), resume.With("--resume"), drop))
 	}
 	return text.String()
 }

@@ -49,7 +49,7 @@ func addPromotion(o *Outline, promotion *gate.Result) {
 		o.Headline += "; this is its first baseline"
 		return
 	}
-	for _, section := range (&Comparison{Result: promotion}).Outline().Sections {
+	for _, section := range Findings(promotion).Outline().Sections {
 		title := strings.ToLower(section.Title)
 		if !slices.ContainsFunc(givenUp, func(shown Section) bool { return strings.HasSuffix(shown.Title, ": "+title) }) {
 			o.Add("With the promotion: "+title, section.Tone, section.Items)

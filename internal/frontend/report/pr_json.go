@@ -74,7 +74,7 @@ func (p *PullRequest) JSON(full bool) *PullRequestJSON {
 			one.Sentence = one.Comparison.Sentence
 		}
 		if s.Promotion != nil {
-			one.Promotion = (&Comparison{Result: s.Promotion}).JSON(full)
+			one.Promotion = Findings(s.Promotion).JSON(full)
 			one.Promotion.Note = ""
 		}
 		out.Suites = append(out.Suites, one)

@@ -15,7 +15,7 @@ import (
 // gate against the baseline that it replaced. None of it gates.
 func GivenUp(promotion *gate.Result) []Section {
 	var sections []Section
-	for _, section := range (&Comparison{Result: promotion}).Outline().Sections {
+	for _, section := range Findings(promotion).Outline().Sections {
 		if section.Tone >= Blocking || section.Title == undecidedTitle || section.Title == "Failing" || section.Title == "New and failing" {
 			section.Title, section.Tone = "Accepted: "+strings.ToLower(section.Title), Neutral
 			sections = append(sections, section)

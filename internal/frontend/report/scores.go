@@ -20,7 +20,8 @@ func Scores(w io.Writer, run *record.Run) error {
 		return err
 	}
 	out := bufio.NewWriter(w)
-	fmt.Fprintf(out, "suite    %s\nrun      %s\ncontent  %s\ncases    %s\n", words.Line(run.Suite), words.Line(run.Key()), digest, tallied(run.Tally()))
+	fmt.Fprintf(out, "suite    %s\nrun      %s\ncontent  %s\ncases    %s\n",
+		words.Line(run.Suite), words.Line(run.Key()), digest, tallied(run.Tally()))
 	for _, field := range slices.Sorted(maps.Keys(run.TargetConfig.Values)) {
 		fmt.Fprintf(out, "target   %s\n", words.Line(field+" = "+record.Compact(run.TargetConfig.Values[field])))
 	}
@@ -28,7 +29,8 @@ func Scores(w io.Writer, run *record.Run) error {
 		fmt.Fprintf(out, "judge    %s\n", words.Line(judge))
 	}
 	row := func(caseID, check, score, status, threshold, tolerance string) {
-		line := fmt.Sprintf("%-28s %-22s %-9s %-6s %-9s %s", words.Line(caseID), words.Line(check), score, status, threshold, tolerance)
+		line := fmt.Sprintf("%-28s %-22s %-9s %-6s %-9s %s",
+			words.Line(caseID), words.Line(check), score, status, threshold, tolerance)
 		fmt.Fprintln(out, strings.TrimRight(line, " "))
 	}
 	rows := func(caseID string, verdicts []record.Verdict) {

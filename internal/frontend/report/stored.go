@@ -4,8 +4,10 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/digline/digline-go/internal/gating/comparison"
 	"github.com/digline/digline-go/internal/gating/gate"
 	"github.com/digline/digline-go/internal/measuring/runner"
+	"github.com/digline/digline-go/internal/plumbing/remedy"
 	"github.com/digline/digline-go/internal/plumbing/words"
 	"github.com/digline/digline-go/record"
 )
@@ -14,7 +16,7 @@ import (
 func RunNotes(result *runner.Result) string {
 	var text strings.Builder
 	if len(result.Disturbed) > 0 {
-		fmt.Fprintf(&text, "changed while the run was under way: %s\n", words.Line(words.Some(result.Disturbed)))
+		fmt.Fprintf(&text, "changed while the run was under way: %s\n", some(result.Disturbed))
 		text.WriteString("so the run has no inputs digest: it cannot be promoted or merged, and no hook accepts it\n")
 	}
 	if result.Hint != "" {
@@ -24,32 +26,32 @@ func RunNotes(result *runner.Result) string {
 		text.WriteString("the target reported no cost, so its calls were not held to the cap\n")
 	}
 	if result.Truncated > 0 {
-		fmt.Fprintf(&text, "truncated at max_tokens, and judged as far as they go: %s\n", words.Count(result.Truncated, "answer"))
+		answers := words.Count(result.Truncated, "answer")
+		fmt.Fprintf(&text, "truncated at max_tokens, and judged as far as they go: %s\n", answers)
+	}
+	if ids := result.Run.CasesWithoutAnswers(); len(ids) > 0 {
+		fmt.Fprintf(&text, "judged, and too large to record: the answers of %s\n", some(ids))
 	}
 	text.WriteString(retestNote(result))
 	if result.RetestCapped {
 		text.WriteString("the cap on cost stopped the extra samples\n")
 	}
 	if len(result.InTheWay) > 0 {
-		fmt.Fprintf(&text, "counted among the suite's inputs, so that no run matches the working tree: %s\n", words.Line(words.Some(result.InTheWay)))
+		fmt.Fprintf(&text, "counted among the suite's inputs, so that no run matches the working tree: %s\n",
+			some(result.InTheWay))
 		text.WriteString("keep such files outside the repository, or have git ignore them\n")
 	}
 	return text.String()
 }
 
-// ResumeAdvice says how a command can complete a stored run whose journal was kept.
-func ResumeAdvice(command string, run *record.Run, flags string) string {
-	return fmt.Sprintf("to pay only for what has no answer, type `digline %s --resume %s%s`", command, run.Key(), flags)
-}
-
-// RunSummary counts a stored run's cases and names the causes of its errors. A suggested command repeats flags.
-func RunSummary(result *runner.Result, flags string) string {
+// RunSummary counts a stored run's cases and names the causes of its errors.
+func RunSummary(result *runner.Result, scope remedy.Scope) string {
 	var text strings.Builder
 	text.WriteString(storedSentence(result.Run) + "\n")
 	const mostCauses = 5
 	groups := errorsByCause(result.Run)
 	for _, group := range groups[:min(len(groups), mostCauses)] {
-		fmt.Fprintf(&text, "error in %s: %s\n", words.Line(words.Some(group.ids)), strings.ReplaceAll(group.reason, "\n", "\n  "))
+		fmt.Fprintf(&text, "error in %s: %s\n", some(group.ids), strings.ReplaceAll(group.reason, "\n", "\n  "))
 	}
 	if len(groups) > mostCauses {
 		fmt.Fprintf(&text, "and %s\n", words.Count(len(groups)-mostCauses, "more cause"))
@@ -62,7 +64,8 @@ func RunSummary(result *runner.Result, flags string) string {
 		text.WriteString("nothing was judged\n")
 	}
 	if result.Resumable {
-		text.WriteString(ResumeAdvice("run", result.Run, flags) + "\n")
+		resume := remedy.Run.With("--resume", result.Run.Key()).In(scope)
+		text.WriteString(comparison.ResumeAdvice(resume) + "\n")
 	}
 	return text.String()
 }
@@ -134,7 +137,9 @@ func RunJSON(result *runner.Result) *StoredRun {
 	run := result.Run
 	return &StoredRun{
 		OutputVersion: OutputVersion, ExitCode: result.Exit(), Key: run.Key(), Tenant: run.Tenant, Suite: run.Suite,
-		Sentence: storedSentence(run), Partial: run.IsPartial(), Tally: run.Tally(), Usage: run.Usage, Plan: result.Plan,
-		RejudgedFrom: run.RejudgedFrom, JudgeSpread: runner.WidestSpread(run), Resumable: result.Resumable, Disturbed: result.Disturbed,
+		Sentence: storedSentence(run), Partial: run.IsPartial(), Tally: run.Tally(),
+		Usage: run.Usage, Plan: result.Plan,
+		RejudgedFrom: run.RejudgedFrom, JudgeSpread: runner.WidestSpread(run),
+		Resumable: result.Resumable, Disturbed: result.Disturbed,
 	}
 }

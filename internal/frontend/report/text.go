@@ -110,3 +110,6 @@ func (t Terminal) section(text *strings.Builder, section *Section) {
 func (t Terminal) quote(text io.Writer, colour, line string) {
 	fmt.Fprintf(text, "    │ %s\n", t.paint(colour, words.Line(strings.ReplaceAll(line, "\t", "    "))))
 }
+
+// some lists the first few of users' names on one line.
+func some(names []string) string { return words.Line(words.Some(names)) }

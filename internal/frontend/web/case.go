@@ -15,8 +15,8 @@ import (
 	"github.com/digline/digline-go/record"
 )
 
-// caseStory is one case in full: what was asked, answered and found.
-type caseStory struct {
+// caseDetail is one case in full: what was asked, answered and found.
+type caseDetail struct {
 	*history.Story
 	// Input leaves out a case that was edited since the run.
 	Input   []report.Fact
@@ -41,13 +41,14 @@ type caseScore struct {
 	Evidence []string
 }
 
-func newCaseStory(told *history.Story, result *gate.Result) *caseStory {
-	story := &caseStory{Story: told, Projected: result.Run.Projected}
+func newCaseDetail(told *history.Story, result *gate.Result) *caseDetail {
+	story := &caseDetail{Story: told, Projected: result.Run.Projected}
 	now, before := cmp.Or(told.Now, &record.Case{}).Responses, cmp.Or(told.Before, &record.Case{}).Responses
 	if told.Written != nil && !told.EditedSince {
 		story.Input = inputOf(told.Written)
 	}
-	if len(now) > 0 && now[0].Input != nil && !slices.ContainsFunc(story.Input, func(f report.Fact) bool { return f.Value == *now[0].Input }) {
+	isSent := func(f report.Fact) bool { return f.Value == *now[0].Input }
+	if len(now) > 0 && now[0].Input != nil && !slices.ContainsFunc(story.Input, isSent) {
 		story.Input = append(story.Input, report.Fact{Label: "sent to the application", Value: *now[0].Input})
 	}
 	story.Answers = pairAnswers(before, now)
@@ -86,21 +87,25 @@ func pairAnswers(before, after []record.Response) []answerPair {
 	pairs := make([]answerPair, max(len(before), len(after)))
 	for i := range pairs {
 		pair := &pairs[i]
-		if pair.Number = i + 1; i < len(before) {
+		pair.Number = i + 1
+		if i < len(before) {
 			pair.Before = &before[i]
 		}
 		if i < len(after) {
 			pair.After = &after[i]
 		}
-		if pair.Before != nil && pair.After != nil && pair.Before.Output != nil && pair.After.Output != nil && *pair.Before.Output != *pair.After.Output {
-			pair.Diff = textdiff.Words(*pair.Before.Output, *pair.After.Output)
+		if pair.Before == nil || pair.After == nil {
+			continue
+		}
+		if was, is := pair.Before.Output, pair.After.Output; was != nil && is != nil && *was != *is {
+			pair.Diff = textdiff.Words(*was, *is)
 		}
 	}
 	return pairs
 }
 
 func (v *view) oneCase(s *visit) error {
-	j, err := s.judge()
+	j, err := s.compare()
 	if err != nil {
 		return err
 	}
@@ -110,5 +115,5 @@ func (v *view) oneCase(s *visit) error {
 		return errNoSuchPage
 	}
 	s.below(j.Href, j.Run.CreatedAt, id)
-	return s.render(http.StatusOK, words.Clip(id, 80), "case", newCaseStory(story, j.Result))
+	return s.render(http.StatusOK, words.Clip(id, 80), "case", newCaseDetail(story, j.Result))
 }

@@ -22,7 +22,7 @@ type moment struct {
 // chart is one value over time, laid out for SVG.
 type chart struct {
 	Title, Note string
-	// Latest is the last value, spelled.
+	// Latest is the last value, formatted.
 	Latest   string
 	From, To string
 	Ticks    []point
@@ -40,11 +40,15 @@ type point struct {
 
 // newChart draws the moments that have a value, oldest first. The axis runs
 // from zero to top or, if a value exceeds that, to a round number above it.
-func newChart(title, note string, moments []moment, top float64, value func(*measure) *float64, spell func(float64) string) chart {
+func newChart(
+	title, note string, moments []moment, top float64,
+	value func(*measure) *float64, format func(float64) string,
+) chart {
 	c := chart{Title: title, Note: note}
 	values := make([]*float64, len(moments))
 	for i, at := range moments {
-		if values[i] = value(at.measure); values[i] != nil && *values[i] > top {
+		values[i] = value(at.measure)
+		if values[i] != nil && *values[i] > top {
 			top = roundUp(*values[i])
 		}
 	}
@@ -54,7 +58,7 @@ func newChart(title, note string, moments []moment, top float64, value func(*mea
 	tenths := func(x float64) float64 { return math.Round(10*x) / 10 }
 	height := func(value float64) float64 { return tenths(plotBottom - (plotBottom-plotTop)*value/top) }
 	for _, tick := range []float64{0, top / 2, top} {
-		c.Ticks = append(c.Ticks, point{Y: height(tick), Value: spell(tick)})
+		c.Ticks = append(c.Ticks, point{Y: height(tick), Value: format(tick)})
 	}
 	for i, at := range moments {
 		if values[i] == nil {
@@ -64,7 +68,8 @@ func newChart(title, note string, moments []moment, top float64, value func(*mea
 		if len(moments) > 1 {
 			across = float64(i) / float64(len(moments)-1)
 		}
-		p := point{tenths(plotLeft + (plotRight-plotLeft)*across), height(*values[i]), spell(*values[i]), when(at.createdAt), at.href, at.baseline}
+		x, y := tenths(plotLeft+(plotRight-plotLeft)*across), height(*values[i])
+		p := point{x, y, format(*values[i]), when(at.createdAt), at.href, at.baseline}
 		if i == 0 || values[i-1] == nil {
 			c.Lines = append(c.Lines, "")
 		}
@@ -74,7 +79,8 @@ func newChart(title, note string, moments []moment, top float64, value func(*mea
 	if len(moments) > 0 {
 		var hour string
 		c.From, _, _ = strings.Cut(when(moments[0].createdAt), ", ")
-		if c.To, hour, _ = strings.Cut(when(moments[len(moments)-1].createdAt), ", "); c.To == c.From {
+		c.To, hour, _ = strings.Cut(when(moments[len(moments)-1].createdAt), ", ")
+		if c.To == c.From {
 			c.To = hour
 		}
 	}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/digline/digline-go/internal/approving/approve"
 	"github.com/digline/digline-go/internal/frontend/report"
+	"github.com/digline/digline-go/internal/gating/comparison"
 	"github.com/digline/digline-go/internal/gating/gate"
 	"github.com/digline/digline-go/internal/measuring/project"
 	"github.com/digline/digline-go/record"
@@ -20,47 +21,52 @@ const baselineName = "baseline"
 // itemsShown is how much of a section the comparison shows; the section's own page has the rest.
 const itemsShown = 8
 
-// judged is a run beside the baseline.
-type judged struct {
-	*gate.Result
+// compared is a run beside the baseline.
+type compared struct {
+	*report.Comparison
 	// Href is the run's own page, which stays the same when a newer run comes.
 	Href string
 }
 
-func (s *visit) judge() (*judged, error) {
+func (s *visit) compare() (*compared, error) {
 	name := s.r.PathValue("run")
-	if name != baselineName {
-		result, err := s.Compare(name, "")
-		if err != nil {
-			return nil, err
-		}
-		return &judged{result, s.runHref(result.Run.Key())}, nil
-	}
-	baseline, err := s.Store.ReadBaseline()
+	result, err := s.resultOf(name)
 	if err != nil {
 		return nil, err
-	} else if baseline == nil {
-		return nil, errNoSuchPage
 	}
-	result, err := gate.Compare(baseline, baseline)
-	return &judged{result, s.runHref(baselineName)}, err
+	if name != baselineName {
+		name = result.Run.Key()
+	}
+	shown, err := newComparison(s.Project, result)
+	return &compared{shown, s.runHref(name)}, err
+}
+
+func (s *visit) resultOf(name string) (*gate.Result, error) {
+	if name != baselineName {
+		return s.Compare(name, "")
+	}
+	baseline, err := s.Store.ReadBaseline()
+	if baseline == nil {
+		return nil, cmp.Or(err, errNoSuchPage)
+	}
+	return gate.Compare(baseline, baseline)
 }
 
 // IsBaseline reports whether the run is the one that was approved.
-func (j *judged) IsBaseline() bool { return j.Baseline != nil && j.Baseline.Key() == j.Run.Key() }
+func (j *compared) IsBaseline() bool { return j.Baseline != nil && j.Baseline.Key() == j.Run.Key() }
 
-func outlineOf(p *project.Project, result *gate.Result, flags string) *report.Outline {
-	return (&report.Comparison{Result: result, Reasons: true, Flags: flags, Resumable: p.Store.Resumable(result.Run.Key()), ChangedInputs: p.ChangedInputs(result)}).Outline()
+func newComparison(p *project.Project, result *gate.Result) (*report.Comparison, error) {
+	c, err := comparison.New(p, result, suiteScope(p))
+	return &report.Comparison{Comparison: c, Reasons: true}, err
 }
 
 func stampOf(run *record.Run) string { return *cmp.Or(run.GitCommit, new("")) }
 
 type comparisonPage struct {
-	*judged
+	*compared
 	Outline  *report.Outline
 	Sections []section
 	Stamp    string
-	Signing  approve.Signing
 	Scores   scoreTable
 	// Form is nil unless the page may promote.
 	Form     *promoteForm
@@ -72,26 +78,23 @@ func (v *view) comparison(s *visit) error {
 }
 
 func (v *view) compareWith(s *visit, status int, form promoteForm) error {
-	j, err := s.judge()
+	j, err := s.compare()
 	if none, ok := errors.AsType[*project.NoRunError](err); ok {
-		none.Flags = s.Flags
-		return s.nothingToJudge(err)
+		none.Flags = suiteScope(s.Project).Flags()
+		return s.nothingToCompare(err)
 	} else if errors.Is(err, project.ErrNoSuiteFile) {
-		return s.nothingToJudge(withRemedy(err, s.Project))
+		return s.nothingToCompare(withRemedy(err, s.Project))
 	} else if err != nil {
 		return err
 	}
-	signing, err := approve.SigningOf(s.Project, j.Run)
-	if err != nil {
-		return err
-	}
-	data := comparisonPage{judged: j, Outline: outlineOf(s.Project, j.Result, s.Flags), Stamp: stampOf(j.Run), Signing: signing, Scores: newScoreTable(s.r, j)}
+	data := comparisonPage{compared: j, Outline: j.Outline(), Stamp: stampOf(j.Run), Scores: newScoreTable(s.r, j)}
 	for i, bounded := range data.Outline.Bounded(itemsShown).Sections {
 		shown := newSection(bounded, data.Outline.Sections[i].Items, j.Href)
 		shown.Href = j.Href + "/found?title=" + url.QueryEscape(bounded.Title)
 		data.Sections = append(data.Sections, shown)
 	}
-	if promoted := v.promotions.find(numberIn(s.r, "promoted")); promoted != nil && promoted.Baseline.Key() == j.Run.Key() {
+	promoted := v.promotions.find(numberIn(s.r, "promoted"))
+	if promoted != nil && promoted.Baseline.Key() == j.Run.Key() {
 		data.Promoted = promoted
 	}
 	if v.AllowPromote && s.SuitePath != "" && (!j.IsBaseline() || form.Refusal != nil) {
@@ -101,8 +104,8 @@ func (v *view) compareWith(s *visit, status int, form promoteForm) error {
 	return s.render(status, "Run of "+when(j.Run.CreatedAt), "comparison", data)
 }
 
-// nothingToJudge says why, and leads to what can be read all the same.
-func (s *visit) nothingToJudge(cause error) error {
+// nothingToCompare says why, and leads to what can be read all the same.
+func (s *visit) nothingToCompare(cause error) error {
 	listing, err := s.Store.List()
 	if err != nil {
 		return err
@@ -111,20 +114,20 @@ func (s *visit) nothingToJudge(cause error) error {
 	if err != nil {
 		return err
 	}
-	return s.render(http.StatusOK, "Now", "nothing-to-judge", struct {
+	return s.render(http.StatusOK, "Now", "nothing-to-compare", struct {
 		*visit
 		Cause               error
 		HasRun, HasBaseline bool
-	}{s, cause, len(listing.Runs) > 0, baseline != nil})
+	}{s, explained{cause, suiteScope(s.Project)}, len(listing.Runs) > 0, baseline != nil})
 }
 
 // section shows one kind of finding whole, a page at a time.
 func (v *view) section(s *visit) error {
-	j, err := s.judge()
+	j, err := s.compare()
 	if err != nil {
 		return err
 	}
-	sections := outlineOf(s.Project, j.Result, s.Flags).Sections
+	sections := j.Outline().Sections
 	i := slices.IndexFunc(sections, func(each report.Section) bool { return each.Title == s.r.FormValue("title") })
 	if i < 0 {
 		return errNoSuchPage

@@ -20,7 +20,7 @@ type suiteCard struct {
 	Name, Tenant, Path, Href string
 	Tone                     report.Tone
 	State, Sentence          string
-	// Tally and RanAt are those of the run that was judged, if there is one.
+	// Tally and RanAt are those of the run that was compared, if there is one.
 	Tally      *record.Tally
 	RanAt      string
 	PromotedAt string
@@ -65,11 +65,11 @@ func (v *view) card(file string) suiteCard {
 		card.Tally, card.RanAt, baseline = new(result.Run.Tally()), result.Run.CreatedAt, result.Baseline
 	} else {
 		if none, ok := errors.AsType[*project.NoRunError](err); ok {
-			none.Flags, card.Tone, card.State = v.suiteFlags(p), report.Neutral, "not run"
+			none.Flags, card.Tone, card.State = suiteScope(p).Flags(), report.Neutral, "not run"
 		} else if errors.Is(err, project.ErrNoSuiteFile) {
 			card.State, err = "no suite file", withRemedy(err, p)
 		}
-		card.Sentence = err.Error()
+		card.Sentence = suiteScope(p).Explain(err)
 		baseline, _ = p.Store.ReadBaseline() // if it is damaged, err has said so
 	}
 	if baseline != nil {
@@ -80,7 +80,8 @@ func (v *view) card(file string) suiteCard {
 
 // withRemedy says what can be done about a baseline that no suite file leads to.
 func withRemedy(cause error, p *project.Project) error {
-	return fmt.Errorf("%w\nmend or restore the file; or, to stop gating the suite, type %s", cause, verify.RetireCommand(p.Store.Layout))
+	return fmt.Errorf("%w\nfix or restore the file; or, to stop gating the suite, type %s",
+		cause, verify.RetireCommand(p.Store.Layout))
 }
 
 // promotedAt falls back on the run's time, for a baseline too old to record its own.

@@ -46,10 +46,11 @@ func (v *view) promote(s *visit) error {
 		Committing: approve.Committing{Commit: form.Commit, Message: form.Message, Stderr: v.Stderr},
 	})
 	if err != nil {
-		form.Refusal = err
+		form.Refusal = explained{err, suiteScope(s.Project)}
 		return v.compareWith(s, http.StatusConflict, form)
 	}
 	promotion.Comparison = nil // the page does not need the old baseline kept in memory
-	http.Redirect(s.w, s.r, fmt.Sprintf("%s?promoted=%d", s.runHref(promotion.Baseline.Key()), v.promotions.keep(promotion)), http.StatusSeeOther)
+	next := fmt.Sprintf("%s?promoted=%d", s.runHref(promotion.Baseline.Key()), v.promotions.keep(promotion))
+	http.Redirect(s.w, s.r, next, http.StatusSeeOther)
 	return nil
 }

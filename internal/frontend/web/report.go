@@ -13,8 +13,8 @@ import (
 	"github.com/digline/digline-go/record"
 )
 
-// mostStories is how many cases a report tells in full. All are in its table.
-const mostStories = 100
+// mostDetails is how many cases a report tells in full. All are in its table.
+const mostDetails = 100
 
 // Report is all that a report's template can reach. Its own fields are the
 // allowlist of a redacted report: names, times, counts and scores, and neither
@@ -27,17 +27,17 @@ type Report struct {
 	Tone               report.Tone
 	Sentence           string
 	Tally              record.Tally
-	// Reference is nil before the first baseline.
-	Reference *reference
-	Sections  []section
-	Checks    []checkLine
-	Cases     []caseLine
+	// Baseline is nil before the first baseline.
+	Baseline *approvedBaseline
+	Sections []section
+	Checks   []checkLine
+	Cases    []caseLine
 	// Payload is nil in a redacted report.
 	Payload *payload
 }
 
-// reference is the baseline and its approval. Approver is empty when history shows none.
-type reference struct {
+// approvedBaseline is the baseline and its approval. Approver is empty when history shows none.
+type approvedBaseline struct {
 	RanAt      string `json:"created_at"`
 	Approver   string `json:"approver,omitzero"`
 	ApprovedAt string `json:"approved_at,omitzero"`
@@ -58,7 +58,7 @@ type caseLine struct {
 
 type payload struct {
 	Facts   []report.Fact
-	Stories []*caseStory
+	Stories []*caseDetail
 	// Untold counts the cases that call for a story and have none.
 	Untold int
 }
@@ -68,23 +68,26 @@ func (r *Report) HTML() []byte { return templates.Execute("report", r) }
 
 // NewReport lays out a comparison for a reader who reads no code.
 func NewReport(ctx context.Context, p *project.Project, result *gate.Result, redacted bool) (*Report, error) {
-	run, outline := result.Run, outlineOf(p, result, "")
-	signing, err := approve.SigningOf(p, run)
+	c, err := newComparison(p, result)
 	if err != nil {
 		return nil, err
 	}
+	run, outline := result.Run, c.Outline()
 	doc := &Report{
-		Suite: run.Suite, Environment: run.Environment, RanAt: run.CreatedAt, Commit: stampOf(run), Signing: signing, Exit: result.ExitAlone(),
-		Tone: outline.Tone(), Sentence: result.Sentence(), Tally: run.Tally(), Checks: checkLines(result), Cases: caseLines(result),
+		Suite: run.Suite, Environment: run.Environment, RanAt: run.CreatedAt, Commit: stampOf(run), Signing: c.Signing,
+		Exit: result.ExitWithOptionalBaseline(), Tone: outline.Tone(), Sentence: result.Sentence(),
+		Tally: run.Tally(), Checks: checkLines(result), Cases: caseLines(result),
 	}
 	var approval audit.Entry
 	if result.Baseline != nil {
-		if approval, err = approvalOf(ctx, p, result.Baseline); err != nil {
+		approval, err = approvalOf(ctx, p, result.Baseline)
+		if err != nil {
 			return nil, err
 		}
-		doc.Reference = &reference{RanAt: result.Baseline.CreatedAt}
+		doc.Baseline = &approvedBaseline{RanAt: result.Baseline.CreatedAt}
 		if approval.Approver != "" {
-			doc.Reference = &reference{result.Baseline.CreatedAt, approval.Approver, record.FormatTime(approval.Date), string(approval.Commit)}
+			doc.Baseline.Approver, doc.Baseline.Commit = approval.Approver, string(approval.Commit)
+			doc.Baseline.ApprovedAt = record.FormatTime(approval.Date)
 		}
 	}
 	if redacted {
@@ -144,7 +147,7 @@ func caseLines(result *gate.Result) (lines []caseLine) {
 		case tally.Suspended > 0:
 			line.Result = badge{"neutral", "suspended"}
 		case tally.Errored > 0:
-			line.Result = stateBadges[notJudged]
+			line.Result = stateBadges[gate.StateErrored]
 		case tally.Failed > 0:
 			line.Result = badge{"worse", "fails"}
 		}
@@ -156,7 +159,7 @@ func caseLines(result *gate.Result) (lines []caseLine) {
 		lines = append(lines, line)
 	}
 	for _, row := range worstFirst(result) {
-		add(row.CaseID, stateBadges[stateOf(row)])
+		add(row.CaseID, stateBadges[row.State()])
 	}
 	for i := range result.Run.Results {
 		add(result.Run.Results[i].ID, badge{})
@@ -179,16 +182,16 @@ func payloadOf(p *project.Project, result *gate.Result, cases []caseLine, reason
 	note("Reason for the approval", reason)
 	note("Run", result.Run.Key())
 	if result.Baseline != nil {
-		note("Reference run", result.Baseline.Key())
+		note("Baseline run", result.Baseline.Key())
 	}
 	stories := history.ReadStories(p, result)
 	for _, line := range cases {
 		switch {
-		case len(line.Failed) == 0 && line.Change != stateBadges[worse]:
-		case len(load.Stories) == mostStories:
+		case len(line.Failed) == 0 && line.Change != stateBadges[gate.StateWorse]:
+		case len(load.Stories) == mostDetails:
 			load.Untold++
 		default:
-			load.Stories = append(load.Stories, newCaseStory(stories.Of(line.ID), result))
+			load.Stories = append(load.Stories, newCaseDetail(stories.Of(line.ID), result))
 		}
 	}
 	return load

@@ -8,18 +8,18 @@ import (
 
 // ReportJSON is what `report --json` prints: the part of a report that is never redacted.
 type ReportJSON struct {
-	OutputVersion int             `json:"output_version"`
-	Suite         string          `json:"suite"`
-	ExitCode      gate.Exit       `json:"exit_code"`
-	Sentence      string          `json:"sentence"`
-	Environment   string          `json:"environment"`
-	CreatedAt     string          `json:"created_at"`
-	GitCommit     string          `json:"git_commit,omitzero"`
-	Signature     string          `json:"signature,omitzero"`
-	Tally         record.Tally    `json:"tally"`
-	Baseline      *reference      `json:"baseline"`
-	Checks        []checkLineJSON `json:"checks"`
-	Cases         []caseLineJSON  `json:"cases"`
+	OutputVersion int               `json:"output_version"`
+	Suite         string            `json:"suite"`
+	ExitCode      gate.Exit         `json:"exit_code"`
+	Sentence      string            `json:"sentence"`
+	Environment   string            `json:"environment"`
+	CreatedAt     string            `json:"created_at"`
+	GitCommit     string            `json:"git_commit,omitzero"`
+	Signature     string            `json:"signature,omitzero"`
+	Tally         record.Tally      `json:"tally"`
+	Baseline      *approvedBaseline `json:"baseline"`
+	Checks        []checkLineJSON   `json:"checks"`
+	Cases         []caseLineJSON    `json:"cases"`
 }
 
 type checkLineJSON struct {
@@ -40,8 +40,9 @@ type caseLineJSON struct {
 // JSON gives the report's facts and its two tables.
 func (r *Report) JSON() *ReportJSON {
 	out := &ReportJSON{
-		OutputVersion: report.OutputVersion, Suite: r.Suite, ExitCode: r.Exit, Sentence: r.Sentence, Environment: r.Environment,
-		CreatedAt: r.RanAt, GitCommit: r.Commit, Signature: r.Signing.String(), Tally: r.Tally, Baseline: r.Reference,
+		OutputVersion: report.OutputVersion, Suite: r.Suite, ExitCode: r.Exit,
+		Sentence: r.Sentence, Environment: r.Environment,
+		CreatedAt: r.RanAt, GitCommit: r.Commit, Signature: r.Signing.String(), Tally: r.Tally, Baseline: r.Baseline,
 	}
 	for _, line := range r.Checks {
 		check := checkLineJSON{Assertion: line.Name, Aggregate: line.Aggregate, Tally: line.Tally, Mean: line.Mean()}

@@ -37,7 +37,8 @@ func (v *view) runs(s *visit) error {
 		return err
 	}
 	baselineKey := ""
-	if data.Baseline, data.Problem = s.Store.ReadBaseline(); data.Baseline != nil {
+	data.Baseline, data.Problem = s.Store.ReadBaseline()
+	if data.Baseline != nil {
 		baselineKey = data.Baseline.Key()
 	}
 	for _, run := range listing.Runs {

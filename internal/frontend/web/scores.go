@@ -12,51 +12,22 @@ import (
 	"github.com/digline/digline-go/record"
 )
 
-// state is what became of a score, in the order in which a reader wants them.
-type state int
-
-const (
-	worse state = iota
-	notJudged
-	undecided
-	missing
-	added
-	improved
-	notCounted
-	withinNoise
-	unchanged
-)
-
 var stateBadges = [...]badge{
-	worse: {"worse", "worse"}, notJudged: {"blocking", "not judged"}, undecided: {"blocking", "undecided"},
-	missing: {"neutral", "missing"}, added: {"accent", "new"},
-	improved: {"good", "improved"}, notCounted: {"neutral", "not counted"},
-	withinNoise: {"neutral", "within noise"}, unchanged: {"neutral", "unchanged"},
+	gate.StateWorse:        {"worse", "worse"},
+	gate.StateCanaryMoved:  {"worse", "worse"},
+	gate.StateErrored:      {"blocking", "not judged"},
+	gate.StateUndersampled: {"blocking", "undecided"},
+	gate.StateUndecided:    {"blocking", "undecided"},
+	gate.StateMissing:      {"neutral", "missing"},
+	gate.StateNew:          {"accent", "new"},
+	gate.StateNotCounted:   {"neutral", "not counted"},
+	gate.StateImproved:     {"good", "improved"},
+	gate.StateWithinNoise:  {"neutral", "within noise"},
+	gate.StateUnchanged:    {"neutral", "unchanged"},
 }
 
-func stateOf(row *gate.Row) state {
-	switch {
-	case row.Gates():
-		return worse
-	case row.Outcome == gate.Errored || row.After != nil && row.After.Status == record.Error:
-		return notJudged
-	case row.Undecided:
-		return undecided
-	case row.Outcome == gate.Missing:
-		return missing
-	case row.Outcome == gate.New:
-		return added
-	case !row.Counted():
-		return notCounted
-	case row.Outcome == gate.Improved:
-		return improved
-	case row.WithinNoise:
-		return withinNoise
-	}
-	return unchanged
-}
-
-func fails(row *gate.Row) bool { return row.After != nil && row.After.Status == record.Fail }
+// usualStates are counted beside a baseline even when no score is in them.
+var usualStates = []gate.State{gate.StateWorse, gate.StateImproved, gate.StateUnchanged}
 
 // worstFirst gives every score. With no baseline, each is new.
 func worstFirst(result *gate.Result) []*gate.Row {
@@ -70,8 +41,8 @@ func worstFirst(result *gate.Result) []*gate.Row {
 func byState(rows []*gate.Row) []*gate.Row {
 	var groups [2 * len(stateBadges)][]*gate.Row
 	for _, row := range rows {
-		group := 2 * stateOf(row)
-		if !fails(row) && !row.Gates() {
+		group := 2 * row.State()
+		if !row.Fails() && !row.Gates() {
 			group++
 		}
 		groups[group] = append(groups[group], row)
@@ -89,7 +60,7 @@ type scoreRow struct {
 }
 
 func newScoreRow(row *gate.Row, runHref string) scoreRow {
-	shown := scoreRow{Row: row, State: stateBadges[stateOf(row)], Href: caseHref(runHref, row.CaseID)}
+	shown := scoreRow{Row: row, State: stateBadges[row.State()], Href: caseHref(runHref, row.CaseID)}
 	if row.Delta > 0 {
 		shown.Change = "+" + report.Score(&row.Delta)
 	} else if row.Delta < 0 {
@@ -115,31 +86,34 @@ type figure struct {
 
 const showFailing = "failing"
 
-func newScoreTable(r *http.Request, j *judged) scoreTable {
+func newScoreTable(r *http.Request, j *compared) scoreTable {
 	const mostChecks = 200
-	table := scoreTable{Show: r.FormValue("show"), Check: r.FormValue("check"), Search: strings.TrimSpace(r.FormValue("q"))}
+	table := scoreTable{Show: r.FormValue("show"), Check: r.FormValue("check")}
+	table.Search = strings.TrimSpace(r.FormValue("q"))
 	rows := worstFirst(j.Result)
-	var counts [len(stateBadges)]int
+	counts := map[badge]int{}
 	failing, checks := 0, map[string]bool{}
 	for _, row := range rows {
-		counts[stateOf(row)]++
-		if fails(row) {
+		counts[stateBadges[row.State()]]++
+		if row.Fails() {
 			failing++
 		}
 		if len(checks) < mostChecks {
 			checks[row.Verdict().Assertion] = true
 		}
 	}
-	for state, count := range counts {
-		if count > 0 || j.Baseline != nil && slices.Contains([]int{int(worse), int(improved), int(unchanged)}, state) {
-			table.Figures = append(table.Figures, figure{stateBadges[state], count})
+	for state, shown := range stateBadges {
+		if counts[shown] > 0 || j.Baseline != nil && slices.Contains(usualStates, gate.State(state)) {
+			table.Figures = append(table.Figures, figure{shown, counts[shown]})
+			delete(counts, shown) // two states may share a badge
 		}
 	}
 	table.Figures = append(table.Figures, figure{badge{"neutral", showFailing}, failing})
 	table.Checks = slices.Sorted(maps.Keys(checks))
 	matches := searching(j.Run, table.Search)
 	table.Page = paginate(r, "scores", slices.DeleteFunc(rows, func(row *gate.Row) bool {
-		shown := table.Show == "" || table.Show == stateBadges[stateOf(row)].Text || table.Show == showFailing && fails(row)
+		state := stateBadges[row.State()].Text
+		shown := table.Show == "" || table.Show == state || table.Show == showFailing && row.Fails()
 		return !shown || table.Check != "" && table.Check != row.Verdict().Assertion || !matches(row)
 	}), perPage)
 	for _, row := range table.Page.Items {
@@ -157,7 +131,8 @@ func searching(run *record.Run, text string) func(*gate.Row) bool {
 	holds := func(in *string) bool { return in != nil && strings.Contains(strings.ToLower(*in), text) }
 	said := map[string]bool{}
 	for i := range run.Results {
-		if slices.ContainsFunc(run.Results[i].Responses, func(r record.Response) bool { return holds(r.Input) || holds(r.Output) }) {
+		mentions := func(r record.Response) bool { return holds(r.Input) || holds(r.Output) }
+		if slices.ContainsFunc(run.Results[i].Responses, mentions) {
 			said[run.Results[i].ID] = true
 		}
 	}

@@ -15,7 +15,7 @@ import (
 	"github.com/digline/digline-go/internal/frontend/web/page"
 	"github.com/digline/digline-go/internal/gating/enforce"
 	"github.com/digline/digline-go/internal/measuring/project"
-	"github.com/digline/digline-go/internal/plumbing/words"
+	"github.com/digline/digline-go/internal/plumbing/remedy"
 )
 
 // locate finds the top folder. A repository needs no suite, and a broken one does not keep the pages from opening.
@@ -33,7 +33,8 @@ func (v *view) locate() error {
 	if err != nil {
 		return err
 	}
-	if v.top = p.Top; v.Project != (project.Options{}) {
+	v.top = p.Top
+	if v.Project != (project.Options{}) {
 		v.only, v.onlyRoot = cmp.Or(p.SuitePath, p.Store.Baseline()), p.Store.Root
 	}
 	return p.Close()
@@ -86,15 +87,9 @@ func (v *view) open(file string) (*project.Project, error) {
 
 func suiteHref(file string) string { return "/suites/" + url.PathEscape(file) }
 
-// suiteFlags is what a command typed at the top needs to reach the suite.
-func (v *view) suiteFlags(p *project.Project) (flags string) {
-	if p.SuitePath != project.DefaultSuiteFile && p.SuitePath != "" {
-		flags = " --suite " + words.ShellWord(p.SuitePath)
-	}
-	if v.Project.Root != "" {
-		flags += " --root " + words.ShellWord(p.Store.Root)
-	}
-	return flags
+// suiteScope is what a command typed at the top needs to reach the suite.
+func suiteScope(p *project.Project) remedy.Scope {
+	return project.ScopeOf(p.Files, p.Store.Root, cmp.Or(p.SuitePath, project.DefaultSuiteFile))
 }
 
 // visit is one request for a page of one suite.
@@ -102,9 +97,9 @@ type visit struct {
 	*project.Project
 	w http.ResponseWriter
 	r *http.Request
-	// Href is the suite's own page, and Flags what a suggested command needs.
-	Href, Flags string
-	frame       page.Frame
+	// Href is the suite's own page.
+	Href  string
+	frame page.Frame
 }
 
 func (v *view) inSuite(show func(*visit) error) handler {
@@ -114,18 +109,35 @@ func (v *view) inSuite(show func(*visit) error) handler {
 			return err
 		}
 		defer p.Close()
-		s := &visit{Project: p, w: w, r: r, Href: suiteHref(r.PathValue("suite")), Flags: v.suiteFlags(p), frame: v.frame(r, p.Store.Suite)}
+		s := &visit{Project: p, w: w, r: r, Href: suiteHref(r.PathValue("suite")), frame: v.frame(r, p.Store.Suite)}
 		s.frame.Heading, s.frame.Trail = p.Store.Suite, []page.Link{{Label: "Suites", Href: "/"}}
 		_, rest, _ := strings.Cut(r.Pattern, "{suite}")
-		for _, tab := range [][2]string{{"Now", ""}, {"Runs", "/runs"}, {"Trends", "/trends"}, {"Approvals", "/approvals"}} {
+		tabs := [][2]string{{"Now", ""}, {"Runs", "/runs"}, {"Trends", "/trends"}, {"Approvals", "/approvals"}}
+		for _, tab := range tabs {
 			current := rest == tab[1] || strings.HasPrefix(rest, tab[1]+"/{")
 			s.frame.Tabs = append(s.frame.Tabs, page.Link{Label: tab[0], Href: s.Href + tab[1], Current: current})
 		}
 		if err := show(s); err != nil {
-			showError(w, s.frame, err)
+			showError(w, s.frame, explained{err, suiteScope(p)})
 		}
 		return nil
 	}
+}
+
+// explained is an error whose suggested commands reach the suite.
+type explained struct {
+	cause error
+	scope remedy.Scope
+}
+
+func (e explained) Error() string { return e.scope.Explain(e.cause) }
+func (e explained) Unwrap() error { return e.cause }
+
+// CheckCommand and PromoteCommand are what the suite's pages suggest.
+func (s *visit) CheckCommand() string { return remedy.Check.In(suiteScope(s.Project)).Line() }
+
+func (s *visit) PromoteCommand() string {
+	return remedy.Promote.With("--commit").In(suiteScope(s.Project)).Line()
 }
 
 func (s *visit) render(status int, title, name string, data any) error {
@@ -138,6 +150,7 @@ func (s *visit) runHref(key string) string { return s.Href + "/runs/" + url.Path
 
 // below makes the page a leaf of a run's: the trail leads back, in place of the tabs.
 func (s *visit) below(runHref, createdAt, heading string) {
-	s.frame.Trail = append(s.frame.Trail, page.Link{Label: s.Store.Suite, Href: s.Href}, page.Link{Label: "Run of " + when(createdAt), Href: runHref})
+	run := page.Link{Label: "Run of " + when(createdAt), Href: runHref}
+	s.frame.Trail = append(s.frame.Trail, page.Link{Label: s.Store.Suite, Href: s.Href}, run)
 	s.frame.Heading, s.frame.Tabs = heading, nil
 }

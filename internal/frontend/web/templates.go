@@ -30,7 +30,7 @@ var templates = page.NewSet(templateFiles, "templates", template.FuncMap{
 	"commands":     splitCommands,
 	"odd":          func(i int) bool { return i%2 == 1 },
 	"refine":       textdiff.Refine,
-	"mean":         spellMean,
+	"mean":         formatMean,
 	"milliseconds": milliseconds[record.Float],
 	"luck":         report.LuckWarning,
 	"wordDiff":     textdiff.Words,
@@ -50,7 +50,7 @@ func splitCommands(message any) []string {
 
 const dayLayout = "2 Jan 2006"
 
-// when spells a document's time for a reader.
+// when formats a document's time for a reader.
 func when(text string) string {
 	moment, err := record.ParseTime(text)
 	if err != nil {
@@ -60,11 +60,13 @@ func when(text string) string {
 }
 
 func toneClass(tone report.Tone) string {
-	return [...]string{report.Neutral: "neutral", report.Good: "good", report.Blocking: "blocking", report.Worse: "worse"}[tone]
+	return [...]string{
+		report.Neutral: "neutral", report.Good: "good", report.Blocking: "blocking", report.Worse: "worse",
+	}[tone]
 }
 
-// spellMean is short, since a mean is for reading and the gate never compares one.
-func spellMean(mean *record.Float) string {
+// formatMean is short, since a mean is for reading and the gate never compares one.
+func formatMean(mean *record.Float) string {
 	if mean == nil {
 		return "none"
 	}
@@ -88,7 +90,10 @@ type share struct {
 }
 
 func shares(tally record.Tally) []share {
-	parts := []share{{"good", 0, float64(tally.Passed)}, {"worse", 0, float64(tally.Failed)}, {"blocking", 0, float64(tally.Errored)}}
+	parts := []share{
+		{"good", 0, float64(tally.Passed)}, {"worse", 0, float64(tally.Failed)},
+		{"blocking", 0, float64(tally.Errored)},
+	}
 	x := 0.0
 	for i := range parts {
 		parts[i].X, parts[i].Width = x, 100*parts[i].Width/float64(max(tally.Cases, 1))

@@ -62,7 +62,8 @@ func (v *view) trends(s *visit) error {
 			moments = append(moments, each.moment)
 		}
 	}
-	if data.Shown = len(moments); data.Shown > 0 {
+	data.Shown = len(moments)
+	if data.Shown > 0 {
 		data.draw(moments)
 	}
 	return s.render(http.StatusOK, "Trends", "trends", data)
@@ -91,7 +92,8 @@ func (s *visit) runSources() (sources []source, _ error) {
 	for _, run := range slices.Backward(listing.Runs) {
 		if run.WholeAndLive() {
 			at := moment{href: s.runHref(run.Key), baseline: baseline != nil && baseline.Key == run.Key}
-			sources = append(sources, source{at, s.Store.Run(run.Key), func() (*record.Run, error) { return s.Store.ReadRun(run.Key) }})
+			read := func() (*record.Run, error) { return s.Store.ReadRun(run.Key) }
+			sources = append(sources, source{at, s.Store.Run(run.Key), read})
 		}
 	}
 	return sources, nil
@@ -123,8 +125,10 @@ func (t *trendsPage) draw(moments []moment) {
 		newChart("Cases that pass", "of those run", moments, 100, func(m *measure) *float64 {
 			return new(100 * float64(m.tally.Passed) / float64(max(m.tally.Cases-m.tally.Suspended, 1)))
 		}, func(percent float64) string { return fmt.Sprintf("%.4g%%", percent) }),
-		newChart("Cost", "known cost of a run", moments, 0, func(m *measure) *float64 { return m.cost }, words.USD[float64]),
-		newChart("Latency", "mean of an answer", moments, 0, func(m *measure) *float64 { return m.latency }, milliseconds[float64]),
+		newChart("Cost", "known cost of a run", moments, 0,
+			func(m *measure) *float64 { return m.cost }, words.USD[float64]),
+		newChart("Latency", "mean of an answer", moments, 0,
+			func(m *measure) *float64 { return m.latency }, milliseconds[float64]),
 	}
 	// The newest run's checks come first, then those that are gone.
 	var checks []*checkMeasure
@@ -149,6 +153,6 @@ func (t *trendsPage) draw(moments []moment) {
 				}
 			}
 			return nil
-		}, func(mean float64) string { return spellMean(new(record.Float(mean))) }))
+		}, func(mean float64) string { return formatMean(new(record.Float(mean))) }))
 	}
 }

@@ -67,7 +67,10 @@ func (s *shared) recompute(row *Row) {
 		return
 	}
 	over := func(stored *record.Verdict, cases check.Population) *record.Verdict {
-		aggregate := check.Aggregate{Name: stored.Assertion, ID: stored.AssertionID, Metric: metric, Threshold: stored.Threshold, Tolerance: stored.Tolerance}
+		aggregate := check.Aggregate{
+			Name: stored.Assertion, ID: stored.AssertionID, Metric: metric,
+			Threshold: stored.Threshold, Tolerance: stored.Tolerance,
+		}
 		return new(aggregate.Verdict(cases))
 	}
 	row.Before, row.After = over(row.Before, s.before), over(row.After, s.after)

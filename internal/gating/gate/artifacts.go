@@ -64,8 +64,11 @@ func (r *Result) compareArtifacts() {
 	for _, path := range sortedKeys(r.Baseline.Artifacts, r.Run.Artifacts) {
 		before, inBefore := r.Baseline.Artifacts[path]
 		after, inAfter := r.Run.Artifacts[path]
-		changes[path] = changeOf(inBefore, inAfter, unrecorded || before.Withheld || after.Withheld, before.SHA == after.SHA)
-		r.Artifacts = append(r.Artifacts, ArtifactChange{Path: path, Change: changes[path], Before: textOf(before), After: textOf(after)})
+		unknown := unrecorded || before.Withheld || after.Withheld
+		changes[path] = changeOf(inBefore, inAfter, unknown, before.SHA == after.SHA)
+		r.Artifacts = append(r.Artifacts, ArtifactChange{
+			Path: path, Change: changes[path], Before: textOf(before), After: textOf(after),
+		})
 	}
 	pins := &r.Pins
 	for _, path := range r.Run.Pinned {

@@ -30,7 +30,8 @@ func compareValues(before, after *record.Config) []ConfigChange {
 		was, inBefore := before.Values[field]
 		now, inAfter := after.Values[field]
 		change := ConfigChange{Field: field}
-		change.Withheld = slices.Contains(neverShown, field) || slices.Contains(before.Withheld, field) || slices.Contains(after.Withheld, field)
+		change.Withheld = slices.Contains(neverShown, field) ||
+			slices.Contains(before.Withheld, field) || slices.Contains(after.Withheld, field)
 		// Nobody sets the model that answered: a side without it has not recorded it.
 		unreported := field == record.ResolvedModel && inBefore != inAfter
 		change.Change = changeOf(inBefore, inAfter, unrecorded || unreported || change.Withheld, equalScalars(was, now))

@@ -11,10 +11,12 @@ type Counts struct {
 	OnTheLine        int
 	DenominatorMoved int
 	// Unpaired counts pairs of a Missing and a New row.
-	Unpaired    int
-	CanaryMoved int
-	// WorseCases counts the cases with a regressed row.
-	WorseCases int
+	Unpaired int
+	// WorseCases counts the cases that got worse, and CanaryMoved the canaries
+	// that moved either way. No case is in both.
+	WorseCases, CanaryMoved int
+	// ImprovedScores is Improved without the canaries, for which a rise is no gain.
+	ImprovedScores int
 	// NewChecks counts the checks and aggregates that are new to cases which
 	// are not, and NewChecksFailing those of them that fail anywhere.
 	NewChecks, NewChecksFailing int
@@ -47,13 +49,15 @@ func (r *Result) count() {
 		tick(&c.WithinNoise, row.WithinNoise)
 		tick(&c.Undersampled, row.Undersampled)
 		tick(&c.OnTheLine, onTheLine(row.After))
-		tick(&c.CanaryMoved, row.Canary && row.Gates())
+		tick(&c.ImprovedScores, row.State() == StateImproved)
 		tick(&c.Thinned, r.Thinned(row))
 		if row.Outcome == New && !row.NewCase && !row.Unpaired {
-			newFails[row.After.AssertionID] = newFails[row.After.AssertionID] || row.After.Status == record.Fail
+			newFails[row.After.AssertionID] = newFails[row.After.AssertionID] || row.Fails()
 		}
-		if row.Outcome == Regressed && row.CaseID != "" && row.CaseID != lastWorse {
-			c.WorseCases, lastWorse = c.WorseCases+1, row.CaseID
+		if row.Gates() && row.CaseID != "" && row.CaseID != lastWorse {
+			lastWorse = row.CaseID
+			tick(&c.WorseCases, !row.Canary)
+			tick(&c.CanaryMoved, row.Canary)
 		}
 	}
 	c.NewChecks = len(newFails)

@@ -13,7 +13,7 @@ type EvidenceChange struct {
 	Before, After string
 }
 
-// compareEvidence finds the units in use that differ. Each is a change of instrument.
+// compareEvidence finds the units in use that differ. Each is a change of grader.
 func (r *Result) compareEvidence() {
 	if !r.bothHaveProvenance() {
 		return
@@ -46,11 +46,13 @@ func (r *Result) compareEvidence() {
 	for _, id := range sortedKeys(gained, lost) {
 		if row := lost[id]; row != nil {
 			r.Evidence = append(r.Evidence, EvidenceChange{ID: id, Change: Removed, Before: textOf(before[id])})
-			r.weaken(GraderChanged, id, "the judge of %s no longer reads the evidence unit %s, as in case %s", row.After.Assertion, id, row.CaseID)
+			r.weaken(GraderChanged, id, "the judge of %s no longer reads the evidence unit %s, as in case %s",
+				row.After.Assertion, id, row.CaseID)
 		}
 		if row := gained[id]; row != nil {
 			r.Evidence = append(r.Evidence, EvidenceChange{ID: id, Change: Added, After: textOf(after[id])})
-			r.weaken(GraderChanged, id, "the judge of %s now reads the evidence unit %s, as in case %s", row.After.Assertion, id, row.CaseID)
+			r.weaken(GraderChanged, id, "the judge of %s now reads the evidence unit %s, as in case %s",
+				row.After.Assertion, id, row.CaseID)
 		}
 	}
 }

@@ -5,6 +5,7 @@ package gate
 import (
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/digline/digline-go/record"
 )
@@ -62,7 +63,7 @@ type Finding struct {
 	Verdict *record.Verdict
 }
 
-// Compare judges run against baseline, which may be nil.
+// Compare compares run with baseline, which may be nil.
 func Compare(run, baseline *record.Run) (*Result, error) {
 	result := &Result{Run: run, Baseline: baseline}
 	result.inspectRun()
@@ -71,7 +72,8 @@ func Compare(run, baseline *record.Run) (*Result, error) {
 	}
 	switch {
 	case run.Tenant != baseline.Tenant || run.Suite != baseline.Suite:
-		return nil, fmt.Errorf("a run of %s/%s cannot be compared with a baseline of %s/%s", run.Tenant, run.Suite, baseline.Tenant, baseline.Suite)
+		return nil, fmt.Errorf("a run of %s/%s cannot be compared with a baseline of %s/%s",
+			run.Tenant, run.Suite, baseline.Tenant, baseline.Suite)
 	case run.Projected != baseline.Projected:
 		return nil, errors.New("a projection cannot be compared with a clear run")
 	case run.NameTable() != baseline.NameTable():
@@ -101,6 +103,14 @@ func (r *Result) Exit() Exit {
 		return Unjudged
 	}
 	return Fine
+}
+
+// ExitWithOptionalBaseline is Exit for a command that needs no baseline: lacking one is then no fault.
+func (r *Result) ExitWithOptionalBaseline() Exit {
+	if r.Exit() == Unjudged && slices.Equal(r.Causes(), []Cause{CauseNoBaseline}) {
+		return Fine
+	}
+	return r.Exit()
 }
 
 // ConfigChanged reports whether the two sides were judged by different rules.

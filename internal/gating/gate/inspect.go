@@ -40,7 +40,8 @@ func (r *Result) inspectReview(result *record.Case) {
 	}
 	for i := range result.Verdicts {
 		verdict := &result.Verdicts[i]
-		mustFail := !*review.Good && (verdict.AssertionID == review.AssertionID || slices.Contains(review.Failing, verdict.AssertionID))
+		named := verdict.AssertionID == review.AssertionID || slices.Contains(review.Failing, verdict.AssertionID)
+		mustFail := named && !*review.Good
 		switch {
 		case mustFail && verdict.Status == record.Pass:
 			r.PassedNo = append(r.PassedNo, Finding{result.ID, verdict})

@@ -201,7 +201,8 @@ func (c *checkRows) decide(test stats.Test, level float64) CheckNoise {
 	if c.noisy {
 		found.Trend = TrendNoDifference
 	}
-	if found.Cases = change.Cases; found.Cases > 0 {
+	found.Cases = change.Cases
+	if found.Cases > 0 {
 		before, after := change.Means()
 		margin := change.Margin(0.025)
 		found.Before, found.After, found.Change = rounded(before), rounded(after), rounded(after-before)

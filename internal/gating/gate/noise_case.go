@@ -40,7 +40,9 @@ func (r *Result) sampledRows() []sampledRow {
 		if row.CaseID == "" || !row.Scored() || !row.Counted() {
 			continue
 		}
-		sampled := sampledRow{Row: row, before: samplesOf(row.Before), after: samplesOf(row.After), planned: facts.Samples}
+		sampled := sampledRow{
+			Row: row, before: samplesOf(row.Before), after: samplesOf(row.After), planned: facts.Samples,
+		}
 		if result := retested[row.CaseID]; result != nil {
 			sampled.take(result, facts.Extra[row.CaseID])
 		}
@@ -111,7 +113,10 @@ func (r *sampledRow) moves(more int, level float64) bool {
 	with := func(score record.Float) []record.Float {
 		return append(r.all(), slices.Repeat([]record.Float{score}, more)...)
 	}
-	return !slices.Equal(r.before, r.after) && (r.fell(r.before, with(0), level) || r.Canary && r.fell(with(1), r.before, level))
+	if slices.Equal(r.before, r.after) {
+		return false
+	}
+	return r.fell(r.before, with(0), level) || r.Canary && r.fell(with(1), r.before, level)
 }
 
 // apart reports whether each of samples is worse than all of the baseline's.
@@ -165,6 +170,7 @@ func (r *sampledRow) hangsOnErrors(level float64) bool {
 	if r.unscored() == 0 {
 		return false
 	}
-	lostQuorum := r.Flipped() && r.After.Status == record.Fail && record.StatusOf(rounded(stats.Mean(r.after)), r.After.Threshold) == record.Pass
+	meanPasses := record.StatusOf(rounded(stats.Mean(r.after)), r.After.Threshold) == record.Pass
+	lostQuorum := r.Flipped() && r.Fails() && meanPasses
 	return lostQuorum || r.moves(r.unscored(), level)
 }

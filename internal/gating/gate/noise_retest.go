@@ -33,7 +33,8 @@ func PlanRetest(baseline *record.Run, rate record.Float, cases, samples int) Ret
 	before, extra := max(1, baseline.Provenance.Samples), min(3*max(1, samples), record.MaxExtraSamples)
 	// Where no number could prove one, a few still tell a flaky check from a steady one.
 	provable := stats.SeparationChance(before, samples+record.MaxExtraSamples) <= level
-	for provable && extra < record.MaxExtraSamples && float64(before+1)*stats.SeparationChance(before, samples+extra) > level {
+	tooFew := func() bool { return float64(before+1)*stats.SeparationChance(before, samples+extra) > level }
+	for provable && extra < record.MaxExtraSamples && tooFew() {
 		extra++
 	}
 	// A fifth more calls at most, but even a small suite may retest a few cases.
@@ -64,7 +65,8 @@ type Suspect struct {
 
 // Suspects lists those among results, which had so many samples each, the largest move first.
 func Suspects(results []record.Case, samples int, baseline *record.Run) []Suspect {
-	r := &Result{Run: &record.Run{Results: results, Provenance: &record.Provenance{Version: record.ProvenanceVersion, Samples: samples, Partial: &record.Partial{}}}, Baseline: baseline}
+	partial := &record.Provenance{Version: record.ProvenanceVersion, Samples: samples, Partial: &record.Partial{}}
+	r := &Result{Run: &record.Run{Results: results, Provenance: partial}, Baseline: baseline}
 	r.pairCases()
 	var suspects []Suspect
 	rows := r.sampledRows()
@@ -75,7 +77,8 @@ func Suspects(results []record.Case, samples int, baseline *record.Run) []Suspec
 				suspect.move = max(suspect.move, math.Abs(float64(rows[own].Delta)))
 			}
 		}
-		if suspect.rows, rows = rows[:own], rows[own:]; suspect.move > 0 {
+		suspect.rows, rows = rows[:own], rows[own:]
+		if suspect.move > 0 {
 			suspects = append(suspects, suspect)
 		}
 	}

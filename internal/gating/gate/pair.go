@@ -45,7 +45,10 @@ func (r *Result) pairCases() {
 }
 
 func rowOf(c *record.Case) Row {
-	return Row{CaseID: c.ID, Canary: c.Canary, Calibration: c.Calibration != nil, Reviewed: c.Reviewed != nil, Recalled: c.Recalled}
+	return Row{
+		CaseID: c.ID, Canary: c.Canary,
+		Calibration: c.Calibration != nil, Reviewed: c.Reviewed != nil, Recalled: c.Recalled,
+	}
 }
 
 func (r *Result) pairCase(before, now *record.Case) {

@@ -52,7 +52,10 @@ func (r *Result) compareRules() {
 	recorded := r.bothHaveProvenance()
 	for i := range r.Rows {
 		row := &r.Rows[i]
-		rule := RuleChange{Assertion: row.Verdict().Assertion, AssertionID: row.Verdict().AssertionID, Aggregate: row.CaseID == "", Unpaired: row.Unpaired}
+		rule := RuleChange{
+			Assertion: row.Verdict().Assertion, AssertionID: row.Verdict().AssertionID,
+			Aggregate: row.CaseID == "", Unpaired: row.Unpaired,
+		}
 		switch {
 		case row.Outcome == Missing && (row.Dropped || row.Unpaired):
 			rule.Change, rule.Direction = Removed, Loosened
@@ -78,7 +81,8 @@ func compareLimits(rule RuleChange, row *Row, add func(RuleChange)) {
 		if before == after {
 			return
 		}
-		if before, after = record.Round(before), record.Round(after); before != after {
+		before, after = record.Round(before), record.Round(after)
+		if before != after {
 			add(moved(rule, field, before, after, looser))
 		}
 	}
@@ -86,7 +90,8 @@ func compareLimits(rule RuleChange, row *Row, add func(RuleChange)) {
 	// A budget lifts every score within its cap to the threshold, so a higher one hides drops.
 	limit("threshold", was.Threshold, now.Threshold, now.Threshold < was.Threshold || check.IsBudget(now.CheckType))
 	limit("tolerance", was.Tolerance, now.Tolerance, now.Tolerance > was.Tolerance)
-	limit("floor_standard_errors", was.FloorStandardErrors, now.FloorStandardErrors, now.FloorStandardErrors > was.FloorStandardErrors)
+	wider := now.FloorStandardErrors > was.FloorStandardErrors
+	limit("floor_standard_errors", was.FloorStandardErrors, now.FloorStandardErrors, wider)
 }
 
 func moved[T int | record.Float](rule RuleChange, field string, before, after T, looser bool) RuleChange {

@@ -91,7 +91,7 @@ func (c *Confusion) Ratio(metric string) (numerator, denominator int) {
 	return 0, 0
 }
 
-// String spells the cells and each exclusion that occurred.
+// String formats the cells and each exclusion that occurred.
 func (c *Confusion) String() string {
 	var text strings.Builder
 	fmt.Fprintf(&text, "TP %d, FP %d, FN %d, TN %d", c.TruePositive, c.FalsePositive, c.FalseNegative, c.TrueNegative)

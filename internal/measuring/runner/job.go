@@ -70,7 +70,7 @@ func Prepare(p *project.Project, o Options) (*Job, error) {
 		return nil, err
 	}
 	s := draft.Tree.Suite
-	if err := cmp.Or(refuseOut(p, draft.Inputs, o.Out), rejectPromptfooSyntax(s)); err != nil {
+	if err := cmp.Or(refuseOut(p, o.Out), rejectPromptfooSyntax(s)); err != nil {
 		return nil, err
 	}
 	j := &Job{options: o, project: p, store: p.Store, draft: draft, engine: Engine{

@@ -72,8 +72,7 @@ func (m *earlierCalls) addStored(s *suite.Suite, id string, stored *record.Case)
 	for n := range stored.Responses {
 		switch answer := &stored.Responses[n]; {
 		case answer.Oversize:
-			return remedy.Errorf("had an answer of over %d characters, which is not recorded: type %s",
-				maxRecorded, remedy.Run)
+			return remedy.Errorf("had an answer that was too large to record: type %s", remedy.Run)
 		case answer.Withheld || answer.Output == nil:
 			return remedy.Errorf("had its answer withheld: type %s", remedy.Run)
 		default:

@@ -2,7 +2,6 @@ package runner
 
 import (
 	"fmt"
-	"os"
 	"slices"
 
 	"github.com/digline/digline-go/gitstore"
@@ -50,20 +49,18 @@ func (r *Result) Exit() gate.Exit {
 }
 
 // refuseOut refuses a place for a copy of the run that a rename must not replace.
-func refuseOut(p *project.Project, inputs gitstore.Inputs, file string) error {
-	if info, err := os.Lstat(file); err == nil && !info.Mode().IsRegular() {
-		return fmt.Errorf("--out %s exists and is not a regular file: name a file to write", file)
+func refuseOut(p *project.Project, file string) error {
+	if file == "" {
+		return nil
 	}
-	if file != "" && len(p.Among(inputs, []string{file})) > 0 {
-		return fmt.Errorf("--out %s would overwrite one of the suite's inputs: name a file outside the repository, or one that git ignores", file)
-	}
-	return nil
+	return p.CheckOutput(file)
 }
 
 // export writes the copy that Options.Out asks for.
 func (j *Job) export(result *Result) error {
-	if err := disk.Write(j.options.Out, 0o666, gitstore.Document(result.Run)); err != nil {
-		return fmt.Errorf("--out: %w\nthe run is stored all the same: copy %s", err, j.store.Run(result.Run.Key()))
+	if err := j.project.WriteOutput(j.options.Out, gitstore.Document(result.Run)); err != nil {
+		stored := j.store.Run(result.Run.Key())
+		return disk.Fault(fmt.Errorf("%w\nthe run is stored all the same: copy %s", err, stored))
 	}
 	inputs, err := j.draft.Tree.Inputs()
 	result.InTheWay = j.project.Among(inputs, []string{j.options.Out})

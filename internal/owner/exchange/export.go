@@ -1,6 +1,7 @@
 package exchange
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -16,7 +17,6 @@ import (
 	"github.com/digline/digline-go/internal/measuring/project"
 	"github.com/digline/digline-go/internal/owner/names"
 	"github.com/digline/digline-go/internal/owner/projection"
-	"github.com/digline/digline-go/internal/plumbing/disk"
 	"github.com/digline/digline-go/ledger"
 	"github.com/digline/digline-go/record"
 )
@@ -27,7 +27,7 @@ func Export(p *project.Project, runName, out string) (bundle *Bundle, err error)
 	if _, err := p.Tree(); p.KeptElsewhere() {
 		return nil, err
 	}
-	if err := mayReplace(out); err != nil {
+	if err := cmp.Or(mayReplace(out), p.CheckOutput(out)); err != nil {
 		return nil, err
 	}
 	var run *record.Run
@@ -50,8 +50,8 @@ func Export(p *project.Project, runName, out string) (bundle *Bundle, err error)
 		if err := p.Store.Apply(edits...); err != nil {
 			return err
 		}
-		if err := disk.Write(out, 0o666, bundle.write); err != nil {
-			return fmt.Errorf("write %s: %w", out, err)
+		if err := p.WriteOutput(out, bundle.write); err != nil {
+			return err
 		}
 		return p.Store.Apply(names.NoteExport(p.Store.Layout))
 	})

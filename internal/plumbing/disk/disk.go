@@ -52,7 +52,7 @@ func Stage(path string, mode fs.FileMode, content Content) (string, error) {
 	temporary := filepath.Join(filepath.Dir(path), TemporaryPrefix+rand.Text())
 	file, err := os.OpenFile(temporary, os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
 	if err != nil {
-		return "", err
+		return "", Fault(err)
 	}
 	if err := errors.Join(Append(file, content), file.Close()); err != nil {
 		_ = os.Remove(temporary)
@@ -71,7 +71,7 @@ func Append(file *os.File, content Content) error {
 		return err
 	}
 	if err := buffer.Flush(); err != nil {
-		return err
+		return Fault(err)
 	}
 	return sync(file)
 }
@@ -82,7 +82,7 @@ func Rename(from, to string) error {
 		return err
 	}
 	if err := os.Rename(from, to); err != nil {
-		return err
+		return Fault(err)
 	}
 	return SyncFolder(filepath.Dir(to))
 }
@@ -99,7 +99,7 @@ func Remove(path string) error {
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil
 	}
-	return err
+	return Fault(err)
 }
 
 // MakeFolder makes a folder and its parents durably.
@@ -111,7 +111,7 @@ func MakeFolder(dir string) error {
 		return err
 	}
 	if err := os.Mkdir(dir, 0o777); err != nil && !errors.Is(err, fs.ErrExist) {
-		return err
+		return Fault(err)
 	}
 	return SyncFolder(filepath.Dir(dir))
 }
@@ -132,5 +132,5 @@ func sync(file *os.File) error {
 	if err := BeforeStep("sync"); err != nil {
 		return err
 	}
-	return file.Sync()
+	return Fault(file.Sync())
 }

@@ -1,4 +1,4 @@
-// Package remedy holds the commands that messages suggest, and spells them.
+// Package remedy holds the commands that messages suggest, and formats them.
 //
 // A rule names a Command and knows nothing of how the user reached the suite.
 // The front end, which does, renders it with a Scope.
@@ -88,6 +88,9 @@ func (c Command) String() string { return "`" + c.Line() + "`" }
 
 // Scope is what a command must repeat to reach a suite. Either may be empty.
 type Scope struct{ Suite, Root string }
+
+// Flags is the scope as it follows a command, with a leading space.
+func (s Scope) Flags() string { return ofSuite("").In(s).line }
 
 // Sprintf is fmt.Sprintf, with each Command among args put in the scope.
 func (s Scope) Sprintf(format string, args ...any) string {

@@ -25,7 +25,7 @@ type Line struct {
 	Text string
 }
 
-// String is the line as a unified diff spells it.
+// String is the line as a unified diff formats it.
 func (l Line) String() string {
 	if l.Mark == Hunk {
 		return l.Text

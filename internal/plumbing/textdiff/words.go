@@ -16,7 +16,7 @@ type Span struct {
 }
 
 // Words says how one text differs from another, word by word. The spans that
-// are not Added spell before, and those that are not Removed spell after.
+// are not Added make up before, and those that are not Removed make up after.
 func Words(before, after string) []Span {
 	// The library compares runes, so each distinct word stands in as one, past the surrogates.
 	const first = 0xE000
@@ -55,7 +55,8 @@ func Words(before, after string) []Span {
 // that put no space between words are taken a character at a time.
 func firstWord(text string) string {
 	end := strings.IndexFunc(text, func(r rune) bool {
-		return !unicode.In(r, unicode.Letter, unicode.Digit, unicode.Mark) || unicode.In(r, unicode.Han, unicode.Hiragana, unicode.Katakana)
+		inWord := unicode.In(r, unicode.Letter, unicode.Digit, unicode.Mark)
+		return !inWord || unicode.In(r, unicode.Han, unicode.Hiragana, unicode.Katakana)
 	})
 	if end < 0 {
 		return text

@@ -26,7 +26,7 @@ func Some(items []string) string {
 }
 
 // Line makes users' text safe on one line of a terminal or log: line breaks,
-// escape sequences and direction overrides are spelled out, not obeyed.
+// escape sequences and direction overrides are escaped, not obeyed.
 func Line(text string) string {
 	unsafe := func(r rune) bool {
 		return unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r) || r == '\u2028' || r == '\u2029'

@@ -117,14 +117,18 @@ func (s *Server) admit(w http.ResponseWriter, r *http.Request) bool {
 	s.spent = s.spent || known
 	if r.Method != http.MethodGet || !same(r.URL.Query().Get("launch"), s.launch) || s.spent && !known {
 		if !known {
-			http.Error(w, "open the address that digline printed: it admits one browser, so for another start digline again", http.StatusForbidden)
+			http.Error(w, "open the address that digline printed: "+
+				"it admits one browser, so for another start digline again", http.StatusForbidden)
 		}
 		return known
 	}
 	if !known {
 		s.session = secret() // whoever took the last one and did not come back has lost it
 	}
-	http.SetCookie(w, &http.Cookie{Name: cookie, Value: s.session, Path: "/", HttpOnly: true, SameSite: http.SameSiteStrictMode})
+	http.SetCookie(w, &http.Cookie{
+		Name: cookie, Value: s.session, Path: "/",
+		HttpOnly: true, SameSite: http.SameSiteStrictMode,
+	})
 	if r.Header.Get("Sec-Fetch-Site") == "cross-site" {
 		// As from a terminal in a web page. A redirect would count as that site's, and carry no cookie.
 		w.Header().Set("Refresh", "0; url=/")
@@ -142,7 +146,8 @@ func contain(next http.Handler, faults io.Writer) http.Handler {
 		defer func() {
 			if fault := recover(); fault != nil {
 				fmt.Fprintf(faults, "digline: internal fault, please report it: %v\n%s", fault, debug.Stack())
-				http.Error(w, "digline had an internal fault: its terminal has the details", http.StatusInternalServerError)
+				http.Error(w, "digline had an internal fault: its terminal has the details",
+					http.StatusInternalServerError)
 			}
 		}()
 		next.ServeHTTP(w, r)

@@ -39,7 +39,8 @@ type Set struct{ parsed func() *template.Template }
 // NewSet takes the *.html files of a folder. They may call funcs, count, and the templates of frame.html.
 func NewSet(files fs.FS, folder string, funcs template.FuncMap) *Set {
 	return &Set{sync.OnceValue(func() *template.Template {
-		frame := template.Must(template.New("").Funcs(template.FuncMap{"count": words.Count}).Funcs(funcs).ParseFS(embedded, "frame.html"))
+		base := template.New("").Funcs(template.FuncMap{"count": words.Count})
+		frame := template.Must(base.Funcs(funcs).ParseFS(embedded, "frame.html"))
 		return template.Must(frame.ParseFS(files, folder+"/*.html"))
 	})}
 }
@@ -70,7 +71,8 @@ func Send(w http.ResponseWriter, status int, parts ...[]byte) {
 // NewMux is a router that already serves what the frame links to.
 func NewMux() *http.ServeMux {
 	mux := http.NewServeMux()
-	for name, kind := range map[string]string{"style.css": "text/css", "page.js": "text/javascript", "icon.svg": "image/svg+xml"} {
+	kinds := map[string]string{"style.css": "text/css", "page.js": "text/javascript", "icon.svg": "image/svg+xml"}
+	for name, kind := range kinds {
 		mux.HandleFunc("GET /assets/"+name, func(w http.ResponseWriter, r *http.Request) {
 			w.Header().Set("Content-Type", kind+"; charset=utf-8") // the system's own table can be wrong
 			http.ServeFileFS(w, r, embedded, "assets/"+name)

@@ -37,9 +37,8 @@ func (s *site) baselineForm(w http.ResponseWriter, refusal error) {
 		none.Flags = s.flags
 	}
 	if data.Absence == nil {
-		result := data.Proposal.Result
-		data.Outline = (&report.Comparison{Result: result, Signature: data.Proposal.Signing.String(), Reasons: true, Flags: s.flags}).Outline().Bounded(findingsShown)
-		data.Pins = result.Pins.Broken()
+		shown := &report.Comparison{Comparison: data.Proposal.Comparison, Reasons: true}
+		data.Outline, data.Pins = shown.Outline().Bounded(findingsShown), shown.Pins.Broken()
 	}
 	s.render(w, statusAfter(refusal), "/baseline", "The newest run and the baseline", "baseline", data)
 }

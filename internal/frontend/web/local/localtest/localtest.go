@@ -59,7 +59,7 @@ func Launch(t testing.TB, address string) *Client {
 	return c
 }
 
-// Cookie is the session, as a Cookie header spells it.
+// Cookie is the session, as a Cookie header formats it.
 func (c *Client) Cookie() string {
 	origin, _ := url.Parse(c.Origin)
 	return c.jar.Cookies(origin)[0].String()

@@ -8,7 +8,7 @@ import (
 )
 
 // passMarks reads the score that one judgement needs. Under at_least that is in
-// the verdict's metadata, since its threshold is k/n. It maps each spelling of
+// the verdict's metadata, since its threshold is k/n. It maps each form of
 // the entry to its value, so that few verdicts of a large run are parsed.
 type passMarks map[string]record.Float
 
@@ -17,16 +17,16 @@ func (m passMarks) of(v *record.Verdict) (mark record.Float, counted bool) {
 	if !found {
 		return record.Round(v.Threshold), false
 	}
-	spelled := rest[:max(0, strings.IndexAny(rest, ",}"))]
-	if mark, known := m[spelled]; known {
+	formatted := rest[:max(0, strings.IndexAny(rest, ",}"))]
+	if mark, known := m[formatted]; known {
 		return mark, true
 	}
 	number, ok := record.Number(v.Metadata.Object()[check.PassMarkKey])
 	if !ok {
 		return record.Round(v.Threshold), false
 	}
-	m[spelled] = rounded(number)
-	return m[spelled], true
+	m[formatted] = rounded(number)
+	return m[formatted], true
 }
 
 func (m passMarks) compare(rule RuleChange, row *Row, add func(RuleChange)) {

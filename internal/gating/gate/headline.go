@@ -15,34 +15,36 @@ func (r *Result) Sentence() string {
 			clauses = append(clauses, fmt.Sprintf(format, args...))
 		}
 	}
-	tally := r.Run.Tally()
-	judged := words.Count(tally.Cases-tally.Suspended, "case")
+	n, tally := r.Counts, r.Run.Tally()
+	cases := words.Count(tally.Cases-tally.Suspended, "case")
 	aggregates := len(r.Select(func(row *Row) bool { return row.CaseID == "" && row.Gates() }))
 	contradictions := len(r.PassedNo) + len(r.FailedYes)
 
-	say(r.Counts.WorseCases > 0, "%d of %s got worse", r.Counts.WorseCases, judged)
+	say(n.WorseCases > 0, "%d of %s got worse", n.WorseCases, cases)
 	say(len(r.Drifted()) > 0, "%s got worse across cases", words.Count(len(r.Drifted()), "check"))
 	say(aggregates > 0, "%s got worse", words.Count(aggregates, "aggregate"))
-	say(r.Counts.CanaryMoved > 0, "a canary moved, so the model may have changed")
+	say(n.CanaryMoved == 1, "a canary moved, so the model may have changed")
+	say(n.CanaryMoved > 1, "%d canaries moved, so the model may have changed", n.CanaryMoved)
 	say(contradictions > 0, "the judge contradicts %s", words.Count(contradictions, "review"))
 	for _, cause := range r.Causes() {
-		clauses = append(clauses, r.explain(cause, judged))
+		clauses = append(clauses, r.explain(cause, cases))
 	}
-	say(len(clauses) == 0 && r.Noise == nil, "nothing got worse in %s", judged)
-	say(len(clauses) == 0, "nothing is proven worse in %s", judged)
+	say(len(clauses) == 0 && r.Noise == nil, "nothing got worse in %s", cases)
+	say(len(clauses) == 0, "nothing is proven worse in %s", cases)
 	say(r.TooFewSamples() > 0, "too few samples to tell for %s", words.Count(r.TooFewSamples(), "check"))
-	say(r.Counts.Improved > r.Counts.CanaryMoved, "%s improved", words.Count(r.Counts.Improved, "score"))
-	say(len(r.Cases.Added) > 0, "%s, %d failing", words.Count(len(r.Cases.Added), "new case"), len(r.Cases.AddedFailing))
-	say(r.Counts.NewChecks > 0, "%s, %d failing", words.Count(r.Counts.NewChecks, "new check"), r.Counts.NewChecksFailing)
-	say(r.Counts.Thinned > 0, "samples that could not be judged are left out of %s", words.Count(r.Counts.Thinned, "score"))
+	say(n.ImprovedScores > 0, "%s improved", words.Count(n.ImprovedScores, "score"))
+	added := len(r.Cases.Added)
+	say(added > 0, "%s, %d failing", words.Count(added, "new case"), len(r.Cases.AddedFailing))
+	say(n.NewChecks > 0, "%s, %d failing", words.Count(n.NewChecks, "new check"), n.NewChecksFailing)
+	say(n.Thinned > 0, "samples that could not be judged are left out of %s", words.Count(n.Thinned, "score"))
 	return strings.Join(clauses, "; ")
 }
 
-func (r *Result) explain(cause Cause, judged string) string {
+func (r *Result) explain(cause Cause, total string) string {
 	switch cause {
 	case CauseUnjudged:
 		if cases := r.UnjudgedCases(); cases > 0 {
-			return fmt.Sprintf("%d of %s could not be judged", cases, judged)
+			return fmt.Sprintf("%d of %s could not be judged", cases, total)
 		}
 		return words.Count(max(len(r.Errors), r.Counts.Errored), "score") + " could not be compared"
 	case CauseUndersampled:
