@@ -45,8 +45,8 @@ func decisionsCommand() *cli.Command {
 }
 
 func logFlags(own ...cli.Flag) []cli.Flag {
-	return append(own, jsonFlag(),
-		&cli.StringFlag{Name: "dir", Usage: "the `DIR` of records (default: what .adr-dir names, docs/adr, doc/adr or docs/decisions)"})
+	const usage = "the `DIR` of records (default: what .adr-dir names, docs/adr, doc/adr or docs/decisions)"
+	return append(own, jsonFlag(), &cli.StringFlag{Name: "dir", Usage: usage})
 }
 
 func changeFlags(own ...cli.Flag) []cli.Flag {
@@ -67,7 +67,8 @@ func inLog(action func(*cli.Context, *decision.Log) error) cli.ActionFunc {
 }
 
 func checkChange(c *cli.Context, log *decision.Log) (*decision.Check, error) {
-	check, err := log.Check(c.Context, decision.Scope{Files: c.Args().Slice(), Base: c.String("base"), Staged: c.Bool("staged")})
+	scope := decision.Scope{Files: c.Args().Slice(), Base: c.String("base"), Staged: c.Bool("staged")}
+	check, err := log.Check(c.Context, scope)
 	if err != nil {
 		return nil, err
 	}
@@ -77,24 +78,24 @@ func checkChange(c *cli.Context, log *decision.Log) (*decision.Check, error) {
 	switch {
 	case len(check.ChangedFiles) > 0 || c.Bool("staged"):
 	case c.IsSet("base"):
-		say(c, "no commit since %s changes a file; for uncommitted work, leave out --base", words.Line(c.String("base")))
+		say(c, "no commit since %s changes a file; for uncommitted work, leave out --base", words.Line(scope.Base))
 	default:
 		say(c, "nothing is uncommitted; for a branch's commits, add --base REV")
 	}
 	return check, nil
 }
 
-// printDecisions prints a result as JSON or as text, and ends with its exit code.
-func printDecisions[T interface{ Exit() gate.Exit }](c *cli.Context, result T, text func(report.Terminal, io.Writer, T) error) (err error) {
+type renderer[T any] func(report.Terminal, io.Writer, T) error
+
+// printDecisions prints a result as JSON or as text, and ends with an exit code.
+func printDecisions[T any](c *cli.Context, result T, text renderer[T], exit gate.Exit) error {
 	if c.Bool("json") || c.String("format") == "json" {
-		err = report.JSON(c.App.Writer, result)
-	} else {
-		err = text(terminalFor(c, c.App.Writer), c.App.Writer, result)
+		text = func(_ report.Terminal, w io.Writer, result T) error { return report.JSON(w, result) }
 	}
-	if err != nil {
+	if err := text(terminalFor(c, c.App.Writer), c.App.Writer, result); err != nil {
 		return err
 	}
-	return exitWith(result.Exit())
+	return exitWith(exit)
 }
 
 func checkDecisions(c *cli.Context, log *decision.Log) error {
@@ -102,7 +103,7 @@ func checkDecisions(c *cli.Context, log *decision.Log) error {
 	if err != nil {
 		return err
 	}
-	return printDecisions(c, check, report.Terminal.DecisionCheck)
+	return printDecisions(c, check, report.Terminal.DecisionCheck, report.DecisionExit(!check.OK))
 }
 
 func lintDecisions(c *cli.Context, log *decision.Log) error {
@@ -110,7 +111,7 @@ func lintDecisions(c *cli.Context, log *decision.Log) error {
 	if err != nil {
 		return err
 	}
-	return printDecisions(c, lint, report.Terminal.DecisionLint)
+	return printDecisions(c, lint, report.Terminal.DecisionLint, report.DecisionExit(lint.Failed()))
 }
 
 func queueDecisions(c *cli.Context, log *decision.Log) (err error) {
@@ -119,7 +120,8 @@ func queueDecisions(c *cli.Context, log *decision.Log) (err error) {
 	}
 	asOf := time.Now()
 	if c.IsSet("as-of") {
-		if asOf, err = decision.ParseDate(c.String("as-of")); err != nil {
+		asOf, err = decision.ParseDate(c.String("as-of"))
+		if err != nil {
 			return fmt.Errorf("--as-of %w", err)
 		}
 	}
@@ -127,14 +129,14 @@ func queueDecisions(c *cli.Context, log *decision.Log) (err error) {
 	if err != nil {
 		return err
 	}
-	return printDecisions(c, queue, report.Terminal.DecisionQueue)
+	return printDecisions(c, queue, report.Terminal.DecisionQueue, report.DecisionExit(queue.Failed()))
 }
 
 func reviewDecisions(c *cli.Context, log *decision.Log) error {
 	if c.String("judge") == "" {
 		return errors.New("name the model to ask, as in --judge openai/gpt-6-luna")
 	}
-	judge, err := decision.NewJudge(c.String("judge"), providers)
+	judge, err := decisionJudge(c.String("judge"))
 	if err != nil {
 		return err
 	}
@@ -145,11 +147,15 @@ func reviewDecisions(c *cli.Context, log *decision.Log) error {
 	if check.JudgeCalls == 0 {
 		say(c, "0 judge calls: %s", check.NoCallsReason)
 	} else {
-		say(c, "%s to %s, one for each governing decision", words.Count(check.JudgeCalls, "judge call"), c.String("judge"))
+		say(c, "%s to %s, one for each governing decision", words.Count(check.JudgeCalls, "judge call"), judge.Name)
 	}
 	review, err := check.Review(c.Context, judge)
 	if err != nil {
 		return err
 	}
-	return printDecisions(c, review, report.Terminal.DecisionReview)
+	exit := gate.Fine // no verdict fails the command
+	if len(review.Unverified) > 0 {
+		exit = gate.Unjudged
+	}
+	return printDecisions(c, review, report.Terminal.DecisionReview, exit)
 }

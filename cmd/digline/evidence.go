@@ -35,9 +35,11 @@ func evidenceCommand() *cli.Command {
 			Flags: archiveFlags(jsonFlag()), Action: inCorpus(showUnit),
 		}, {
 			Name: "search", ArgsUsage: "WORD...", Usage: "find consolidated units, the best match first",
-			Flags: unitFilterFlags(&cli.IntFlag{Name: "top", Usage: "give at most `N` units", Value: 10}), Action: inCorpus(searchUnits),
+			Flags:  unitFilterFlags(&cli.IntFlag{Name: "top", Usage: "give at most `N` units", Value: 10}),
+			Action: inCorpus(searchUnits),
 		}, {
-			Name: "import", ArgsUsage: "PATH...", Usage: "make a unit of each Markdown draft in files, folders or local repositories",
+			Name: "import", ArgsUsage: "PATH...",
+			Usage: "make a unit of each Markdown draft in files, folders or local repositories",
 			Flags: archiveFlags(jsonFlag()), Action: inArchive(importDrafts),
 		}, {
 			Name: "refresh", ArgsUsage: "[ID...]", Usage: "read the sources of imported units again; corrections stay",
@@ -58,7 +60,8 @@ func evidenceCommand() *cli.Command {
 func archiveFlags(own ...cli.Flag) []cli.Flag {
 	return append(own,
 		&cli.StringFlag{Name: "suite", Usage: "take the evidence of the suite in `FILE`"},
-		&cli.StringFlag{Name: "root", Usage: "the `DIR` that holds evidence/ (default: the nearest with .digline, else the repository's top)"})
+		&cli.StringFlag{Name: "root",
+			Usage: "the `DIR` that holds evidence/ (default: the nearest with .digline, else the repository's top)"})
 }
 
 func unitFilterFlags(own ...cli.Flag) []cli.Flag {
@@ -73,17 +76,18 @@ func unitFilter(c *cli.Context) evidence.Filter {
 
 func inArchive(action func(*cli.Context, *evidence.Archive) error) cli.ActionFunc {
 	return func(c *cli.Context) error {
-		if usage := c.Command.ArgsUsage; usage == "ID" && c.NArg() > 1 || usage != "" && usage[0] != '[' && c.NArg() == 0 {
+		usage := c.Command.ArgsUsage
+		if usage == "ID" && c.NArg() > 1 || usage != "" && usage[0] != '[' && c.NArg() == 0 {
 			return fmt.Errorf("type `%s %s`", c.Command.HelpName, usage)
 		}
 		act := func(archive *evidence.Archive) error {
-			archive.Flags = evidence.Flags(sameSuite(c))
+			archive.Scope = projectOptions(c).Scope()
 			return action(c, archive)
 		}
 		if c.String("suite") != "" {
-			return inProject(func(_ *cli.Context, p *project.Project) error { return act(evidence.Of(p)) })(c)
+			return inProject(func(_ *cli.Context, p *project.Project) error { return act(p.Evidence()) })(c)
 		}
-		archive, err := evidence.Find(c.String("root"))
+		archive, err := project.FindEvidence(c.String("root"))
 		if err != nil {
 			return err
 		}
@@ -102,37 +106,25 @@ func inCorpus(action func(*cli.Context, *evidence.Corpus) error) cli.ActionFunc 
 	})
 }
 
-func sayConsolidate(c *cli.Context, first string) {
-	say(c, "%s, then type `digline evidence consolidate%s`", first, sameSuite(c))
-}
-
 func newUnit(c *cli.Context, archive *evidence.Archive) error {
 	file, err := archive.New(c.Args().First())
 	if err != nil {
 		return err
 	}
-	sayConsolidate(c, "replace the example's title and text")
+	say(c, "replace the example's title and text, then type %s", archive.Command("consolidate"))
 	_, err = fmt.Fprintln(c.App.Writer, repo.FromHere(file))
 	return err
 }
 
 func consolidateEvidence(c *cli.Context, archive *evidence.Archive) error {
-	place, err := archive.Place()
-	if err != nil {
-		return err
-	}
 	result, err := archive.Consolidate()
 	if err != nil {
 		return err
 	}
 	if c.Bool("json") {
-		return report.JSON(c.App.Writer, report.NewEvidenceResult(result))
+		return report.EvidenceJSON(c.App.Writer, result)
 	}
-	folder := ""
-	if place.Repository != "" {
-		folder = repo.FromHere(place.Folder)
-	}
-	return terminalFor(c, c.App.Writer).EvidenceConsolidation(c.App.Writer, result, folder, archive.Flags)
+	return terminalFor(c, c.App.Writer).EvidenceConsolidation(c.App.Writer, archive, result)
 }
 
 func evidenceStatus(c *cli.Context, archive *evidence.Archive) error {
@@ -141,12 +133,12 @@ func evidenceStatus(c *cli.Context, archive *evidence.Archive) error {
 		return err
 	}
 	if c.Bool("json") {
-		err = report.JSON(c.App.Writer, report.NewEvidenceResult(status))
+		err = report.EvidenceJSON(c.App.Writer, status)
 	} else {
 		err = terminalFor(c, c.App.Writer).EvidenceStatus(c.App.Writer, status)
 	}
 	if err == nil && status.Unreadable {
-		return errors.New("the evidence cannot be read, so the status is incomplete: mend the problem that it names")
+		return errors.New("the evidence cannot be read, so the status is incomplete: fix the problem that it names")
 	}
 	return err
 }
@@ -157,9 +149,13 @@ func listUnits(c *cli.Context, corpus *evidence.Corpus) error {
 		return err
 	}
 	if c.Bool("json") {
-		return report.JSON(c.App.Writer, report.NewEvidenceUnits(corpus, units))
+		return printUnitsJSON(c, corpus, units)
 	}
 	return printUnits(c, units)
+}
+
+func printUnitsJSON[T any](c *cli.Context, corpus *evidence.Corpus, units []T) error {
+	return report.EvidenceJSON(c.App.Writer, report.EvidenceUnits[T]{Digest: corpus.Digest, Units: units})
 }
 
 func printUnits(c *cli.Context, units []evidence.Unit) error {
@@ -175,7 +171,7 @@ func showUnit(c *cli.Context, corpus *evidence.Corpus) error {
 		return err
 	}
 	if c.Bool("json") {
-		return report.JSON(c.App.Writer, report.NewEvidenceUnits(corpus, []evidence.Unit{unit}))
+		return printUnitsJSON(c, corpus, []evidence.Unit{unit})
 	}
 	return terminalFor(c, c.App.Writer).EvidenceUnit(c.App.Writer, &unit)
 }
@@ -189,7 +185,7 @@ func searchUnits(c *cli.Context, corpus *evidence.Corpus) error {
 		return err
 	}
 	if c.Bool("json") {
-		return report.JSON(c.App.Writer, report.NewEvidenceUnits(corpus, hits))
+		return printUnitsJSON(c, corpus, hits)
 	}
 	units := make([]evidence.Unit, len(hits))
 	for i := range hits {
@@ -203,7 +199,7 @@ func importDrafts(c *cli.Context, archive *evidence.Archive) error {
 	if err != nil {
 		return err
 	}
-	return printAcquisitions(c, done)
+	return printAcquisitions(c, archive, done)
 }
 
 func refreshSources(c *cli.Context, archive *evidence.Archive) error {
@@ -212,31 +208,31 @@ func refreshSources(c *cli.Context, archive *evidence.Archive) error {
 		return err
 	}
 	if len(done) == 0 {
-		say(c, "no unit has a source: type `digline evidence import PATH%s`", sameSuite(c))
+		say(c, "no unit has a source: type %s", archive.Command("import", "PATH"))
 	}
-	return printAcquisitions(c, done)
+	return printAcquisitions(c, archive, done)
 }
 
-func printAcquisitions(c *cli.Context, done []evidence.Acquisition) error {
+func printAcquisitions(c *cli.Context, archive *evidence.Archive, done []evidence.Acquisition) error {
 	some := func(outcome evidence.Outcome) bool {
 		return slices.ContainsFunc(done, func(one evidence.Acquisition) bool { return one.Outcome == outcome })
 	}
 	if some(evidence.Known) {
-		say(c, "to take in changes to drafts that were imported before, type `digline evidence refresh%s`", sameSuite(c))
+		say(c, "to take in changes to drafts that were imported before, type %s", archive.Command("refresh"))
 	}
 	if some(evidence.StaysDeleted) {
-		say(c, "to bring back a deleted unit, type `digline evidence new ID%s`", sameSuite(c))
+		say(c, "to bring back a deleted unit, type %s", archive.Command("new", "ID"))
 	}
 	if some(evidence.InConflict) {
-		say(c, "corrections stay in force; to see their conflicts, type `digline evidence status%s`", sameSuite(c))
+		say(c, "corrections stay in force; to see their conflicts, type %s", archive.Command("status"))
 	}
 	if some(evidence.Imported) || some(evidence.Updated) {
-		sayConsolidate(c, "review the units")
+		say(c, "review the units, then type %s", archive.Command("consolidate"))
 	}
 	if c.Bool("json") {
-		return report.JSON(c.App.Writer, report.NewEvidenceResult(struct {
+		return report.EvidenceJSON(c.App.Writer, struct {
 			Sources []evidence.Acquisition `json:"sources"`
-		}{done}))
+		}{done})
 	}
 	return terminalFor(c, c.App.Writer).EvidenceAcquisitions(c.App.Writer, done)
 }
@@ -248,7 +244,7 @@ func resolveConflict(c *cli.Context, archive *evidence.Archive) error {
 	if err := archive.Resolve(c.Args().First(), c.Bool("take")); err != nil {
 		return err
 	}
-	sayConsolidate(c, "settled: review the unit")
+	say(c, "settled: review the unit, then type %s", archive.Command("consolidate"))
 	return nil
 }
 

@@ -10,7 +10,6 @@ import (
 	"github.com/digline/digline-go/internal/frontend/report"
 	"github.com/digline/digline-go/internal/frontend/web"
 	"github.com/digline/digline-go/internal/frontend/web/local"
-	"github.com/digline/digline-go/internal/knowledge/decision"
 	"github.com/digline/digline-go/record"
 )
 
@@ -36,7 +35,7 @@ func viewCommand() *cli.Command {
 func view(c *cli.Context) (err error) {
 	options := web.Options{Project: projectOptions(c), AllowPromote: c.Bool("allow-promote"), Stderr: c.App.ErrWriter}
 	if c.IsSet("judge") {
-		if options.Judge, err = decision.NewJudge(c.String("judge"), providers); err != nil {
+		if options.Judge, err = decisionJudge(c.String("judge")); err != nil {
 			return err
 		}
 	}

@@ -8,6 +8,7 @@ import (
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/digline/digline-go/internal/knowledge/evidence"
+	"github.com/digline/digline-go/internal/measuring/project"
 )
 
 func (s *server) addEvidenceTool() {
@@ -48,15 +49,14 @@ func (s *server) searchEvidence(_ context.Context, _ *sdk.CallToolRequest, in se
 	var archive *evidence.Archive
 	var err error
 	if name := cmp.Or(in.Suite, s.options.Suite); name != "" {
-		p, flags, err := s.open(name)
+		p, _, err := s.open(name)
 		if err != nil {
 			return nil, err
 		}
 		defer p.Close()
-		archive = evidence.Of(p)
-		archive.Flags = evidence.Flags(flags)
+		archive = p.Evidence()
 	} else {
-		if archive, err = evidence.Find(s.options.Root); err != nil {
+		if archive, err = project.FindEvidence(s.options.Root); err != nil {
 			return nil, err
 		}
 		defer archive.Close()

@@ -5,6 +5,7 @@ import (
 	"io"
 	"strings"
 
+	"github.com/digline/digline-go/internal/gating/gate"
 	"github.com/digline/digline-go/internal/knowledge/decision"
 	"github.com/digline/digline-go/internal/plumbing/words"
 )
@@ -13,17 +14,26 @@ import (
 // larger report. Its exit code is always Fine.
 func DecisionOutline(c *decision.Check) *Outline { return decisionOutline(c, words.Some) }
 
+// DecisionExit is Worse when a record has an error. Being governed fails nothing.
+func DecisionExit(failed bool) gate.Exit {
+	if failed {
+		return gate.Worse
+	}
+	return gate.Fine
+}
+
 // DecisionCheck prints the decisions that govern a change, with every file.
 func (t Terminal) DecisionCheck(w io.Writer, c *decision.Check) error {
 	outline := decisionOutline(c, func(files []string) string { return strings.Join(files, ", ") })
-	outline.Exit, t.All = c.Exit(), true
+	outline.Exit, t.All = DecisionExit(!c.OK), true
 	return t.Write(w, outline)
 }
 
 func decisionOutline(c *decision.Check, list func([]string) string) *Outline {
-	o := &Outline{Title: "decisions", Headline: fmt.Sprintf("%s for %s", words.Count(len(c.Governing), "governing decision"), words.Count(len(c.ChangedFiles), "changed file"))}
+	governing := words.Count(len(c.Governing), "governing decision")
+	o := &Outline{Title: "decisions", Headline: governing + " for " + words.Count(len(c.ChangedFiles), "changed file")}
 	item := func(d *decision.Decision) Item {
-		return Item{Text: decisionName(d), Reason: provenance(d, list), File: d.SourcePath}
+		return Item{Text: decisionName(d), Reason: whyTouched(d, list), File: d.SourcePath}
 	}
 	o.Add("Governing decisions", Neutral, itemsOf(c.Governing, item))
 	o.Add("Proposals that this change touches", Neutral, itemsOf(c.ActiveProposals, item))
@@ -49,14 +59,15 @@ func decisionName(d *decision.Decision) string {
 	return fmt.Sprintf("%s %s (%s)", d.RecordID, d.Title, strings.Join(notes, "; "))
 }
 
-func provenance(d *decision.Decision, list func([]string) string) string {
+func whyTouched(d *decision.Decision, list func([]string) string) string {
 	var lines []string
 	for _, fired := range d.FiredMatchers {
 		lines = append(lines, words.Line(fired.Pattern+" matches "+list(fired.Files)))
 	}
 	places := make([]string, len(d.DeclaredBy))
 	for i, marker := range d.DeclaredBy {
-		if places[i] = fmt.Sprintf("%s:%d", marker.Path, marker.Line); marker.Removed {
+		places[i] = fmt.Sprintf("%s:%d", marker.Path, marker.Line)
+		if marker.Removed {
 			places[i] += " (removed)"
 		}
 	}
@@ -76,7 +87,8 @@ func findingItem(f decision.Finding) Item {
 
 // DecisionLint prints what is wrong with the records.
 func (t Terminal) DecisionLint(w io.Writer, l *decision.Lint) error {
-	o := &Outline{Title: "decisions", Exit: l.Exit(), Headline: words.Count(len(l.Findings), "finding") + " in " + words.Count(l.Checked, "record")}
+	o := &Outline{Title: "decisions", Exit: DecisionExit(l.Failed())}
+	o.Headline = words.Count(len(l.Findings), "finding") + " in " + words.Count(l.Checked, "record")
 	o.Add("Findings", Neutral, itemsOf(l.Findings, findingItem))
 	t.All = true
 	return t.Write(w, o)
@@ -84,7 +96,8 @@ func (t Terminal) DecisionLint(w io.Writer, l *decision.Lint) error {
 
 // DecisionQueue prints the open proposals, most urgent first.
 func (t Terminal) DecisionQueue(w io.Writer, q *decision.Queue) error {
-	o := &Outline{Title: "decisions", Exit: q.Exit(), Headline: words.Count(q.TotalItems, "open proposal") + " as of " + q.AsOf}
+	o := &Outline{Title: "decisions", Exit: DecisionExit(q.Failed())}
+	o.Headline = words.Count(q.TotalItems, "open proposal") + " as of " + q.AsOf
 	o.Add(decision.QueueLabel, Neutral, itemsOf(q.Items, proposalItem))
 	o.Add("Findings", Neutral, itemsOf(q.CorpusFindings, func(f decision.CorpusFinding) Item {
 		return findingItem(decision.Finding{Path: f.SourcePath, Severity: f.Severity, Message: f.Message, Rule: f.Code})
@@ -128,7 +141,8 @@ func (t Terminal) DecisionReview(w io.Writer, r *decision.Review) error {
 	var text strings.Builder
 	t.body(&text, &o)
 	fmt.Fprintf(&text, "advisory review: %s: %d in conflict, %d unclear, %d consistent, %d unverified\n", r.Status,
-		len(byVerdict[decision.Conflicts]), len(byVerdict[decision.Unclear]), len(byVerdict[decision.Consistent]), len(r.Unverified))
+		len(byVerdict[decision.Conflicts]), len(byVerdict[decision.Unclear]),
+		len(byVerdict[decision.Consistent]), len(r.Unverified))
 	_, err := io.WriteString(w, text.String())
 	return err
 }

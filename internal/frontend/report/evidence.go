@@ -7,6 +7,7 @@ import (
 	"strings"
 	"text/tabwriter"
 
+	"github.com/digline/digline-go/gitstore/repo"
 	"github.com/digline/digline-go/internal/knowledge/evidence"
 	"github.com/digline/digline-go/internal/plumbing/textdiff"
 	"github.com/digline/digline-go/internal/plumbing/words"
@@ -14,25 +15,16 @@ import (
 
 // EvidenceUnits is what `evidence list`, `show` and `search` print as JSON. T is a unit or a hit.
 type EvidenceUnits[T any] struct {
-	OutputVersion int    `json:"output_version"`
-	Digest        string `json:"digest"`
-	Units         []T    `json:"units"`
+	Digest string `json:"digest"`
+	Units  []T    `json:"units"`
 }
 
-// NewEvidenceUnits names the corpus that the units came from.
-func NewEvidenceUnits[T any](corpus *evidence.Corpus, units []T) *EvidenceUnits[T] {
-	return &EvidenceUnits[T]{OutputVersion: OutputVersion, Digest: corpus.Digest, Units: units}
-}
-
-// EvidenceResult is the JSON of the other evidence commands: a struct's own keys, and the version.
-type EvidenceResult[T any] struct {
-	OutputVersion int `json:"output_version"`
-	Result        T   `json:",embed"`
-}
-
-// NewEvidenceResult wraps a struct.
-func NewEvidenceResult[T any](result T) *EvidenceResult[T] {
-	return &EvidenceResult[T]{OutputVersion: OutputVersion, Result: result}
+// EvidenceJSON prints a struct's own keys, and the version.
+func EvidenceJSON[T any](w io.Writer, result T) error {
+	return JSON(w, struct {
+		OutputVersion int `json:"output_version"`
+		Result        T   `json:",embed"`
+	}{OutputVersion, result})
 }
 
 // EvidenceList prints a table of units in the order given.
@@ -44,7 +36,8 @@ func (Terminal) EvidenceList(w io.Writer, units []evidence.Unit) error {
 	fmt.Fprintln(table, "ID\tKIND\tTAGS\tSUPPORT\tTITLE")
 	for i := range units {
 		u := &units[i]
-		fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%s\n", u.ID, u.Kind, words.Line(cmp.Or(strings.Join(u.Tags, ","), "-")), words.Line(supportOf(u)), words.Line(u.Title))
+		tags := words.Line(cmp.Or(strings.Join(u.Tags, ","), "-"))
+		fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%s\n", u.ID, u.Kind, tags, words.Line(supportOf(u)), words.Line(u.Title))
 	}
 	return table.Flush()
 }
@@ -74,10 +67,10 @@ func (p *evidencePage) facts(facts ...Fact) {
 	}
 }
 
-func (p *evidencePage) heading(count int, title string) {
+func (p *evidencePage) heading(count int, format string, args ...any) {
 	if count > 0 {
 		p.WriteString("\n")
-		p.line(toneColours[Neutral], "%s", title)
+		p.line(toneColours[Neutral], format, args...)
 	}
 }
 
@@ -126,13 +119,15 @@ func (t Terminal) EvidenceUnit(w io.Writer, u *evidence.Unit) error {
 // EvidenceStatus prints where the units are, and what awaits a person.
 func (t Terminal) EvidenceStatus(w io.Writer, s *evidence.Status) error {
 	p := &evidencePage{Terminal: t}
-	p.facts(Fact{"folder", s.Folder}, Fact{"repository", s.Repository}, Fact{"branch", s.Branch}, Fact{"remote", s.Remote},
-		Fact{"active", cmp.Or(s.Unavailable, words.Count(s.Units, "unit")+" ("+s.Digest+")")}, Fact{"deleted", words.Some(s.Suppressed)})
-	p.heading(len(s.Pending), "Not consolidated: type "+s.Command("consolidate"))
+	active := cmp.Or(s.Unavailable, words.Count(s.Units, "unit")+" ("+s.Digest+")")
+	p.facts(Fact{"folder", s.Folder}, Fact{"repository", s.Repository}, Fact{"branch", s.Branch},
+		Fact{"remote", s.Remote}, Fact{"active", active}, Fact{"deleted", words.Some(s.Suppressed)})
+	p.heading(len(s.Pending), "Not consolidated: type %s", s.Archive.Command("consolidate"))
 	p.changes(s.Pending)
 	p.heading(len(s.Problems), "Problems")
 	p.some(len(s.Problems), func(i int) string { return s.Problems[i].String() })
-	p.heading(len(s.Conflicts), "Conflicts: type "+s.Command("resolve ID")+" with --keep (the - lines) or --take (the + lines)")
+	p.heading(len(s.Conflicts), "Conflicts: type %s with --keep (the - lines) or --take (the + lines)",
+		s.Archive.Command("resolve", "ID"))
 	for _, conflict := range s.Conflicts {
 		p.line("", "  %s: corrected here, and changed in %s", conflict.ID, conflict.Source)
 		for _, line := range textdiff.Lines(conflict.Correction+"\n", conflict.Incoming+"\n", 2) {
@@ -142,17 +137,19 @@ func (t Terminal) EvidenceStatus(w io.Writer, s *evidence.Status) error {
 	return p.print(w)
 }
 
-// EvidenceConsolidation prints what became active. Unless folder is empty, the git commands that share it follow.
-func (t Terminal) EvidenceConsolidation(w io.Writer, c *evidence.Consolidation, folder string, flags evidence.Flags) error {
+// EvidenceConsolidation prints what became active. In git, the commands that share it follow.
+func (t Terminal) EvidenceConsolidation(w io.Writer, a *evidence.Archive, c *evidence.Consolidation) error {
 	p := &evidencePage{Terminal: t}
 	p.line("", "%s active, %s (%s)", words.Count(c.Units, "unit"), words.Count(len(c.Changes), "change"), c.Digest)
 	p.changes(c.Changes)
-	p.heading(len(c.Corrected), "Corrected by hand, and no longer supported by their source: "+words.Some(c.Corrected))
-	p.heading(len(c.Examples), "Still the example's text, which judges now read as a rule: "+words.Some(c.Examples))
-	p.heading(len(c.Conflicts), "In conflict with their source, as "+flags.Command("status")+" shows: "+words.Some(c.Conflicts))
-	if folder != "" {
+	p.heading(len(c.Corrected), "Corrected by hand, and no longer supported by their source: %s",
+		words.Some(c.Corrected))
+	p.heading(len(c.Examples), "Still the example's text, which judges now read as a rule: %s", words.Some(c.Examples))
+	p.heading(len(c.Conflicts), "In conflict with their source, as %s shows: %s",
+		a.Command("status"), words.Some(c.Conflicts))
+	if place, err := a.Place(); err == nil && place.Repository != "" {
 		p.heading(1, "Nothing was staged. To share the units:")
-		p.line("", "  git add %s", words.ShellWord(folder))
+		p.line("", "  git add %s", words.ShellWord(repo.FromHere(place.Folder)))
 		p.line("", `  git commit -m "Update the evidence"`)
 		p.line("", "  git push")
 	}

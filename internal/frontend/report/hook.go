@@ -112,7 +112,7 @@ func addStoreFaults(o *Outline, result *enforce.Result) {
 		return Item{Text: fmt.Sprintf("%s (%s)", change.File, change.Kind), File: change.File}
 	}))
 	if len(result.Unconsolidated) > 0 {
-		o.Advice = append(o.Advice, "type "+result.Unconsolidated[0].Flags.Command("consolidate")+", and commit the manifest together with the units")
+		o.Advice = append(o.Advice, "type "+result.Unconsolidated[0].Consolidate.String()+", and commit the manifest together with the units")
 	}
 	o.Add("Elected cases", Blocking, itemsOf(result.Breaches, func(b capture.Breach) Item { return Item{Text: b.String(), File: b.File, Line: b.Line} }))
 }

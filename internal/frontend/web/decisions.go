@@ -11,6 +11,7 @@ import (
 
 	"github.com/digline/digline-go/internal/frontend/web/page"
 	"github.com/digline/digline-go/internal/knowledge/decision"
+	"github.com/digline/digline-go/internal/plumbing/remedy"
 	"github.com/digline/digline-go/internal/plumbing/words"
 )
 
@@ -53,7 +54,8 @@ func (v *view) decisions(w http.ResponseWriter, r *http.Request) error {
 }
 
 func (v *view) showDecisions(w http.ResponseWriter, r *http.Request, status int, refusal error) {
-	data := decisionsPage{Scope: scopeOf(r), Review: v.reviews.find(numberIn(r, "review")), Refusal: refusal, QueueLabel: decision.QueueLabel}
+	data := decisionsPage{Scope: scopeOf(r), Refusal: refusal, QueueLabel: decision.QueueLabel}
+	data.Review = v.reviews.find(numberIn(r, "review"))
 	data.Problem = v.inLog(func(log *decision.Log) (err error) {
 		data.Check, err = log.Check(r.Context(), data.Scope)
 		if data.Review != nil && (err != nil || !data.Review.HoldsFor(data.Check)) {
@@ -63,11 +65,12 @@ func (v *view) showDecisions(w http.ResponseWriter, r *http.Request, status int,
 	})
 	switch {
 	case data.Problem != nil:
-		data.NoRecords, data.Disabled = errors.Is(data.Problem, decision.ErrNoRecords), "the check failed, so a review would make no call"
+		data.NoRecords = errors.Is(data.Problem, decision.ErrNoRecords)
+		data.Disabled = "the check failed, so a review would make no call"
 	case data.Check.JudgeCalls == 0:
 		data.Disabled = data.Check.NoCallsReason
 	case v.Judge == nil:
-		data.Disabled = "no judge is named: start again as `digline view --judge PROVIDER/MODEL`"
+		data.Disabled = "no judge is named: start again as " + remedy.View.With("--judge", "PROVIDER/MODEL").String()
 	}
 	frame := v.frame(r, "Decisions")
 	frame.Heading = "Decisions"
@@ -94,7 +97,8 @@ func (v *view) review(w http.ResponseWriter, r *http.Request) error {
 		case check.JudgeCalls == 0:
 			return errors.New(check.NoCallsReason)
 		case check.JudgeCalls != numberIn(r, "calls"):
-			return fmt.Errorf("the change has moved and now needs %s, so none was made", words.Count(check.JudgeCalls, "judge call"))
+			return fmt.Errorf("the change has moved and now needs %s, so none was made",
+				words.Count(check.JudgeCalls, "judge call"))
 		}
 		review, err = check.Review(r.Context(), v.Judge)
 		return err
@@ -103,7 +107,8 @@ func (v *view) review(w http.ResponseWriter, r *http.Request) error {
 		v.showDecisions(w, r, http.StatusConflict, refusal)
 		return nil
 	}
-	query := url.Values{"base": {scope.Base}, "staged": {r.FormValue("staged")}, "review": {strconv.Itoa(v.reviews.keep(review))}}
+	query := url.Values{"base": {scope.Base}, "staged": {r.FormValue("staged")}}
+	query.Set("review", strconv.Itoa(v.reviews.keep(review)))
 	http.Redirect(w, r, "/decisions?"+query.Encode(), http.StatusSeeOther)
 	return nil
 }

@@ -11,11 +11,11 @@ import (
 
 	"github.com/digline/digline-go/internal/frontend/web/page"
 	"github.com/digline/digline-go/internal/knowledge/evidence"
-	"github.com/digline/digline-go/internal/plumbing/words"
+	"github.com/digline/digline-go/internal/measuring/project"
 )
 
-// shelf is one request for a page of one store's evidence. No route changes it.
-type shelf struct {
+// evidenceRequest is one request for a page of one store's evidence. No route changes it.
+type evidenceRequest struct {
 	*evidence.Status
 	w     http.ResponseWriter
 	r     *http.Request
@@ -24,7 +24,7 @@ type shelf struct {
 	Root string
 }
 
-func (v *view) inArchive(show func(*shelf) error) handler {
+func (v *view) inArchive(show func(*evidenceRequest) error) handler {
 	return func(w http.ResponseWriter, r *http.Request) error {
 		suites, err := v.find()
 		if err != nil {
@@ -36,7 +36,7 @@ func (v *view) inArchive(show func(*shelf) error) handler {
 				roots = append(roots, found.Root)
 			}
 		}
-		s := &shelf{w: w, r: r, frame: v.frame(r, "Evidence"), Root: r.FormValue("root")}
+		s := &evidenceRequest{w: w, r: r, frame: v.frame(r, "Evidence"), Root: r.FormValue("root")}
 		if len(roots) == 1 && s.Root == "" {
 			s.Root = roots[0]
 		}
@@ -46,15 +46,16 @@ func (v *view) inArchive(show func(*shelf) error) handler {
 		} else if s.Root != "" {
 			return errNoSuchPage
 		}
-		archive, err := evidence.Find(folder)
+		archive, err := project.FindEvidence(folder)
 		if err != nil {
 			return err
 		}
 		defer archive.Close()
 		if s.Root != "" && s.Root != "." {
-			archive.Flags = evidence.Flags(" --root " + words.ShellWord(s.Root))
+			archive.Scope.Root = s.Root
 		}
-		if s.Status, err = archive.Status(); err != nil {
+		s.Status, err = archive.Status()
+		if err != nil {
 			return err
 		}
 		for i := 0; i < len(roots) && len(roots) > 1; i++ {
@@ -63,19 +64,20 @@ func (v *view) inArchive(show func(*shelf) error) handler {
 			if label == "." {
 				label = "Top folder"
 			}
-			s.frame.Tabs = append(s.frame.Tabs, page.Link{Label: label, Href: "/evidence?root=" + url.QueryEscape(roots[i]), Current: current})
+			href := "/evidence?root=" + url.QueryEscape(roots[i])
+			s.frame.Tabs = append(s.frame.Tabs, page.Link{Label: label, Href: href, Current: current})
 		}
 		return show(s)
 	}
 }
 
 // UnitHref is a unit's page.
-func (s *shelf) UnitHref(id string) string {
+func (s *evidenceRequest) UnitHref(id string) string {
 	return "/evidence/" + url.PathEscape(id) + "?root=" + url.QueryEscape(s.Root)
 }
 
 type evidencePage struct {
-	*shelf
+	*evidenceRequest
 	Search, Kind, Tag string
 	Kinds, Tags       []string
 	Page              paged[evidence.Unit]
@@ -85,10 +87,13 @@ type evidencePage struct {
 	Faulty   paged[evidence.Problem]
 }
 
-func (v *view) evidence(s *shelf) error {
+func (v *view) evidence(s *evidenceRequest) error {
 	data := evidencePage{
-		shelf: s, Search: strings.TrimSpace(s.r.FormValue("q")), Kind: s.r.FormValue("kind"), Tag: s.r.FormValue("tag"), Kinds: evidence.Kinds(),
-		Disputed: paginate(s.r, "conflicts", s.Conflicts, itemsShown), Changed: paginate(s.r, "pending", s.Pending, itemsShown), Faulty: paginate(s.r, "problems", s.Problems, itemsShown),
+		evidenceRequest: s, Search: strings.TrimSpace(s.r.FormValue("q")),
+		Kind: s.r.FormValue("kind"), Tag: s.r.FormValue("tag"), Kinds: evidence.Kinds(),
+		Disputed: paginate(s.r, "conflicts", s.Conflicts, itemsShown),
+		Changed:  paginate(s.r, "pending", s.Pending, itemsShown),
+		Faulty:   paginate(s.r, "problems", s.Problems, itemsShown),
 	}
 	if s.Unavailable == "" {
 		if err := data.choose(); err != nil {
@@ -130,7 +135,7 @@ func (e *evidencePage) choose() error {
 	return err
 }
 
-func (v *view) unit(s *shelf) error {
+func (v *view) unit(s *evidenceRequest) error {
 	if s.Corpus == nil {
 		return errors.New(s.Unavailable)
 	}
@@ -143,7 +148,7 @@ func (v *view) unit(s *shelf) error {
 	s.Conflicts = slices.DeleteFunc(s.Conflicts, func(c evidence.Conflict) bool { return c.ID != unit.ID })
 	s.Pending = slices.DeleteFunc(s.Pending, func(c evidence.Change) bool { return c.ID != unit.ID })
 	templates.Render(s.w, http.StatusOK, s.frame, "unit", struct {
-		*shelf
+		*evidenceRequest
 		Unit evidence.Unit
 	}{s, unit})
 	return nil

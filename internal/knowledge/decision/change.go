@@ -29,10 +29,7 @@ type change struct {
 	base repo.Snapshot
 }
 
-func (c *change) touches(file string) bool {
-	_, found := slices.BinarySearch(c.files, file)
-	return found
-}
+func (c *change) touches(file string) bool { return inSet(c.files, file) }
 
 func (l *Log) changeOf(scope Scope) (*change, error) {
 	named := len(scope.Files) > 0
@@ -46,7 +43,8 @@ func (l *Log) changeOf(scope Scope) (*change, error) {
 	var head repo.ID
 	var err error
 	if l.repo != nil {
-		if head, err = l.repo.Head(); err != nil {
+		head, err = l.repo.Head()
+		if err != nil {
 			return nil, err
 		}
 		c.before = l.repo.At(head)
@@ -70,8 +68,7 @@ func (l *Log) changeOf(scope Scope) (*change, error) {
 	for _, changed := range changes {
 		c.files = append(c.files, changed.Path)
 	}
-	slices.Sort(c.files)
-	c.files = slices.Compact(c.files)
+	c.files = sortedSet(c.files)
 	return c, err
 }
 
@@ -126,8 +123,7 @@ func (c *change) openFolders(candidates []string) (changed bool, err error) {
 		files = append(files, file)
 		return false
 	}})
-	slices.Sort(files)
-	c.files = slices.Compact(files)
+	c.files = sortedSet(files)
 	return true, err
 }
 
@@ -141,7 +137,8 @@ func (l *Log) records(ctx context.Context, c *change) (merged corpus, former []*
 	ours, errOurs := l.find(c.after)
 	theirs, errTheirs := l.find(c.base)
 	for _, err := range []error{errOurs, errTheirs} {
-		if _, missing := errors.AsType[missingFolder](err); err != nil && !missing && !errors.Is(err, ErrNoRecords) {
+		_, missing := errors.AsType[missingFolder](err)
+		if err != nil && !missing && !errors.Is(err, ErrNoRecords) {
 			return merged, nil, err
 		}
 	}
@@ -150,7 +147,8 @@ func (l *Log) records(ctx context.Context, c *change) (merged corpus, former []*
 	}
 	// A change that points at another folder replaces every record.
 	replaced := func(file string) bool { return c.touches(file) || ours.dir != "" && ours.dir != theirs.dir }
-	entries, err := readEntries(ctx, c.after, slices.DeleteFunc(ours.records, func(file string) bool { return !replaced(file) }))
+	changed := slices.DeleteFunc(ours.records, func(file string) bool { return !replaced(file) })
+	entries, err := readEntries(ctx, c.after, changed)
 	if err != nil {
 		return merged, nil, err
 	}

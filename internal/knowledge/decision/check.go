@@ -1,13 +1,11 @@
 package decision
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"slices"
 	"strings"
 
-	"github.com/digline/digline-go/internal/gating/gate"
 	"github.com/digline/digline-go/internal/plumbing/parallel"
 )
 
@@ -30,9 +28,6 @@ type Check struct {
 
 	change *change
 }
-
-// Exit is Worse when a changed record has an error. Being governed fails nothing.
-func (c *Check) Exit() gate.Exit { return worseIf(!c.OK) }
 
 // Check finds the decisions that govern a change. It calls no model. The error
 // is ErrNoRecords for a project that keeps none.
@@ -57,7 +52,8 @@ func (l *Log) Check(ctx context.Context, scope Scope) (*Check, error) {
 	if err == nil && len(scope.Files) > 0 {
 		// Folders are rare among names, so only those that failed to read are asked about.
 		var opened bool
-		if opened, err = c.openFolders(check.MarkerScan.UnreadablePaths); opened && err == nil {
+		opened, err = c.openFolders(check.MarkerScan.UnreadablePaths)
+		if opened && err == nil {
 			markers, check.MarkerScan, err = c.scanMarkers(ctx)
 		}
 	}
@@ -66,7 +62,7 @@ func (l *Log) Check(ctx context.Context, scope Scope) (*Check, error) {
 	}
 	check.ChangedFiles = c.files
 	check.sortInto(decide(merged, former, c.files, markers))
-	check.examine(merged, former, markers)
+	check.collectFindings(merged, former, markers)
 	return check, nil
 }
 
@@ -82,24 +78,24 @@ func (c *Check) sortInto(decisions []*Decision) {
 			d.Bucket, c.History = "history", append(c.History, d)
 		}
 	}
-	if c.JudgeCalls = len(c.Governing); len(c.ChangedFiles) == 0 {
+	c.JudgeCalls = len(c.Governing)
+	if len(c.ChangedFiles) == 0 {
 		c.NoCallsReason = "no file changed, so there is nothing to judge"
 	} else if c.JudgeCalls == 0 {
 		c.NoCallsReason = "no governing decision, so there is nothing to judge"
 	}
 }
 
-// examine reports what is wrong with the changed records, and whatever else
+// collectFindings reports what is wrong with the changed records, and whatever else
 // may have left a decision out.
-func (c *Check) examine(merged corpus, former []*entry, markers []Marker) {
+func (c *Check) collectFindings(merged corpus, former []*entry, markers []Marker) {
 	removed := newCorpus(former, nil)
 	for _, e := range slices.Concat(merged.entries, former) {
 		if c.change.touches(e.path) {
 			c.ChangedRecords = append(c.ChangedRecords, e.path)
 		}
 	}
-	slices.Sort(c.ChangedRecords)
-	c.ChangedRecords = slices.Compact(c.ChangedRecords)
+	c.ChangedRecords = sortedSet(c.ChangedRecords)
 	for _, f := range merged.findings() {
 		field := strings.ToLower(f.Field)
 		hidesDecision := f.Rule == ruleUnreadable || f.Rule == ruleUnparsable || field == "status" && f.isError() ||
@@ -116,9 +112,11 @@ func (c *Check) examine(merged corpus, former []*entry, markers []Marker) {
 		return i < len(c.ChangedFiles) && strings.HasPrefix(c.ChangedFiles[i], folder+"/")
 	})...)
 	for _, m := range markers {
-		if !m.Removed && cmp.Or(merged.named(m.id), removed.named(m.id)) == nil {
-			c.Findings = append(c.Findings, Finding{Rule: "dangling-marker", Severity: Warn, Path: m.Path, Line: m.Line,
-				Message: fmt.Sprintf("%s names %s, and there is no such record", markerWord, m.Ref)})
+		if !m.Removed && !merged.has(m.id) && !removed.has(m.id) {
+			c.Findings = append(c.Findings, Finding{
+				Rule: "dangling-marker", Severity: Warn, Path: m.Path, Line: m.Line,
+				Message: fmt.Sprintf("%s names %s, and there is no such record", markerWord, m.Ref),
+			})
 		}
 	}
 	sortFindings(c.Findings)

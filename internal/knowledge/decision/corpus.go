@@ -3,13 +3,11 @@ package decision
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"path"
 	"slices"
 	"strings"
 
 	"github.com/digline/digline-go/gitstore/repo"
-	"github.com/digline/digline-go/internal/gating/gate"
 )
 
 // corpus is a set of records, sorted by id and then path.
@@ -26,12 +24,14 @@ func readEntries(ctx context.Context, side repo.Snapshot, files []string) ([]*en
 			return
 		}
 		entries[i] = &entry{path: files[i], id: idOfFile(files[i])}
-		entries[i].report(Finding{Rule: ruleUnreadable, Severity: Error}, "%v", err)
+		entries[i].report(unreadable, "%v", err)
 	})
 }
 
 func newCorpus(entries []*entry, strays []Finding) corpus {
-	slices.SortFunc(entries, func(a, b *entry) int { return cmp.Or(strings.Compare(a.id, b.id), strings.Compare(a.path, b.path)) })
+	slices.SortFunc(entries, func(a, b *entry) int {
+		return cmp.Or(strings.Compare(a.id, b.id), strings.Compare(a.path, b.path))
+	})
 	return corpus{entries, strays}
 }
 
@@ -48,25 +48,22 @@ func (l *Log) read(ctx context.Context) (corpus, error) {
 	return newCorpus(entries, s.strays), nil
 }
 
-// named finds the first record with an id, or gives nil.
-func (c corpus) named(id string) *entry {
-	if i, ok := slices.BinarySearchFunc(c.entries, id, func(e *entry, id string) int { return strings.Compare(e.id, id) }); ok {
-		return c.entries[i]
-	}
-	return nil
+func (c corpus) has(id string) bool {
+	_, found := slices.BinarySearchFunc(c.entries, id, func(e *entry, id string) int { return cmp.Compare(e.id, id) })
+	return found
 }
 
 // versionOf finds what a change made of a record, or gives nil. Branches often
 // pick the same number, so an untouched neighbour with its id is another record.
 func (c corpus) versionOf(was *entry, changed []string) (moved *entry) {
 	for _, e := range c.entries {
-		if e.id != was.id {
+		if e.id != was.id || isDate(e.id) && path.Base(e.path) != path.Base(was.path) {
 			continue
 		}
 		if e.path == was.path {
 			return e
 		}
-		if _, touched := slices.BinarySearch(changed, e.path); touched || path.Dir(e.path) != path.Dir(was.path) {
+		if inSet(changed, e.path) || path.Dir(e.path) != path.Dir(was.path) {
 			moved = e
 		}
 	}
@@ -77,9 +74,12 @@ func (c corpus) versionOf(was *entry, changed []string) (moved *entry) {
 func (c corpus) folderPatterns(holdsFiles func(folder string) bool) (found []Finding) {
 	for _, e := range c.entries {
 		for _, a := range e.affects {
-			if i := slices.IndexFunc(a.globs, func(glob string) bool { return isLiteral(glob) && holdsFiles(glob) }); i >= 0 {
-				found = append(found, Finding{Rule: ruleBadPattern, Severity: Warn, Path: e.path, ID: e.id, Field: "affects", Pattern: a.pattern,
-					Message: fmt.Sprintf("%s is a folder, and matches none of its files: end it with /**", quote(a.globs[i]))})
+			i := slices.IndexFunc(a.globs, func(glob string) bool { return isLiteral(glob) && holdsFiles(glob) })
+			if i >= 0 {
+				found = append(found, Finding{
+					Rule: ruleBadPattern, Severity: Warn, Path: e.path, ID: e.id, Field: "affects", Pattern: a.pattern,
+					Message: quote(a.globs[i]) + " is a folder, and matches none of its files: end it with /**",
+				})
 			}
 		}
 	}
@@ -90,15 +90,17 @@ func (c corpus) folderPatterns(holdsFiles func(folder string) bool) (found []Fin
 func (c corpus) findings() (all []Finding) {
 	for i, e := range c.entries {
 		own := entry{path: e.path, findings: slices.Clip(e.findings)}
-		for _, neighbour := range []int{i - 1, i + 1} {
-			if neighbour >= 0 && neighbour < len(c.entries) && c.entries[neighbour].id == e.id {
-				own.report(Finding{Rule: "unique-id", Severity: Error, Field: "id"}, "%s is also the id of %s; renumber one of them", e.id, c.entries[neighbour].path)
+		for _, neighbour := range c.entries[max(0, i-1):min(i+2, len(c.entries))] {
+			if neighbour != e && neighbour.id == e.id && !isDate(e.id) {
+				clash := Finding{Rule: "unique-id", Severity: Error, Field: "id"}
+				own.report(clash, "%s is also the id of %s; renumber one of them", e.id, neighbour.path)
 				break
 			}
 		}
 		for _, to := range e.links {
-			if c.named(to.id) == nil {
-				own.report(Finding{Rule: "dangling-" + to.field, Severity: Error, Field: to.field, Line: to.line}, "%s names %s, and there is no such record", to.field, to.id)
+			if !c.has(to.id) {
+				dangling := Finding{Rule: "dangling-" + to.field, Severity: Error, Field: to.field, Line: to.line}
+				own.report(dangling, "%s names %s, and there is no such record", to.field, to.id)
 			}
 		}
 		for _, finding := range own.findings {
@@ -117,15 +119,8 @@ type Lint struct {
 	Findings []Finding `json:"findings"`
 }
 
-// Exit is Worse when a finding is an error.
-func (l *Lint) Exit() gate.Exit { return worseIf(slices.ContainsFunc(l.Findings, Finding.isError)) }
-
-func worseIf(failed bool) gate.Exit {
-	if failed {
-		return gate.Worse
-	}
-	return gate.Fine
-}
+// Failed reports whether a finding is an error.
+func (l *Lint) Failed() bool { return slices.ContainsFunc(l.Findings, Finding.isError) }
 
 // Lint checks every record of the working tree.
 func (l *Log) Lint(ctx context.Context) (*Lint, error) {

@@ -87,10 +87,12 @@ func contentOf(side repo.Snapshot, file string) (content string, err error) {
 	if side == nil {
 		return "", fs.ErrNotExist
 	}
-	failed := repo.ReadHeads(context.Background(), side, []string{file}, maxDiffedBytes+1, func(_ int, data []byte, fault error) {
-		if content, err = strings.ReplaceAll(string(data), "\r\n", "\n"), fault; len(data) > maxDiffedBytes {
+	keep := func(_ int, data []byte, fault error) {
+		content, err = strings.ReplaceAll(string(data), "\r\n", "\n"), fault
+		if len(data) > maxDiffedBytes {
 			err = errors.New("too large to compare")
 		}
-	})
+	}
+	failed := repo.ReadHeads(context.Background(), side, []string{file}, maxDiffedBytes+1, keep)
 	return content, errors.Join(failed, err)
 }

@@ -14,44 +14,22 @@ import (
 	"github.com/digline/digline-go/record"
 )
 
-// deepestField is the depth of review.objections.0.resolved.
-const deepestField = 4
-
 // field is a value of front matter, read as leniently as three dialects need:
 // keys in any letter case, an empty value as none, and one item as a list.
 type field struct {
 	of    *entry
 	row   *input.Row
 	value any
-	// steps lead here. They are an array so that reading a field allocates nothing.
-	steps [deepestField]step
-	depth int
+	path  form.Path
 }
 
-// step is a key or, without one, an index.
-type step struct {
-	key   string
-	index int
-}
-
-func (f field) step(to step, value any) field {
-	f.steps[f.depth], f.value = to, value
-	f.depth++
+// step goes to a key or an index.
+func (f field) step(to, value any) field {
+	f.path, f.value = append(slices.Clip(f.path), to), value
 	return f
 }
 
-func (f field) path() (at form.Path) {
-	for _, s := range f.steps[:f.depth] {
-		if s.key == "" {
-			at = append(at, s.index)
-		} else {
-			at = append(at, s.key)
-		}
-	}
-	return at
-}
-
-func (f field) line() int { return f.row.LineOf(f.path()) }
+func (f field) line() int { return f.row.LineOf(f.path) }
 
 func (f field) isSet() bool { return f.value != nil && f.value != "" }
 
@@ -59,19 +37,19 @@ func (f field) get(key string) field {
 	object, _ := f.value.(record.Object)
 	value, ok := object[key]
 	if !ok {
-		for spelled, other := range object {
-			if len(spelled) == len(key) && strings.EqualFold(spelled, key) {
-				return f.step(step{key: spelled}, other)
+		for written, other := range object {
+			if len(written) == len(key) && strings.EqualFold(written, key) {
+				return f.step(written, other)
 			}
 		}
 	}
-	return f.step(step{key: key}, value)
+	return f.step(key, value)
 }
 
 // name is the field's path, as in "affects.0.pattern".
 func (f field) name() string {
-	steps := make([]string, f.depth)
-	for i, step := range f.path() {
+	steps := make([]string, len(f.path))
+	for i, step := range f.path {
 		steps[i] = fmt.Sprint(step)
 	}
 	return strings.Join(steps, ".")
@@ -84,6 +62,10 @@ func (f field) finding(rule string, severity Severity) Finding {
 // fault reports an error whose message goes on from the field's name.
 func (f field) fault(rule, format string, args ...any) {
 	f.of.report(f.finding(rule, Error), "%s %s", f.name(), fmt.Sprintf(format, args...))
+}
+
+func (f field) warn(rule, format string, args ...any) {
+	f.of.report(f.finding(rule, Warn), format, args...)
 }
 
 func (f field) mistyped(want string) {
@@ -121,7 +103,8 @@ func (f field) text() string {
 func (f field) choice(choices ...string) string {
 	text := strings.ToLower(f.text())
 	if text != "" && !slices.Contains(choices, text) {
-		f.fault("invalid-enum-value", "is %s, not one of %s%s", quote(text), strings.Join(choices, ", "), form.Suggest(text, choices))
+		hint := form.Suggest(text, choices)
+		f.fault("invalid-enum-value", "is %s, not one of %s%s", quote(text), strings.Join(choices, ", "), hint)
 		return ""
 	}
 	return text
@@ -168,7 +151,7 @@ func (f field) items() []field {
 	items := make([]field, 0, len(list))
 	for i, value := range list {
 		if value != nil {
-			items = append(items, f.step(step{index: i}, value))
+			items = append(items, f.step(i, value))
 		}
 	}
 	return items
@@ -186,12 +169,13 @@ func (f field) names() (names []string) {
 	return names
 }
 
-// ParseDate reads a date or a time, in UTC unless it has a zone. Spellings in
+// ParseDate reads a date or a time, in UTC unless it has a zone. Formats in
 // which day and month could be taken for each other are refused.
 func ParseDate(text string) (time.Time, error) {
 	for _, layout := range []string{
-		"2006-1-2", time.RFC3339, "2006-1-2T15:04:05", "2006-1-2 15:04:05Z07:00", "2006-1-2 15:04:05", "2006-1-2T15:04", "2006-1-2 15:04",
-		"2006/1/2", "2006.1.2", "20060102", "2 January 2006", "2 Jan 2006", "2-Jan-2006", "January 2, 2006", "Jan 2, 2006",
+		"2006-1-2", time.RFC3339, "2006-1-2T15:04:05", "2006-1-2 15:04:05Z07:00", "2006-1-2 15:04:05",
+		"2006-1-2T15:04", "2006-1-2 15:04", "2006/1/2", "2006.1.2", "20060102",
+		"2 January 2006", "2 Jan 2006", "2-Jan-2006", "January 2, 2006", "Jan 2, 2006",
 	} {
 		if moment, err := time.Parse(layout, text); err == nil {
 			return moment.UTC(), nil

@@ -17,21 +17,24 @@ func (e *entry) readFrontMatter(row input.Row) {
 	written := idField.text()
 	id, _ := parseRef(written)
 	if id != "" && id != e.id {
-		e.report(idField.finding("id-differs-from-file", Warn), "id is %s, but the file is named as %s", id, e.id)
+		if !isDate(e.id) {
+			idField.warn("id-differs-from-file", "id is %s, but the file is named as %s", id, e.id)
+		}
 		e.id = id
 	}
 	e.title = front.get("title").text()
 	if status := front.get("status"); status.isSet() {
 		e.readStatus(status.text(), status.line())
 	}
-	if e.deciders = front.get("deciders").names(); e.deciders == nil {
+	e.deciders = front.get("deciders").names()
+	if e.deciders == nil {
 		e.deciders = front.get("decision-makers").names()
 	}
 	e.readLinks(front)
 	e.readAffects(front)
 	e.readReview(front)
 	if id != "" && consistsOf(written, ulidLetters) {
-		e.holdToSchema(front)
+		e.validateSchema(front)
 	}
 }
 
@@ -60,8 +63,9 @@ func (e *entry) readAffects(front field) {
 	const meant = "affects"
 	list := front.get(meant)
 	for key := range front.row.Values {
-		if list.value == nil && len(key) <= len(meant)+1 && levenshtein.ComputeDistance(strings.ToLower(key), meant) == 1 {
-			e.report(front.get(key).finding("affects-misspelled", Warn), "%s is not read (did you mean %q?)", quote(key), meant)
+		mayBeMeant := list.value == nil && len(key) <= len(meant)+1
+		if mayBeMeant && levenshtein.ComputeDistance(strings.ToLower(key), meant) == 1 {
+			front.get(key).warn("affects-misspelled", "%s is not read (did you mean %q?)", quote(key), meant)
 		}
 	}
 	for _, item := range list.items() {
@@ -82,7 +86,8 @@ func (e *entry) readAffects(front field) {
 		if globs, err := expand(pattern); err != nil {
 			warn(ruleBadPattern, Warn, "matches nothing: "+err.Error())
 		} else if item.get("repo").isSet() {
-			warn("affects-other-repo", Info, "matches nothing: repo ties it to a repository by name; remove repo if that is this one")
+			warn("affects-other-repo", Info,
+				"matches nothing: repo ties it to a repository by name; remove repo if that is this one")
 		} else {
 			e.affects = append(e.affects, affect{pattern, globs, negate})
 			if reading := picomatchReads(pattern); reading != "" {
@@ -98,12 +103,14 @@ func (e *entry) readReview(front field) {
 	r, review := &e.review, front.get("review")
 	r.reviewBy = front.get("reviewBy").moment()
 	r.started = !r.reviewBy.IsZero()
-	if _, isText := review.value.(string); isText || !review.isTable("a table") { // as text it is some other tool's key
+	_, isOtherToolsKey := review.value.(string)
+	if isOtherToolsKey || !review.isTable("a table") {
 		return
 	}
 	r.started = true
 	r.tier = review.get("tier").choice("auto", "async", "arb")
-	r.queuedAt, r.escalatedAt, r.decidedAt = review.get("queuedAt").moment(), review.get("escalatedAt").moment(), review.get("decidedAt").moment()
+	r.queuedAt = review.get("queuedAt").moment()
+	r.escalatedAt, r.decidedAt = review.get("escalatedAt").moment(), review.get("decidedAt").moment()
 	r.slaDays, r.quorum = review.get("slaDays").count(0), review.get("quorum").count(1)
 	approvers := map[string]bool{}
 	for _, name := range review.get("approvals").names() {
@@ -121,14 +128,14 @@ func (e *entry) readReview(front field) {
 		review.get("tier").fault(ruleOneWayDoor, "must not be auto for a one-way-door decision")
 	}
 	if e.status == Accepted && r.openObjections > 0 {
-		e.report(review.get("objections").finding("accepted-with-objections", Warn), "accepted while an objection is unresolved")
+		review.get("objections").warn("accepted-with-objections", "accepted while an objection is unresolved")
 	}
 	if e.status == Accepted && r.quorum != nil && r.approvals < *r.quorum {
-		e.report(review.get("quorum").finding("accepted-without-quorum", Warn), "accepted with %d of %d approvals", r.approvals, *r.quorum)
+		review.get("quorum").warn("accepted-without-quorum", "accepted with %d of %d approvals", r.approvals, *r.quorum)
 	}
 }
 
-func (e *entry) holdToSchema(front field) {
+func (e *entry) validateSchema(front field) {
 	const shortestTitle, longestTitle = 3, 120
 	title, status, deciders := front.get("title").required(), front.get("status").required(), front.get("deciders")
 	front.get("date").required().moment()
@@ -141,7 +148,8 @@ func (e *entry) holdToSchema(front field) {
 	}
 	for _, name := range e.deciders {
 		if !isIdentity(name) {
-			deciders.fault("invalid-format", "holds %s, which is not an @handle, a team:slug or an email address", quote(name))
+			deciders.fault("invalid-format",
+				"holds %s, which is not an @handle, a team:slug or an email address", quote(name))
 		}
 	}
 	if e.status == Superseded && e.supersededBy == "" {
@@ -156,8 +164,10 @@ func (e *entry) holdToSchema(front field) {
 	if len(e.deciders) == 0 && !origin.get("importedFrom").isSet() {
 		deciders.fault("accepted-requires-decider-unless-imported", "is required in an accepted record")
 	}
-	if ratifier := origin.get("ratifiedBy"); !ratifier.isSet() && strings.HasPrefix(strings.ToLower(origin.get("authoredBy").text()), "agent") {
-		ratifier.fault("agent-accepted-requires-ratifier", "must name the person who accepted a record that an agent wrote")
+	ratifier := origin.get("ratifiedBy")
+	if !ratifier.isSet() && strings.HasPrefix(strings.ToLower(origin.get("authoredBy").text()), "agent") {
+		ratifier.fault("agent-accepted-requires-ratifier",
+			"must name the person who accepted a record that an agent wrote")
 	}
 }
 

@@ -8,6 +8,8 @@ import (
 	"unicode"
 
 	"github.com/bmatcuk/doublestar/v4"
+
+	"github.com/digline/digline-go/internal/plumbing/braces"
 )
 
 // Limits on one pattern, which keep matching quick whatever a record holds.
@@ -19,6 +21,9 @@ const (
 
 // groupKinds are the signs that open a group, as in @(a|b).
 const groupKinds = "?*+@!"
+
+var namedClasses = strings.NewReplacer(
+	"[:digit:]", "0-9", "[:lower:]", "a-z", "[:upper:]", "A-Z", "[:alpha:]", "a-zA-Z", "[:alnum:]", "a-zA-Z0-9")
 
 // expand checks a pattern and gives the brace-free globs that it stands for.
 func expand(pattern string) ([]string, error) {
@@ -32,35 +37,34 @@ func expand(pattern string) ([]string, error) {
 	case strings.HasSuffix(pattern, "/"):
 		return nil, errors.New("end it with /** to take in a folder's files")
 	}
-	for _, class := range [][2]string{{"[:digit:]", "0-9"}, {"[:lower:]", "a-z"}, {"[:upper:]", "A-Z"}, {"[:alpha:]", "a-zA-Z"}, {"[:alnum:]", "a-zA-Z0-9"}} {
-		pattern = strings.ReplaceAll(pattern, class[0], class[1])
-	}
-	globs := []string{pattern}
-	for i := 0; i < len(globs); {
-		if len(globs) > maxAlternatives {
-			return nil, fmt.Errorf("its braces give more than the limit of %d alternatives", maxAlternatives)
-		}
-		choices, err := expandFirstBraces(globs[i])
-		if err != nil {
-			return nil, err
-		}
-		if choices == nil {
-			i++
-		} else {
-			globs[i] = choices[0]
-			globs = append(globs, choices[1:]...)
-		}
-	}
-	for i, glob := range globs {
-		var err error
-		if globs[i], err = plainGlob(strings.TrimPrefix(glob, "./")); err != nil {
-			return nil, err
-		}
-	}
-	return globs, nil
+	return appendGlobs(nil, namedClasses.Replace(pattern))
 }
 
-// plainGlob respells picomatch's shorthands, and refuses what would quietly match nothing.
+func appendGlobs(globs []string, pattern string) (_ []string, err error) {
+	before, choices, after := braces.Cut(pattern)
+	switch {
+	case len(globs) == maxAlternatives:
+		return nil, fmt.Errorf("its braces give more than the limit of %d alternatives", maxAlternatives)
+	case before == pattern:
+		glob, err := plainGlob(strings.TrimPrefix(pattern, "./"))
+		return append(globs, glob), err
+	case choices == nil:
+		return nil, errors.New("a { is never closed")
+	case len(choices) > 1:
+	case len(choices[0]) == len("a..z") && choices[0][1:3] == "..":
+		choices[0] = "[" + strings.Replace(choices[0], "..", "-", 1) + "]"
+	case strings.Contains(choices[0], ".."):
+		return nil, errors.New("a range in braces is supported only between single characters, as in {1..9}")
+	default: // as in picomatch, {name} is a name
+		choices[0] = `\{` + choices[0] + `\}`
+	}
+	for i := 0; i < len(choices) && err == nil; i++ {
+		globs, err = appendGlobs(globs, before+strings.TrimSpace(choices[i])+after)
+	}
+	return globs, err
+}
+
+// plainGlob rewrites picomatch's shorthands, and refuses what would quietly match nothing.
 func plainGlob(glob string) (string, error) {
 	switch {
 	case strings.Contains(glob, ", "):
@@ -74,7 +78,8 @@ func plainGlob(glob string) (string, error) {
 		glob = "**/" + glob[1:]
 	}
 	// "lib/**" takes in a submodule named lib, but "src/*/**" no file directly in src.
-	if glob = strings.ReplaceAll(glob, "**/**", "**"); strings.HasSuffix(glob, "*/**") {
+	glob = strings.ReplaceAll(glob, "**/**", "**")
+	if strings.HasSuffix(glob, "*/**") {
 		glob += "/*"
 	}
 	glob = markChoices(glob)
@@ -91,18 +96,17 @@ func plainGlob(glob string) (string, error) {
 
 // hasWindowsSeparator reports a backslash that is not there to escape.
 func hasWindowsSeparator(glob string) bool {
-	for _, after := range strings.Split(glob, `\`)[1:] {
-		if strings.HasPrefix(after, "**") || strings.HasPrefix(after, "*.") || strings.IndexFunc(after, unicode.IsLetter) == 0 {
-			return true
-		}
-	}
-	return false
+	return slices.ContainsFunc(strings.Split(glob, `\`)[1:], func(after string) bool {
+		startsName := strings.IndexFunc(after, unicode.IsLetter) == 0
+		return startsName || strings.HasPrefix(after, "**") || strings.HasPrefix(after, "*.")
+	})
 }
 
 // markChoices makes a group of a bare (a|b). Parentheses with no bar stay a name, as in app/(auth).
 func markChoices(glob string) string {
 	for i := strings.LastIndexByte(glob, '('); i >= 0; i = strings.LastIndexByte(glob[:i], '(') {
-		if choices, _, _ := splitBracketed(glob[i+1:], '(', '|', ')'); len(choices) > 1 && (i == 0 || !strings.ContainsAny(glob[i-1:i], groupKinds+`\`)) {
+		choices, _ := splitGroup(glob[i+1:])
+		if len(choices) > 1 && (i == 0 || !strings.ContainsAny(glob[i-1:i], groupKinds+`\`)) {
 			glob = glob[:i] + "@" + glob[i:]
 		}
 	}
@@ -114,59 +118,16 @@ func picomatchReads(pattern string) string {
 	if strings.Contains(pattern, "[!") {
 		return "[!a] as ! or a; write [^a]"
 	}
-	if _, group, ok := strings.Cut(pattern, "!("); ok {
-		if choices, rest, _ := splitBracketed(group, '(', '|', ')'); rest != "" && (rest[0] != '.' || !strings.HasPrefix(choices[0], "*")) {
-			return "!(a) as any name that does not start with a; exclude with negate: true"
-		}
+	_, group, _ := strings.Cut(pattern, "!(")
+	if choices, rest := splitGroup(group); rest != "" && (rest[0] != '.' || !strings.HasPrefix(choices[0], "*")) {
+		return "!(a) as any name that does not start with a; exclude with negate: true"
 	}
 	return ""
 }
 
-// expandFirstBraces gives nil for a glob that has no braces.
-func expandFirstBraces(glob string) ([]string, error) {
-	for i := 0; i < len(glob); i++ {
-		switch glob[i] {
-		case '\\':
-			i++
-		case '{':
-			choices, rest, ok := splitBracketed(glob[i+1:], '{', ',', '}')
-			if !ok {
-				return nil, errors.New("a { is never closed")
-			}
-			if only := choices[0]; len(choices) == 1 && len(only) == len("a..z") && only[1:3] == ".." {
-				choices[0] = "[" + only[:1] + "-" + only[3:] + "]"
-			} else if len(choices) == 1 && strings.Contains(only, "..") {
-				return nil, errors.New("a range in braces is supported only between single characters, as in {1..9}")
-			} else if len(choices) == 1 {
-				choices[0] = `\{` + only + `\}`
-			}
-			for j, choice := range choices {
-				choices[j] = glob[:i] + strings.TrimSpace(choice) + rest
-			}
-			return choices, nil
-		}
-	}
-	return nil, nil
-}
-
-// splitBracketed splits what precedes the closing bracket at each outermost separator.
-func splitBracketed(text string, opening, separator, closing byte) (parts []string, rest string, ok bool) {
-	depth, start := 0, 0
-	for i := 0; i < len(text); i++ {
-		switch c := text[i]; {
-		case c == '\\':
-			i++
-		case c == opening:
-			depth++
-		case c == closing && depth == 0:
-			return append(parts, text[start:i]), text[i+1:], true
-		case c == closing:
-			depth--
-		case c == separator && depth == 0:
-			parts, start = append(parts, text[start:i]), i+1
-		}
-	}
-	return nil, "", false
+// splitGroup takes the text after a group's opening parenthesis.
+func splitGroup(text string) (choices []string, rest string) {
+	return braces.Split(text, '(', '|', ')')
 }
 
 // groupAt is where a segment's first extglob, such as @(a|b), starts, or -1.
@@ -190,12 +151,10 @@ func isValidSegment(segment string) bool {
 	if at < 0 {
 		return doublestar.ValidatePattern(segment)
 	}
-	choices, rest, valid := splitBracketed(segment[at+2:], '(', '|', ')')
-	valid = valid && strings.Count(segment, "(") <= maxGroups
-	for _, part := range append(choices, segment[:at], rest) {
-		valid = valid && isValidSegment(part)
-	}
-	return valid
+	choices, rest := splitGroup(segment[at+2:])
+	isInvalid := func(part string) bool { return !isValidSegment(part) }
+	return choices != nil && strings.Count(segment, "(") <= maxGroups &&
+		!slices.ContainsFunc(append(choices, segment[:at], rest), isInvalid)
 }
 
 // matchesName matches one segment of a path. As in picomatch, no wildcard
@@ -204,21 +163,19 @@ func matchesName(segment, name string) bool {
 	switch {
 	case segment == name:
 		return true
-	case strings.HasPrefix(name, ".") && !spellsDot(segment):
+	case strings.HasPrefix(name, ".") && !startsWithDot(segment):
 		return false
-	case groupAt(segment) < 0:
-		return doublestar.MatchUnvalidated(segment, name)
 	}
 	return groupMatcher{}.matches(segment, name)
 }
 
-// spellsDot reports a segment that can start with a dot that is written out.
-func spellsDot(segment string) bool {
+// startsWithDot reports a segment that can start with a dot that is written out.
+func startsWithDot(segment string) bool {
 	if groupAt(segment) != 0 || segment[0] == '!' {
-		return strings.HasPrefix(segment, ".") || strings.HasPrefix(segment, "[.]") || strings.HasPrefix(segment, `\.`)
+		return strings.HasPrefix(strings.TrimPrefix(segment, `\`), ".") || strings.HasPrefix(segment, "[.]")
 	}
-	choices, _, _ := splitBracketed(segment[2:], '(', '|', ')')
-	return slices.ContainsFunc(choices, spellsDot)
+	choices, _ := splitGroup(segment[2:])
+	return slices.ContainsFunc(choices, startsWithDot)
 }
 
 // groupMatcher remembers each answer, so that nested groups cannot take exponential time.
@@ -235,7 +192,7 @@ func (known groupMatcher) matches(segment, name string) bool {
 	}
 	head, tail := segment[:at], segment[at:]
 	if at == 0 {
-		_, tail, _ = splitBracketed(segment[2:], '(', '|', ')')
+		_, tail = splitGroup(segment[2:])
 		head = segment[:len(segment)-len(tail)]
 	}
 	if tail == "" {
@@ -249,12 +206,9 @@ func (known groupMatcher) matches(segment, name string) bool {
 }
 
 func (known groupMatcher) matchesGroup(group, name string) bool {
-	choices, _, _ := splitBracketed(group[2:], '(', '|', ')')
-	once := func(text string) (matched bool) {
-		for _, choice := range choices {
-			matched = matched || known.matches(choice, text)
-		}
-		return matched
+	choices, _ := splitGroup(group[2:])
+	once := func(text string) bool {
+		return slices.ContainsFunc(choices, func(choice string) bool { return known.matches(choice, text) })
 	}
 	switch kind := group[0]; {
 	case kind == '!':

@@ -3,6 +3,7 @@ package decision
 import (
 	"path"
 	"strings"
+	"time"
 )
 
 const (
@@ -21,14 +22,17 @@ func cutPrefixFold(text, prefix string) (string, bool) {
 	return text, false
 }
 
-// cutID reads the id that starts text, in any usual spelling: 12, 0012,
-// ADR-0012 or a ULID. The id is "" when there is none.
+// cutID reads the id that starts text, in any usual form: 12, 0012,
+// ADR-0012, a date or a ULID. The id is "" when there is none.
 func cutID(text string) (id, rest string) {
 	if after, ok := cutPrefixFold(text, "adr"); ok {
 		text = strings.TrimLeft(after, "-_ ")
 	}
 	if len(text) >= ulidLength && consistsOf(text[:ulidLength], ulidLetters) {
 		return text[:ulidLength], text[ulidLength:]
+	}
+	if date, rest := cutDate(text); date != "" {
+		return date, rest
 	}
 	rest = strings.TrimLeft(text, digits)
 	if len(rest) == len(text) {
@@ -42,6 +46,27 @@ func cutID(text string) (id, rest string) {
 	return id, rest
 }
 
+// cutDate reads the day or month that starts text, such as 20270102, 2027-01-02 or 2027_01.
+func cutDate(text string) (date, rest string) {
+	if !strings.HasPrefix(text, "20") {
+		return "", text
+	}
+	for _, layout := range []string{"20060102", "2006-01-02", "2006-01"} {
+		end := min(len(text), len(layout))
+		date, rest = strings.ReplaceAll(strings.ReplaceAll(text[:end], "_", "-"), ".", "-"), text[end:]
+		if _, err := time.Parse(layout, date); err == nil && strings.IndexAny(rest, digits) != 0 {
+			return date, rest
+		}
+	}
+	return "", text
+}
+
+// isDate reports an id that several records may share.
+func isDate(id string) bool {
+	date, _ := cutDate(id)
+	return date != ""
+}
+
 // parseRef reads a whole reference. One into another log, such as
 // "platform:0012", is valid and has no id here.
 func parseRef(ref string) (id string, valid bool) {
@@ -50,21 +75,23 @@ func parseRef(ref string) (id string, valid bool) {
 		local = log
 	}
 	id, rest := cutID(local)
-	if valid = id != "" && rest == ""; !valid || foreign {
+	valid = id != "" && rest == ""
+	if !valid || foreign {
 		return "", valid
 	}
 	return id, true
 }
 
 func isMarkdown(file string) bool {
-	extension := path.Ext(file)
-	return strings.EqualFold(extension, ".md") || strings.EqualFold(extension, ".mdx") || strings.EqualFold(extension, ".markdown")
+	extension := strings.ToLower(path.Ext(file))
+	return extension == ".md" || extension == ".mdx" || extension == ".markdown"
 }
 
 // idOfFile is the id that a file's name gives it, or "" for no record's name.
 func idOfFile(file string) string {
 	id, rest := cutID(path.Base(file))
-	if id == "" || !isMarkdown(file) || strings.IndexAny(rest, "-_ .") != 0 || id == "0000" && isCompanion(rest[1:]) {
+	isNamed := id != "" && isMarkdown(file) && strings.IndexAny(rest, "-_ .") == 0
+	if !isNamed || id == "0000" && isCompanion(rest[1:]) {
 		return ""
 	}
 	return id
@@ -73,5 +100,6 @@ func idOfFile(file string) string {
 // isCompanion reports a page that is usually kept beside records.
 func isCompanion(file string) bool {
 	name := strings.ToLower(path.Base(file))
-	return strings.Contains(name, "template") || strings.HasPrefix(name, "readme.") || strings.HasPrefix(strings.TrimPrefix(name, "_"), "index.")
+	stem, _, _ := strings.Cut(name, ".")
+	return strings.Contains(name, "template") || stem == "readme" || stem == "index" || stem == "_index"
 }

@@ -1,6 +1,7 @@
 package decision
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"path"
@@ -9,11 +10,13 @@ import (
 	"strings"
 
 	"github.com/digline/digline-go/gitstore/repo"
+	"github.com/digline/digline-go/internal/plumbing/disk"
 	"github.com/digline/digline-go/internal/plumbing/input"
 )
 
 // ErrNoRecords reports a project that keeps no decision records.
-var ErrNoRecords = errors.New("no decision records in docs/adr, doc/adr or docs/decisions; name their folder with --dir or in .adr-dir")
+var ErrNoRecords = errors.New("no decision records in docs/adr, doc/adr or docs/decisions; " +
+	"name their folder with --dir or in .adr-dir")
 
 // Log is a project's decision records. Every call reads them afresh, and calls
 // may run at the same time.
@@ -32,9 +35,7 @@ func In(r *repo.Repo) *Log { return &Log{repo: r, top: r.Top(), here: r.Top(), f
 // Open gives the log of the repository that holds the folder here or, outside
 // git, of that folder. Paths start from here. Unless empty, dir holds the records.
 func Open(here, dir string) (l *Log, err error) {
-	if here, err = filepath.Abs(here); err == nil {
-		here, err = filepath.EvalSymlinks(here)
-	}
+	here, err = disk.RealPath(here)
 	if err != nil {
 		return nil, err
 	}
@@ -45,8 +46,10 @@ func Open(here, dir string) (l *Log, err error) {
 	} else {
 		l = In(r)
 	}
-	if l.here = here; dir != "" {
-		if l.dir, err = l.fromTop(dir); err != nil {
+	l.here = here
+	if dir != "" {
+		l.dir, err = l.fromTop(dir)
+		if err != nil {
 			return nil, errors.Join(err, l.Close())
 		}
 	}
@@ -67,8 +70,9 @@ func (l *Log) fromTop(typed string) (string, error) {
 	if filepath.IsAbs(name) || l.here != l.top || !filepath.IsLocal(name) {
 		if !filepath.IsAbs(name) {
 			name = filepath.Join(l.here, name)
-		} else if dir, err := filepath.EvalSymlinks(filepath.Dir(name)); err == nil && !strings.HasPrefix(name, l.top) {
-			name = filepath.Join(dir, filepath.Base(name))
+		} else if !strings.HasPrefix(name, l.top) {
+			dir, _ := filepath.EvalSymlinks(filepath.Dir(name)) // a planned file may have no folder yet
+			name = filepath.Join(cmp.Or(dir, filepath.Dir(name)), filepath.Base(name))
 		}
 		name, _ = filepath.Rel(l.top, name) // "" on another volume, which is not local
 	}
@@ -80,36 +84,38 @@ func (l *Log) fromTop(typed string) (string, error) {
 	return filepath.ToSlash(name), nil
 }
 
-// shelf is the folder of records in one snapshot.
-type shelf struct {
+// listing is the folder of records in one snapshot.
+type listing struct {
 	dir     string
 	records []string
 	// strays are the pages that look like records, and are not read.
 	strays []Finding
 }
 
-func (s *shelf) skip(file, advice string) {
-	s.strays = append(s.strays, Finding{Rule: ruleSkipped, Severity: Warn, Path: file, Message: "not read as a record; " + advice})
+func (s *listing) skip(file, advice string) {
+	message := "not read as a record; " + advice
+	s.strays = append(s.strays, Finding{Rule: ruleSkipped, Severity: Warn, Path: file, Message: message})
 }
 
 // find lists the records of a snapshot.
-func (l *Log) find(side repo.Snapshot) (shelf, error) {
+func (l *Log) find(side repo.Snapshot) (listing, error) {
 	named, err := l.namedFolder(side)
 	if err != nil {
-		return shelf{}, err
+		return listing{}, err
 	}
 	candidates := []string{"docs/adr", "doc/adr", "docs/decisions"}
 	if named != "" {
 		candidates = []string{named}
 	}
-	var found shelf
+	var found listing
 	for _, dir := range candidates {
 		s, exists, err := list(side, dir)
 		switch {
 		case err != nil:
 			return s, err
 		case len(s.records) > 0 && len(found.records) > 0:
-			found.skip(slices.Min(s.records), fmt.Sprintf("only %s is read, so move the records of %s there, or name one folder in .adr-dir", found.dir, dir))
+			const advice = "only %s is read, so move the records of %s there, or name one folder in .adr-dir"
+			found.skip(slices.Min(s.records), fmt.Sprintf(advice, found.dir, dir))
 		case len(s.records) > 0, exists && found.dir == "":
 			found = s
 		}
@@ -127,7 +133,8 @@ func (l *Log) find(side repo.Snapshot) (shelf, error) {
 type missingFolder string
 
 func (dir missingFolder) Error() string {
-	return fmt.Sprintf("no records can be read from %s, which is absent, empty, ignored by git or a symlink; correct --dir or .adr-dir", string(dir))
+	return "no records can be read from " + string(dir) +
+		", which is absent, empty, ignored by git or a symlink; correct --dir or .adr-dir"
 }
 
 func (l *Log) namedFolder(side repo.Snapshot) (string, error) {
@@ -143,13 +150,14 @@ func (l *Log) namedFolder(side repo.Snapshot) (string, error) {
 	if err != nil {
 		return "", fmt.Errorf("%s: %w", pointer, err)
 	}
-	if text = strings.TrimSpace(text); text == "" {
+	text = strings.TrimSpace(text)
+	if text == "" {
 		return "", nil
 	}
 	return path.Clean(strings.ReplaceAll(text, `\`, "/")), nil
 }
 
-func list(side repo.Snapshot, dir string) (s shelf, exists bool, err error) {
+func list(side repo.Snapshot, dir string) (s listing, exists bool, err error) {
 	s.dir = dir
 	// Nothing is kept, since names are enough and ids would have to be computed.
 	_, err = side.Files(repo.Selection{Roots: []string{dir}, Keep: func(file string) bool {

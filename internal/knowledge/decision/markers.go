@@ -104,7 +104,8 @@ func (c *change) scanMarkers(ctx context.Context) (markers []Marker, scan Marker
 // markerWindow bytes. Source code need not be valid text, and is not refused.
 func markersIn(file string, head []byte) (markers []Marker) {
 	truncated := len(head) > markerWindow
-	if head = head[:min(len(head), markerWindow)]; bytes.IndexByte(head, '@') < 0 {
+	head = head[:min(len(head), markerWindow)]
+	if bytes.IndexByte(head, '@') < 0 {
 		return nil
 	}
 	decoded, _, _ := transform.Bytes(xunicode.BOMOverride(transform.Nop), head)
@@ -118,7 +119,8 @@ func markersIn(file string, head []byte) (markers []Marker) {
 	var code fences
 	number, last := 0, strings.LastIndex(text, markerWord)
 	for line := range strings.Lines(text) {
-		if number++; last < 0 {
+		number++
+		if last < 0 {
 			break
 		}
 		last -= len(line)
@@ -142,6 +144,10 @@ func opensComment(opener, file string) bool {
 	return false
 }
 
+func isRefLetter(r rune) bool {
+	return unicode.IsLetter(r) || unicode.IsDigit(r) || r == ':' || r == '-'
+}
+
 // appendRefs reads a list of references, which only a comma continues.
 func appendRefs(markers []Marker, at Marker, list string) []Marker {
 	if strings.TrimLeftFunc(list, unicode.IsSpace) == list { // as in "@adrkit/core"
@@ -149,7 +155,7 @@ func appendRefs(markers []Marker, at Marker, list string) []Marker {
 	}
 	for item := range strings.SplitSeq(list, ",") {
 		item = strings.TrimSpace(strings.Replace(item, "-->", " -->", 1))
-		rest := strings.TrimLeftFunc(item, func(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) || r == ':' || r == '-' })
+		rest := strings.TrimLeftFunc(item, isRefLetter)
 		ref := strings.TrimRight(item[:len(item)-len(rest)], ":-")
 		id, valid := parseRef(ref)
 		if !valid {

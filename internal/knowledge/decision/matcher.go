@@ -5,36 +5,33 @@ import (
 	"strings"
 )
 
-// matcher is the one place where patterns meet files. It holds all patterns in
-// one tree of path segments, so a file costs the same however many there are.
-type matcher struct {
-	root  node
-	fired map[string]*[]string
-}
-
 // node is a run of segments that some patterns start with.
 type node struct {
 	segment  string
 	children map[string]*node
 	// wild holds the children with wildcards, by text that a name must contain.
-	wild      map[string][]*node
-	clueSizes []int
-	deep      *node // the child "**"
-	ends      []*[]string
-	lastVisit int
+	wild         map[string][]*node
+	literalSizes []int
+	deep         *node // the child "**"
+	ends         []*[]string
+	lastVisit    int
 }
 
-// fire gives, for each pattern of the records, the files that it matches, in their order.
-func fire(entries []*entry, files []string) map[string]*[]string {
-	m := matcher{fired: make(map[string]*[]string, len(entries))}
+// matchAll gives, for each pattern of the records, the files that it matches, in their order.
+// The patterns share one tree of path segments, so a file costs the same however many there are.
+func matchAll(entries []*entry, files []string) map[string]*[]string {
+	var root node
+	matches := make(map[string]*[]string, len(entries))
 	for _, e := range entries {
 		for _, a := range e.affects {
-			m.add(a)
+			if matches[a.pattern] == nil {
+				matches[a.pattern] = root.add(a.globs)
+			}
 		}
 	}
 	var w walk
 	for _, file := range files {
-		for _, n := range w.follow(&m.root, file) {
+		for _, n := range w.follow(&root, file) {
 			for _, matched := range n.ends {
 				if len(*matched) == 0 || (*matched)[len(*matched)-1] != file {
 					*matched = append(*matched, file)
@@ -42,22 +39,20 @@ func fire(entries []*entry, files []string) map[string]*[]string {
 			}
 		}
 	}
-	return m.fired
+	return matches
 }
 
-func (m *matcher) add(a affect) {
-	if m.fired[a.pattern] != nil {
-		return
-	}
+// add gives the list that will hold the files which any of the globs matches.
+func (n *node) add(globs []string) *[]string {
 	matched := new([]string)
-	m.fired[a.pattern] = matched
-	for _, glob := range a.globs {
-		n := &m.root
+	for _, glob := range globs {
+		end := n
 		for segment := range strings.SplitSeq(glob, "/") {
-			n = n.child(segment)
+			end = end.child(segment)
 		}
-		n.ends = append(n.ends, matched)
+		end.ends = append(end.ends, matched)
 	}
+	return matched
 }
 
 func (n *node) child(segment string) *node {
@@ -72,35 +67,33 @@ func (n *node) child(segment string) *node {
 	}
 	child := &node{segment: segment}
 	if n.children == nil {
-		n.children = map[string]*node{}
+		n.children, n.wild = map[string]*node{}, map[string][]*node{}
 	}
 	n.children[segment] = child
 	if isLiteral(segment) {
 		return child
 	}
-	if n.wild == nil {
-		n.wild = map[string][]*node{}
-	}
-	clue := clueOf(segment)
-	n.wild[clue] = append(n.wild[clue], child)
-	if !slices.Contains(n.clueSizes, len(clue)) {
-		n.clueSizes = append(n.clueSizes, len(clue))
+	literal := longestLiteral(segment)
+	n.wild[literal] = append(n.wild[literal], child)
+	if !slices.Contains(n.literalSizes, len(literal)) {
+		n.literalSizes = append(n.literalSizes, len(literal))
 	}
 	return child
 }
 
-// clueOf is the longest plain text in a segment, up to its first bracket or
+// longestLiteral is the longest plain text in a segment, up to its first bracket or
 // from its last, which every name that it matches must contain.
-func clueOf(segment string) (clue string) {
+func longestLiteral(segment string) (literal string) {
 	if first := strings.IndexAny(segment, `[(\`); first >= 0 {
 		segment = segment[:first] + "*" + segment[strings.LastIndexAny(segment, `[]()\`)+1:]
 	}
-	for run := range strings.FieldsFuncSeq(segment, func(r rune) bool { return strings.ContainsRune(groupKinds, r) }) {
-		if len(run) > len(clue) {
-			clue = run
+	isWildcard := func(r rune) bool { return strings.ContainsRune(groupKinds, r) }
+	for run := range strings.FieldsFuncSeq(segment, isWildcard) {
+		if len(run) > len(literal) {
+			literal = run
 		}
 	}
-	return clue
+	return literal
 }
 
 // walk follows a path through the tree, along every branch that fits.
@@ -138,7 +131,7 @@ func (w *walk) leave(n *node, name string) {
 		w.enter(n)
 	}
 	w.enter(n.children[name])
-	for _, size := range n.clueSizes {
+	for _, size := range n.literalSizes {
 		for start := 0; start+size <= len(name) && (size > 0 || start == 0); start++ {
 			for _, child := range n.wild[name[start:start+size]] {
 				if matchesName(child.segment, name) {

@@ -55,7 +55,7 @@ func TestGlobs(t *testing.T) {
 		{"src/*.d/**", "src/a.d src/a.d/b", "src/a"},
 		{"src/**/**", "src/a src/a/b", "a"},
 	} {
-		got := *fire([]*entry{recordWith(t, c.pattern)}, strings.Fields(c.yes+" "+c.no))[c.pattern]
+		got := *matchAll([]*entry{recordWith(t, c.pattern)}, strings.Fields(c.yes+" "+c.no))[c.pattern]
 		if !slices.Equal(got, strings.Fields(c.yes)) {
 			t.Errorf("%s matches %q, want %s", c.pattern, got, c.yes)
 		}
@@ -91,7 +91,7 @@ func TestAttributionAgreesWithMatchingOneByOne(t *testing.T) {
 		for range 4 {
 			entries = append(entries, recordWith(t, patterns.Draw(t, "pattern"), "not "+patterns.Draw(t, "negation")))
 		}
-		fired := fire(entries, files)
+		fired := matchAll(entries, files)
 		for _, e := range entries {
 			var got []string
 			for _, m := range e.firedMatchers(fired) {
@@ -119,7 +119,7 @@ func FuzzSegment(f *testing.F) {
 		if err != nil || len(globs) > 1 || strings.Contains(globs[0], "/") {
 			return
 		}
-		indexed := len(*fire([]*entry{recordWith(t, "./"+segment)}, []string{name})["./"+segment]) > 0
+		indexed := len(*matchAll([]*entry{recordWith(t, "./"+segment)}, []string{name})["./"+segment]) > 0
 		if alone := matchesName(globs[0], name); indexed != alone {
 			t.Errorf("%q on %q: %v in the tree, %v alone", segment, name, indexed, alone)
 		}

@@ -13,7 +13,7 @@ const maxRecordBytes = 1 << 20
 func parse(file string, data []byte) *entry {
 	e := &entry{path: file, id: idOfFile(file)}
 	if len(data) > maxRecordBytes {
-		e.report(Finding{Rule: ruleUnreadable, Severity: Error}, "larger than the limit of %d MiB for a record", maxRecordBytes>>20)
+		e.report(unreadable, "larger than the limit of %d MiB for a record", maxRecordBytes>>20)
 		return e
 	}
 	page, err := input.ReadPage(data)
@@ -21,7 +21,7 @@ func parse(file string, data []byte) *entry {
 		e.report(Finding{Rule: ruleUnparsable, Severity: Error, Line: fault.Line}, "%s", fault.Cause)
 		return e
 	} else if err != nil {
-		e.report(Finding{Rule: ruleUnreadable, Severity: Error}, "%v", err)
+		e.report(unreadable, "%v", err)
 		return e
 	}
 	e.text = page.Text
@@ -35,7 +35,8 @@ func parse(file string, data []byte) *entry {
 			"no status is recognised, so the record counts as proposed; write one of %s", statusNames)
 	}
 	if e.title == "" {
-		e.report(Finding{Rule: "title-missing", Severity: Warn, Field: "title"}, "no title; start the text with a # heading")
+		e.report(Finding{Rule: "title-missing", Severity: Warn, Field: "title"},
+			"no title; start the text with a # heading")
 	}
 	e.title = clip(e.title)
 	return e

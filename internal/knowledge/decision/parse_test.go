@@ -31,6 +31,14 @@ func TestDialectsAsPeopleSaveThem(t *testing.T) {
 		{"# 12. Use UTC\n\n## Status\n\nSuperceded by [14. Use TAI (mostly)](0014-use-tai.md)\n", "superseded 0014"},
 		{"Use UTC\n=======\n\nSTATUS\n------\n\n_Proposed_\n\nAccepted on Monday\n", "accepted"},
 		{"# Use UTC\n## Status\nAccepted, in place of the\ndeprecated clock.\n\nProposed by the maintainer.\n", "accepted"},
+		{"# Use UTC\n## Status\nAccepted 2027-01-02\nsuperseded by 14\n", "superseded 0014"},
+		{"# Use UTC\n## Status\nAccepted on Monday\nSuperseded by [14](0014-tai.md)\n", "superseded 0014"},
+		{"# Use UTC\n## Status\n- accepted by the board\n- deprecated since May\n", "deprecated"},
+		{"# Use UTC\n## Status\nAccepted by the board.\nSuperseded.\n", "superseded"},
+		{"# Use UTC\n## Status\nAccepted\n\nSuperseded in part by ADR 14\n", "accepted"},
+		{"# Use UTC\n## Status\nAccepted\n\nSuperseded drafts are in the wiki.\n", "accepted"},
+		{"# Use UTC\n## Status\nAccepted\n\nRejected options are below.\n", "accepted"},
+		{"# Use UTC\n## Status\nThe first draft was\nsuperseded by this one.\n\nAccepted\n", "accepted"},
 		{"# Use UTC\n## Status\n~~Accepted~~ Superseded by ADR 14\n", "superseded 0014"},
 		{"# Use UTC\n\n| Field | Value |\n|---|---|\n| Status | Accepted |\n", "accepted"},
 		{"# Use UTC\n```\n## Status\nRejected\n```\n## Status: Deprecated\n", "deprecated"},
@@ -42,6 +50,49 @@ func TestDialectsAsPeopleSaveThem(t *testing.T) {
 				t.Errorf("%q: got %s %q %s %+v, want %s", saved, e.id, e.title, got, e.findings, c.want)
 			}
 		}
+	}
+}
+
+func TestWrappingAStatusParagraphChangesNothing(t *testing.T) {
+	for _, paragraph := range []string{
+		"Accepted. It replaces the local clock, which was superseded by ADR 7 last year.",
+		"Accepted on 2027-01-02, and the older record is now marked Superseded.",
+		"Accepted; a cache was **rejected** by the board and the old clock is deprecated.",
+		"Accepted in place of [3](0003-time.md) (superseded by this record), which amends 99.",
+	} {
+		words := strings.Fields(paragraph)
+		for i := range words {
+			for _, prefix := range []string{"", "> "} {
+				wrapped := prefix + strings.Join(words[:i], " ") + "\n" + prefix + strings.Join(words[i:], " ")
+				e := parse("0012-a.md", []byte("# Use UTC\n## Status\n"+wrapped))
+				if e.status != Accepted || len(e.links) > 0 {
+					t.Errorf("%q: got %s, with links %v", wrapped, e.status, e.links)
+				}
+			}
+		}
+	}
+}
+
+func TestRecordsMayShareADate(t *testing.T) {
+	for _, dates := range [][2]string{
+		{"20270102", "20270102"}, {"2027-01-02", "2027-01-02"}, {"2027-01-02", "2027-03-04"},
+		{"2027_01_02", "2027.01.02"}, {"2027-01", "2027-01"},
+	} {
+		const text = "---\nstatus: accepted\naffects: [{type: path, pattern: a.go}]\n---\n# A rule\n"
+		one, other := parse(dates[0]+"-a.md", []byte(text)), parse(dates[1]+"-b.md", []byte(text))
+		both := newCorpus([]*entry{one, other}, nil)
+		if found := both.findings(); len(found) > 0 || len(decide(both, nil, []string{"a.go"}, nil)) != 2 {
+			t.Errorf("%v: %+v", dates, found)
+		}
+		// Deleting one and adding the other is no edit of the first.
+		got := decide(newCorpus([]*entry{other}, nil), []*entry{one}, []string{one.path, other.path, "a.go"}, nil)
+		if len(got) != 2 || got[0].ChangedHere != "deleted" {
+			t.Errorf("%v: got %d decisions, the first %+v", dates, len(got), got[0])
+		}
+	}
+	numbered := newCorpus([]*entry{{id: "2027", path: "2027-a.md"}, {id: "2027", path: "2027-b.md"}}, nil)
+	if found := numbered.findings(); len(found) != 2 || found[0].Rule != "unique-id" {
+		t.Errorf("two records of one number gave %+v", found)
 	}
 }
 
@@ -88,6 +139,7 @@ func TestFindings(t *testing.T) {
 func TestFileNames(t *testing.T) {
 	for name, want := range map[string]string{
 		"0012-a.md": "0012", "012_a.MD": "0012", "ADR-12 a.markdown": "0012", "20270102-a.md": "20270102", "0000-use-madr.md": "0000",
+		"2027-01-02-a.md": "2027-01-02", "0012-10-20-rule.md": "0012", "202701021200-a.md": "202701021200",
 		"0003-prompt-templates.md": "0003", "0000-template.md": "", "adr-template.md": "", "README.md": "", "0012-a.png": "", "2fa.md": "",
 	} {
 		if got := idOfFile("docs/adr/" + name); got != want {

@@ -10,6 +10,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/digline/digline-go/internal/plumbing/parallel"
+	"github.com/digline/digline-go/internal/plumbing/remedy"
 	"github.com/digline/digline-go/internal/plumbing/words"
 )
 
@@ -25,9 +26,10 @@ const (
 // QueueLabel keeps the queue from being taken for the change's own proposals.
 const QueueLabel = "Open proposals, corpus-wide: listed, not judged"
 
-const (
-	noteSlow   = "the queue took too long to read; run: digline decisions queue"
-	noteFailed = "the queue could not be read; run: digline decisions queue"
+var (
+	queueCommand = remedy.Decisions.With("queue").Line()
+	noteSlow     = "the queue took too long to read; run: " + queueCommand
+	noteFailed   = "the queue could not be read; run: " + queueCommand
 )
 
 // Proposal is the allowlist: all of a queue item that a page or an agent sees.
@@ -87,7 +89,8 @@ func proposalsFrom(ctx context.Context, read func(context.Context) (*Queue, erro
 }
 
 func (q *Queue) capped() Proposals {
-	p := Proposals{Label: QueueLabel, Available: true, AsOf: q.AsOf, TotalItems: q.TotalItems, CorpusFindings: q.TotalCorpusFindings}
+	p := Proposals{Label: QueueLabel, Available: true, AsOf: q.AsOf}
+	p.TotalItems, p.CorpusFindings = q.TotalItems, q.TotalCorpusFindings
 	size := len("[")
 	for _, item := range q.Items[:min(len(q.Items), maxProposals)] {
 		row := item.Proposal
@@ -96,14 +99,16 @@ func (q *Queue) capped() Proposals {
 			row.RoutingTargets = append(row.RoutingTargets, clip(target))
 		}
 		// Measured with the longest escapes that any encoder writes.
-		data, err := json.Marshal(row, jsontext.AllowInvalidUTF8(true), jsontext.EscapeForHTML(true), jsontext.EscapeForJS(true), json.FormatNilSliceAsNull(true))
-		if size += len(data) + len(","); err != nil || size > maxProposalBytes {
+		data, err := json.Marshal(row, jsontext.AllowInvalidUTF8(true),
+			jsontext.EscapeForHTML(true), jsontext.EscapeForJS(true), json.FormatNilSliceAsNull(true))
+		size += len(data) + len(",")
+		if err != nil || size > maxProposalBytes {
 			break
 		}
 		p.Items = append(p.Items, row)
 	}
 	if len(p.Items) < p.TotalItems {
-		p.Note = fmt.Sprintf("the first %d of %d; for all, run: digline decisions queue", len(p.Items), p.TotalItems)
+		p.Note = fmt.Sprintf("the first %d of %d; for all, run: %s", len(p.Items), p.TotalItems, queueCommand)
 	}
 	return p
 }

@@ -8,8 +8,6 @@ import (
 	"slices"
 	"strings"
 	"time"
-
-	"github.com/digline/digline-go/internal/gating/gate"
 )
 
 // Queue is every proposed record, most urgent first. Its JSON is adrkit's.
@@ -51,9 +49,9 @@ type CorpusFinding struct {
 	ItemFinding
 }
 
-// Exit is Worse when a record has an error. No proposal fails a command, however late.
-func (q *Queue) Exit() gate.Exit {
-	return worseIf(slices.ContainsFunc(q.CorpusFindings, func(f CorpusFinding) bool { return f.Severity == Error }))
+// Failed reports whether a record has an error. No proposal fails a command, however late.
+func (q *Queue) Failed() bool {
+	return slices.ContainsFunc(q.CorpusFindings, func(f CorpusFinding) bool { return f.Severity == Error })
 }
 
 // Queue lists the proposals of the working tree as of a day in UTC.
@@ -70,14 +68,16 @@ func (l *Log) Queue(ctx context.Context, asOf time.Time) (*Queue, error) {
 			continue
 		}
 		item := e.queueItem(q.AsOf)
-		if q.Items = append(q.Items, item); len(item.ItemFindings) > 0 {
+		q.Items = append(q.Items, item)
+		if len(item.ItemFindings) > 0 {
 			q.ItemsWithFindings++
 		}
 	}
 	slices.SortStableFunc(q.Items, moreUrgent)
 	for _, f := range c.findings() {
 		if f.isError() || f.Rule == ruleSkipped {
-			q.CorpusFindings = append(q.CorpusFindings, CorpusFinding{f.Path, ItemFinding{corpusCode(f.Rule), f.Severity, f.Message}})
+			code := cmp.Or(corpusCodes[f.Rule], "corpus.schema-invalid")
+			q.CorpusFindings = append(q.CorpusFindings, CorpusFinding{f.Path, ItemFinding{code, f.Severity, f.Message}})
 		}
 	}
 	q.CorpusFingerprint = fmt.Sprintf("%x", fingerprint.Sum(nil))
@@ -85,18 +85,15 @@ func (l *Log) Queue(ctx context.Context, asOf time.Time) (*Queue, error) {
 	return q, nil
 }
 
-func corpusCode(rule string) string {
-	switch rule {
-	case ruleUnreadable:
-		return "corpus.read-error"
-	case ruleUnparsable:
-		return "corpus.parse-error"
-	case ruleSkipped:
-		return "corpus.file-skipped"
-	case ruleOneWayDoor:
-		return "corpus.one-way-door-auto-tier"
-	}
-	return "corpus.schema-invalid"
+var corpusCodes = map[string]string{
+	ruleUnreadable: "corpus.read-error",
+	ruleUnparsable: "corpus.parse-error",
+	ruleSkipped:    "corpus.file-skipped",
+	ruleOneWayDoor: "corpus.one-way-door-auto-tier",
+}
+
+var tierLabels = map[string]string{
+	"auto": "fast track; a person still accepts", "async": "review in writing", "arb": "review board",
 }
 
 func (e *entry) queueItem(asOf string) QueueItem {
@@ -108,11 +105,13 @@ func (e *entry) queueItem(asOf string) QueueItem {
 	}
 	item := QueueItem{
 		Proposal: Proposal{
-			ID: e.id, Title: e.title, SourcePath: e.path, DeadlineDate: spell(deadline, time.DateOnly), RoutingTargets: e.deciders,
-			ApprovalCount: r.approvals, Quorum: r.quorum, UnresolvedObjectionCount: r.openObjections,
+			ID: e.id, Title: e.title, SourcePath: e.path, DeadlineDate: format(deadline, time.DateOnly),
+			RoutingTargets: e.deciders, ApprovalCount: r.approvals, Quorum: r.quorum,
+			UnresolvedObjectionCount: r.openObjections,
 		},
-		SLADays: r.slaDays, ReviewBy: spell(r.reviewBy, time.DateOnly), ResolvedObjectionCount: r.resolvedObjections,
-		QueuedAt: spell(r.queuedAt, instant), EscalatedAt: spell(r.escalatedAt, instant), DecidedAt: spell(r.decidedAt, instant),
+		SLADays: r.slaDays, ReviewBy: format(r.reviewBy, time.DateOnly), ResolvedObjectionCount: r.resolvedObjections,
+		QueuedAt: format(r.queuedAt, instant), EscalatedAt: format(r.escalatedAt, instant),
+		DecidedAt: format(r.decidedAt, instant),
 	}
 	item.SLAState = r.slaState(item.DeadlineDate, asOf)
 	note := func(code string, severity Severity, message string) {
@@ -125,15 +124,14 @@ func (e *entry) queueItem(asOf string) QueueItem {
 		note("item.review-by-before-queued", Warn, "reviewBy is earlier than review.queuedAt")
 	}
 	if r.tier != "" {
-		item.Tier = &r.tier
-		item.TierLabel = new(map[string]string{"auto": "fast track; a person still accepts", "async": "review in writing", "arb": "review board"}[r.tier])
+		item.Tier, item.TierLabel = &r.tier, new(tierLabels[r.tier])
 	} else if r.started {
 		note("item.tier-absent", Info, "no route is chosen; set review.tier to auto, async or arb")
 	}
 	return item
 }
 
-func spell(moment time.Time, layout string) *string {
+func format(moment time.Time, layout string) *string {
 	if moment.IsZero() {
 		return nil
 	}

@@ -53,6 +53,8 @@ const (
 	ruleOneWayDoor = "one-way-door-disallows-auto"
 )
 
+var unreadable = Finding{Rule: ruleUnreadable, Severity: Error}
+
 func (f Finding) isError() bool { return f.Severity == Error }
 
 func sortFindings(findings []Finding) {

@@ -27,7 +27,7 @@ func TestWhatTheJudgeIsShown(t *testing.T) {
 		t.Fatal(err)
 	}
 	var prompt string
-	opinion := check.Governing[0].putTo(t.Context(), func(_ context.Context, question string) (string, error) {
+	opinion := check.Governing[0].review(t.Context(), func(_ context.Context, _, question string) (string, error) {
 		prompt = question
 		return `{"verdict": "consistent", "evidence": "all is well"}`, nil
 	}, newDiffs(check.change, check.Governing))
@@ -66,10 +66,10 @@ func TestAReviewHoldsOnlyForWhatTheJudgeSaw(t *testing.T) {
 		return check
 	}
 	judged := checkAfter("src/a.go", "one\n")
-	agree := func(context.Context, string) (string, error) {
+	agree := func(context.Context, string, string) (string, error) {
 		return `{"verdict": "consistent", "evidence": "x"}`, nil
 	}
-	review := &Review{Check: judged, Verdicts: []Opinion{judged.Governing[0].putTo(t.Context(), agree, newDiffs(judged.change, judged.Governing))}}
+	review := &Review{Check: judged, Verdicts: []Opinion{judged.Governing[0].review(t.Context(), agree, newDiffs(judged.change, judged.Governing))}}
 	if !review.HoldsFor(checkAfter("notes.txt", "ungoverned\n")) {
 		t.Error("an ungoverned file withdrew the review")
 	}

@@ -15,9 +15,8 @@ import (
 
 	"github.com/digline/digline-go/gitstore"
 	"github.com/digline/digline-go/gitstore/repo"
-	"github.com/digline/digline-go/internal/measuring/project"
 	"github.com/digline/digline-go/internal/plumbing/disk"
-	"github.com/digline/digline-go/internal/plumbing/words"
+	"github.com/digline/digline-go/internal/plumbing/remedy"
 )
 
 // The folders inside the archive.
@@ -39,89 +38,29 @@ type Archive struct {
 	// folder is slash-separated and relative to top.
 	folder string
 	repo   *repo.Repo // nil outside git
-	Flags
+	// Scope is what a suggested command needs to reach the archive.
+	Scope remedy.Scope
 }
 
-// Flags is what a typed command needs to reach an archive, each flag after a space.
-type Flags string
-
-// Command spells an evidence command for a message.
-func (f Flags) Command(arguments string) string {
-	return "`digline evidence " + arguments + string(f) + "`"
+// At gives the archive in the folder root, which is relative to top. Outside git, repository is nil.
+func At(top, root string, repository *repo.Repo) *Archive {
+	return &Archive{top: top, folder: path.Join(root, gitstore.EvidenceFolder), repo: repository}
 }
 
-// Of gives the archive that a project's judges read. It lasts as long as the project is open.
-func Of(p *project.Project) *Archive {
-	a := &Archive{top: p.Top, folder: path.Dir(p.Store.Evidence()), repo: p.Repo}
-	if !a.isNearest() {
-		a.Flags = Flags(" --root " + words.ShellWord(repo.FromHere(p.OnDisk(p.Store.Root))))
-	}
-	return a
+// Command is an evidence command that reaches the archive.
+func (a *Archive) Command(arguments ...string) remedy.Command {
+	return remedy.Evidence.With(arguments...).In(a.Scope)
 }
 
-// isNearest reports whether a command without flags reaches the archive from the working directory.
-func (a *Archive) isNearest() bool {
-	nearest, err := Find("")
-	if err != nil {
-		return false
-	}
-	defer nearest.Close()
-	return nearest.onDisk(".") == a.onDisk(".")
-}
-
-// Find gives the archive in the folder root or, when that is empty, beside the
-// store nearest to the working directory. It needs no suite, and must be closed.
-func Find(root string) (*Archive, error) {
-	start, err := realPath(root)
-	if err != nil {
-		return nil, err
-	}
-	repository, err := repo.Open(start)
-	if errors.Is(err, repo.ErrNotRepository) {
-		if root == "" {
-			start = rootOutsideGit(start)
-		}
-		return &Archive{top: start, folder: gitstore.EvidenceFolder}, nil
-	} else if err != nil {
-		return nil, err
-	}
-	below, err := filepath.Rel(repository.Top(), start)
-	if below = filepath.ToSlash(below); err == nil && root == "" {
-		below, err = project.RootOf(repository.Worktree(), path.Join(below, project.DefaultSuiteFile))
-	}
-	if err != nil {
-		return nil, errors.Join(err, repository.Close())
-	}
-	return &Archive{top: repository.Top(), folder: path.Join(below, gitstore.EvidenceFolder), repo: repository}, nil
-}
-
-func rootOutsideGit(start string) string {
-	for dir := start; dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
-		if exists(filepath.Join(dir, project.DefaultSuiteFile)) || exists(filepath.Join(dir, gitstore.EvidenceFolder, snapshotFolder)) {
-			return dir
-		}
-	}
-	return start
-}
-
-func realPath(file string) (string, error) {
-	absolute, err := filepath.Abs(file)
-	if err != nil {
-		return "", err
-	}
-	resolved, err := filepath.EvalSymlinks(absolute)
-	if errors.Is(err, fs.ErrNotExist) {
-		return "", fmt.Errorf("%s does not exist", absolute)
-	}
-	return resolved, err
-}
+// WasStarted reports whether any command has written to the archive in this working tree.
+func (a *Archive) WasStarted() bool { return exists(a.onDisk(snapshotFolder)) }
 
 func exists(file string) bool {
 	_, err := os.Lstat(file)
 	return err == nil
 }
 
-// Close releases what Find opened.
+// Close closes the repository.
 func (a *Archive) Close() error {
 	if a.repo == nil {
 		return nil
@@ -134,7 +73,7 @@ func (a *Archive) onDisk(name string) string {
 	return filepath.Join(a.top, filepath.FromSlash(a.folder), filepath.FromSlash(name))
 }
 
-// named spells a file of the archive for a message: from the top of the working tree.
+// named formats a file of the archive for a message: from the top of the working tree.
 func (a *Archive) named(name string) string { return path.Join(a.folder, name) }
 
 func (a *Archive) write(name string, content []byte) error {
@@ -152,7 +91,8 @@ func (a *Archive) checkFolders() error {
 	for _, name := range []string{".", sourcesFolder, conflictsFolder, snapshotFolder} {
 		switch info, err := os.Lstat(a.onDisk(name)); {
 		case errors.Is(err, fs.ErrNotExist) && name == ".":
-			return cmp.Or(a.lostManifest(), fmt.Errorf("the folder %s %w: restore it, or start one with %s", a.folder, errNoFolder, a.Command("new ID")))
+			const absent = "the folder %s %w: restore it, or start one with %s"
+			return cmp.Or(a.lostManifest(), fmt.Errorf(absent, a.folder, errNoFolder, a.Command("new", "ID")))
 		case errors.Is(err, fs.ErrNotExist):
 		case err != nil:
 			return err

@@ -2,6 +2,7 @@ package evidence
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
 	"os"
 	"slices"
@@ -9,7 +10,6 @@ import (
 
 	"github.com/digline/digline-go/gitstore"
 	"github.com/digline/digline-go/internal/plumbing/disk"
-	"github.com/digline/digline-go/internal/plumbing/parallel"
 	"github.com/digline/digline-go/internal/plumbing/words"
 )
 
@@ -30,13 +30,14 @@ type Consolidation struct {
 // Renaming the manifest into place is the one step that activates them.
 func (a *Archive) Consolidate() (result *Consolidation, err error) {
 	err = a.locked(func() error {
-		s, err := a.survey()
+		s, err := a.readState()
 		if err != nil {
 			return err
 		}
 		corrected, problems := a.validate(s)
 		if problems != nil {
-			return refusal(problems, words.Count(len(problems), "problem")+", so nothing was consolidated: mend the files, then type "+a.Command("consolidate"))
+			return problemsError(problems, fmt.Sprintf("%s, so nothing was consolidated: fix the files, then type %s",
+				words.Count(len(problems), "problem"), a.Command("consolidate")))
 		}
 		result = &Consolidation{Units: len(s.units), Corrected: corrected}
 		return a.activate(s, result)
@@ -45,14 +46,14 @@ func (a *Archive) Consolidate() (result *Consolidation, err error) {
 }
 
 // validate checks what no single file can show, and finds the units that were corrected by hand.
-func (a *Archive) validate(s *survey) (corrected []string, problems []Problem) {
+func (a *Archive) validate(s *state) (corrected []string, problems []Problem) {
 	problems = slices.Clone(s.problems)
 	for id, unit := range s.units {
 		if unit == nil {
 			continue
 		}
 		report := func(format string, args ...any) {
-			problems = append(problems, Problem{File: a.named(unitFile(id)), Message: fmt.Sprintf(format, args...)})
+			problems = append(problems, problemIn(a.named(unitFile(id)), format, args...))
 		}
 		for _, ref := range unit.Unit.Refs {
 			if _, ok := s.units[ref]; !ok {
@@ -68,9 +69,10 @@ func (a *Archive) validate(s *survey) (corrected []string, problems []Problem) {
 		}
 		switch acquired := s.acquiredDraft(id); {
 		case acquired == nil && s.conflicts[id] != "":
-			report("it differs from its source: type %s with --keep or --take", a.Command("resolve "+id))
+			report("it differs from its source: type %s with --keep or --take", a.Command("resolve", id))
 		case acquired == nil:
-			report("its source was not acquired into %s: type %s, or write `support: manual`", a.named(sourceFile(id)), a.Command("refresh "+id))
+			report("its source was not acquired into %s: type %s, or write `support: manual`",
+				a.named(sourceFile(id)), a.Command("refresh", id))
 		case acquired.Statement != unit.Unit.Statement:
 			corrected = append(corrected, id)
 		case !strings.Contains(oneLine(s.acquired[id]), support.Excerpt):
@@ -81,18 +83,19 @@ func (a *Archive) validate(s *survey) (corrected []string, problems []Problem) {
 	return corrected, sorted(problems)
 }
 
-func (a *Archive) activate(s *survey, result *Consolidation) (err error) {
-	saved := 0
+func (a *Archive) activate(s *state, result *Consolidation) (err error) {
+	saved, again := 0, a.Command("consolidate")
 	notActivated := func(err error) error {
 		if saved > 0 {
 			err = fmt.Errorf("%w\npartly done: %s saved as manual", err, words.Count(saved, "corrected unit"))
 		}
-		return fmt.Errorf("%w\nnothing was activated, and no edit is lost: type %s again", err, a.Command("consolidate"))
+		return fmt.Errorf("%w\nnothing was activated, and no edit is lost: type %s again", err, again)
 	}
 	for _, id := range result.Corrected {
 		unit := s.units[id].Unit
 		unit.Support, unit.Original = nil, unit.Support.Source
-		if s.units[id], err = a.rewrite(s.units[id], unit); err != nil {
+		s.units[id], err = a.rewrite(s.units[id], unit)
+		if err != nil {
 			return notActivated(err)
 		}
 		saved++
@@ -113,25 +116,23 @@ func (a *Archive) activate(s *survey, result *Consolidation) (err error) {
 	if err := a.mergeByUnion(); err != nil {
 		return notActivated(err)
 	}
-	var text []byte
-	var parts partFiles
-	err = parallel.All(
-		func() error { parts = next.parts(); return a.writeSnapshot(parts, units) },
-		func() error { text = next.encode(); return nil },
-	)
-	if err != nil {
+	if err := a.writeSnapshot(next, units); err != nil {
 		return notActivated(err)
 	}
+	text := next.encode()
 	if !a.manifestIs(text) {
 		if err = a.write(gitstore.EvidenceManifest, text); err != nil && !a.manifestIs(text) {
 			return notActivated(err)
 		}
 	}
+	for _, name := range s.leftovers {
+		err = cmp.Or(err, disk.Remove(a.onDisk(name)))
+	}
 	if err == nil {
-		err = a.sweep(s, parts)
+		err = a.dropSnapshots(next.snapshotFile())
 	}
 	if err != nil {
-		return fmt.Errorf("%w\npartly done: the new units are active; to finish, type %s again", err, a.Command("consolidate"))
+		return fmt.Errorf("%w\npartly done: the new units are active; to finish, type %s again", err, again)
 	}
 	return nil
 }
@@ -139,14 +140,11 @@ func (a *Archive) activate(s *survey, result *Consolidation) (err error) {
 // manifestIs passes over the line endings that git may have checked the file out with.
 func (a *Archive) manifestIs(text []byte) bool {
 	data, err := os.ReadFile(a.onDisk(gitstore.EvidenceManifest))
-	if bytes.IndexByte(data, '\r') >= 0 {
-		data = bytes.ReplaceAll(data, []byte("\r\n"), []byte("\n"))
-	}
-	return err == nil && bytes.Equal(data, text)
+	return err == nil && bytes.Equal(bytes.ReplaceAll(data, []byte("\r\n"), []byte("\n")), text)
 }
 
 // nextManifest lists the units, and suppresses every id that once had one.
-func (s *survey) nextManifest(units []*parsed) manifest {
+func (s *state) nextManifest(units []*parsed) manifest {
 	next := make(manifest, len(units))
 	for i, unit := range units {
 		next[i] = s.entryOf(unit)
@@ -167,13 +165,4 @@ func (s *survey) nextManifest(units []*parsed) manifest {
 	}
 	slices.SortFunc(next, byID)
 	return next
-}
-
-func (a *Archive) sweep(s *survey, active partFiles) error {
-	for _, name := range s.leftovers {
-		if err := disk.Remove(a.onDisk(name)); err != nil {
-			return err
-		}
-	}
-	return a.dropSnapshots(active)
 }

@@ -21,7 +21,9 @@ func must[T any](value T, err error) T {
 	return value
 }
 
-func archiveIn(dir string) *Archive { return &Archive{top: must(realPath(dir)), folder: "evidence"} }
+func archiveIn(dir string) *Archive {
+	return &Archive{top: must(disk.RealPath(dir)), folder: "evidence"}
+}
 
 func unitText(id, statement string) string {
 	return fmt.Sprintf("---\nformat: 1\nid: %s\nkind: rule\ntitle: A rule\ntags: [a, b]\n---\n\n%s\n", id, statement)
@@ -129,15 +131,15 @@ func TestAFailedStepSaysWhichCorpusIsActive(t *testing.T) {
 func TestADamagedSnapshotIsNeverRead(t *testing.T) {
 	a := withEveryKindOfEdit(t)
 	m := must(a.readManifest())
-	part := m.parts()[partOf("edited")]
+	part := m.snapshotFile()
 	whole := string(must(os.ReadFile(a.onDisk(part))))
 	units, _ := a.readSnapshot(m)
 	a.put(t, part, strings.Replace(whole, "old", "odd", 1))
 	if seen := a.seen(); !strings.Contains(seen, "unavailable") {
 		t.Errorf("with flipped bytes readers see %s", seen)
 	}
-	units[1].Unit.Statement, units[1].part = "other", ""
-	if err := a.writeSnapshot(m.parts(), units); err != nil || !strings.Contains(a.seen(), "unavailable") {
+	units[1].Unit.Statement = "other"
+	if err := a.writeSnapshot(m, units); err != nil || !strings.Contains(a.seen(), "unavailable") {
 		t.Errorf("with another text readers see %s (%v)", a.seen(), err)
 	}
 	if must(a.Consolidate()); a.seen() != newCorpus {

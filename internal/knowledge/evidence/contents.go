@@ -15,6 +15,7 @@ import (
 	"github.com/digline/digline-go/gitstore/repo"
 	"github.com/digline/digline-go/internal/plumbing/disk"
 	"github.com/digline/digline-go/internal/plumbing/input"
+	"github.com/digline/digline-go/internal/plumbing/remedy"
 )
 
 // parsed is a valid unit file.
@@ -24,12 +25,10 @@ type parsed struct {
 	Hash, FileHash string
 	// Terms is what search matches, each followed by a space. It is empty until the unit is indexed.
 	Terms string
-	// part is the file of the snapshot that it was read from, if any.
-	part string
 }
 
-func parse(file, id string, data []byte, flags Flags) (*parsed, []Problem) {
-	unit, problems := parseUnit(file, id, data, flags)
+func (a *Archive) parse(id string, data []byte) (*parsed, []Problem) {
+	unit, problems := a.parseUnit(a.named(unitFile(id)), id, data)
 	if problems != nil {
 		return nil, problems
 	}
@@ -53,15 +52,16 @@ func isMarkdown(name string) bool {
 	return extension == ".md" || extension == ".markdown"
 }
 
-// isPassedOver reports a file that is nobody's attempt at a unit or a draft.
-func isPassedOver(name string) bool {
-	hidden := strings.HasPrefix(name, ".") || strings.Contains(name, "/.") || strings.HasPrefix(path.Base(name), "~$") // an office program's lock
-	return hidden || strings.EqualFold(path.Base(name), "README.md") || !isMarkdown(strings.TrimSuffix(name, ".txt"))
+// isIgnored reports a file that is nobody's attempt at a unit or a draft.
+func isIgnored(name string) bool {
+	base := path.Base(name)
+	hidden := strings.Contains("/"+name, "/.") || strings.HasPrefix(base, "~$") // an office program's lock
+	return hidden || strings.EqualFold(base, "README.md") || !isMarkdown(strings.TrimSuffix(name, ".txt"))
 }
 
-// readContents reads the named files of a folder. One whose bytes are those of a known unit is not parsed again.
-func readContents(files repo.Snapshot, folder string, names []string, known []*parsed, flags Flags) (*contents, error) {
-	c := &contents{units: make(map[string]*parsed, len(names)), acquired: map[string]string{}, conflicts: map[string]string{}}
+// readContents reads the named files. One whose bytes are those of a known unit is not parsed again.
+func (a *Archive) readContents(files repo.Snapshot, names []string, known []*parsed) (*contents, error) {
+	c := &contents{units: map[string]*parsed{}, acquired: map[string]string{}, conflicts: map[string]string{}}
 	knownByID := make(map[string]*parsed, len(known))
 	for _, unit := range known {
 		knownByID[unit.Unit.ID] = unit
@@ -70,13 +70,16 @@ func readContents(files repo.Snapshot, folder string, names []string, known []*p
 	paths := make([]string, 0, len(names))
 	for _, name := range names {
 		switch dir, base := path.Split(name); {
-		case isPassedOver(name):
+		case isIgnored(name):
 		case dir != "" && texts[dir] == nil:
-			c.problems = append(c.problems, Problem{File: folder + "/" + name, Message: "a unit cannot lie in a subfolder: move it up into " + folder + ", or a draft out of it"})
+			c.problems = append(c.problems, problemIn(a.named(name),
+				"a unit cannot lie in a subfolder: move it up into %s, or a draft out of it", a.folder))
 		case !isID(strings.TrimSuffix(base, ".md")):
-			c.problems = append(c.problems, Problem{File: folder + "/" + name, Message: "rename it to its id, which is " + idRule + ", followed by .md"})
+			c.problems = append(c.problems, problemIn(a.named(name),
+				"rename it to its id, which is %s, followed by .md", idRule))
 		default:
-			if paths = append(paths, folder+"/"+name); dir == "" {
+			paths = append(paths, a.folder+"/"+name)
+			if dir == "" {
 				c.ids = append(c.ids, strings.TrimSuffix(base, ".md"))
 			}
 		}
@@ -84,21 +87,21 @@ func readContents(files repo.Snapshot, folder string, names []string, known []*p
 	slices.Sort(c.ids)
 	var mu sync.Mutex
 	err := repo.ReadHeads(context.Background(), files, paths, maxFileBytes+1, func(i int, data []byte, err error) {
-		dir, base := path.Split(paths[i][len(folder)+1:])
+		dir, base := path.Split(paths[i][len(a.folder)+1:])
 		id := strings.TrimSuffix(base, ".md")
-		var unit *parsed
+		unit := knownByID[id]
 		var problems []Problem
 		var text string
 		if err == nil && dir != "" {
 			text, err = input.Text(data)
-		} else if unit = knownByID[id]; unit == nil || unit.FileHash != hashOf(data) {
-			unit, problems = parse(paths[i], id, data, flags)
+		} else if unit == nil || unit.FileHash != hashOf(data) {
+			unit, problems = a.parse(id, data)
 		}
 		mu.Lock()
 		defer mu.Unlock()
 		switch {
 		case err != nil:
-			c.unreadable = append(c.unreadable, Problem{File: paths[i], Message: fmt.Sprintf("cannot be read: %v", err)})
+			c.unreadable = append(c.unreadable, problemIn(paths[i], "cannot be read: %v", err))
 		case dir != "":
 			texts[dir][id] = text
 		default:
@@ -106,13 +109,14 @@ func readContents(files repo.Snapshot, folder string, names []string, known []*p
 		}
 	})
 	if c.unreadable != nil {
-		err = refusal(sorted(c.unreadable), "make each a plain, readable file; none was taken for deleted")
+		err = problemsError(sorted(c.unreadable), "make each a plain, readable file; none was taken for deleted")
 	}
 	return c, err
 }
 
 func sorted(problems []Problem) []Problem {
-	slices.SortStableFunc(problems, func(a, b Problem) int { return cmp.Or(cmp.Compare(a.File, b.File), a.Line-b.Line) })
+	byPlace := func(a, b Problem) int { return cmp.Or(cmp.Compare(a.File, b.File), a.Line-b.Line) }
+	slices.SortStableFunc(problems, byPlace)
 	return problems
 }
 
@@ -135,6 +139,14 @@ func (a *Archive) list() (names, leftovers []string, err error) {
 		return nil
 	})
 	return names, leftovers, err
+}
+
+// sourceOf is "" for a unit that is absent, invalid or not imported.
+func (c *contents) sourceOf(id string) string {
+	if unit := c.units[id]; unit != nil {
+		return unit.Unit.source()
+	}
+	return ""
 }
 
 // entryOf is what the manifest would hold for a valid unit.
@@ -166,8 +178,8 @@ type Change struct {
 	Kind ChangeKind `json:"change"`
 	// File is the unit's, from the top of the working tree.
 	File string `json:"file"`
-	// Flags choose the archive that holds it.
-	Flags Flags `json:"-"`
+	// Consolidate is the command that activates it, if Unconsolidated found it.
+	Consolidate remedy.Command `json:"-"`
 }
 
 // changes lists, by id, how the files differ from a manifest.

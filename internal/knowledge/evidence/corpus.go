@@ -2,7 +2,6 @@ package evidence
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -15,10 +14,10 @@ import (
 // Corpus is the consolidated units. It never changes, and is safe for concurrent use.
 type Corpus struct {
 	// Digest names the content, alike in every clone.
-	Digest string
-	units  []*parsed
-	index  func() *index
-	flags  Flags
+	Digest  string
+	units   []*parsed
+	index   func() *index
+	archive *Archive
 }
 
 // Corpus gives what was last consolidated. Without a snapshot it builds one,
@@ -36,7 +35,7 @@ func (a *Archive) Corpus() (*Corpus, error) {
 	if units, ok := a.readSnapshot(m); ok && m.holds(units) {
 		return a.newCorpus(m, units), nil
 	}
-	s, err := a.survey()
+	s, err := a.readState()
 	if err != nil {
 		return nil, unavailable(err)
 	}
@@ -46,11 +45,11 @@ func (a *Archive) Corpus() (*Corpus, error) {
 func unavailable(cause error) error { return fmt.Errorf("evidence is unavailable: %w", cause) }
 
 func (a *Archive) neverConsolidated() error {
-	return unavailable(errors.New("nothing was consolidated yet: type " + a.Command("consolidate")))
+	return unavailable(fmt.Errorf("nothing was consolidated yet: type %s", a.Command("consolidate")))
 }
 
 // corpusOf is Corpus for an archive that was read whole.
-func (a *Archive) corpusOf(s *survey) (*Corpus, error) {
+func (a *Archive) corpusOf(s *state) (*Corpus, error) {
 	if s.manifest == nil {
 		return nil, a.neverConsolidated()
 	}
@@ -58,11 +57,13 @@ func (a *Archive) corpusOf(s *survey) (*Corpus, error) {
 		return a.newCorpus(s.manifest, s.snapshot), nil
 	}
 	if files := s.unmatched(); files != nil {
-		return nil, unavailable(fmt.Errorf("the manifest does not match %s: review the changes, then type %s", words.Some(files), a.Command("consolidate")))
+		return nil, unavailable(fmt.Errorf("the manifest does not match %s: review the changes, then type %s",
+			words.Some(files), a.Command("consolidate")))
 	}
 	units := s.indexed()
 	if !s.manifest.holds(units) {
-		return nil, unavailable(fmt.Errorf("the snapshot or the manifest is damaged: type %s, then %s", a.Command("clear"), a.Command("consolidate")))
+		return nil, unavailable(fmt.Errorf("the snapshot or the manifest is damaged: type %s, then %s",
+			a.Command("clear"), a.Command("consolidate")))
 	}
 	// A checkout that cannot be written to is only slower.
 	_ = a.locked(func() error { return a.keepOnly(s.manifest, units) })
@@ -73,7 +74,8 @@ func (a *Archive) newCorpus(m manifest, units []*parsed) *Corpus {
 	for _, unit := range units {
 		unit.Unit.File = a.onDisk(unitFile(unit.Unit.ID))
 	}
-	return &Corpus{Digest: m.digest(), units: units, index: sync.OnceValue(func() *index { return newIndex(units) }), flags: a.Flags}
+	index := sync.OnceValue(func() *index { return newIndex(units) })
+	return &Corpus{Digest: m.digest(), units: units, index: index, archive: a}
 }
 
 // keepOnly replaces the snapshots with a rebuilt one, unless a consolidation came in between.
@@ -82,11 +84,10 @@ func (a *Archive) keepOnly(m manifest, units []*parsed) error {
 	if err != nil || !slices.Equal(now, m) {
 		return err
 	}
-	parts := m.parts()
-	if err := a.writeSnapshot(parts, units); err != nil {
+	if err := a.writeSnapshot(m, units); err != nil {
 		return err
 	}
-	return a.dropSnapshots(parts)
+	return a.dropSnapshots(m.snapshotFile())
 }
 
 // Filter chooses units. Its zero value chooses all.
@@ -114,7 +115,8 @@ func (f Filter) keeps(u *Unit) bool {
 
 // List gives the units that the filter chooses, by id.
 func (c *Corpus) List(filter Filter) (units []Unit, err error) {
-	if filter, err = filter.normal(); err != nil {
+	filter, err = filter.normal()
+	if err != nil {
 		return nil, err
 	}
 	for _, unit := range c.units {
@@ -127,13 +129,14 @@ func (c *Corpus) List(filter Filter) (units []Unit, err error) {
 
 // Unit gives one unit.
 func (c *Corpus) Unit(id string) (Unit, error) {
-	i, found := slices.BinarySearchFunc(c.units, normalName(id), func(unit *parsed, id string) int { return cmp.Compare(unit.Unit.ID, id) })
-	if found {
+	byID := func(unit *parsed, id string) int { return cmp.Compare(unit.Unit.ID, id) }
+	if i, found := slices.BinarySearchFunc(c.units, normalName(id), byID); found {
 		return c.units[i].Unit, nil
 	}
 	ids := make([]string, len(c.units))
 	for i, unit := range c.units {
 		ids[i] = unit.Unit.ID
 	}
-	return Unit{}, fmt.Errorf("no consolidated evidence unit has the id %q%s: type %s", id, form.Suggest(id, ids), c.flags.Command("status"))
+	return Unit{}, fmt.Errorf("no consolidated evidence unit has the id %q%s: type %s",
+		id, form.Suggest(id, ids), c.archive.Command("status"))
 }

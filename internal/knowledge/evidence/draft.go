@@ -2,7 +2,6 @@ package evidence
 
 import (
 	"cmp"
-	"fmt"
 	"path"
 	"path/filepath"
 	"strings"
@@ -49,7 +48,8 @@ func cutHeading(text string) (heading, rest string) {
 	if heading := strings.TrimLeft(first, "#"); heading != first && strings.HasPrefix(heading, " ") {
 		return heading, rest
 	}
-	if line, rest, _ := strings.Cut(rest, "\n"); len(line) > 1 && (strings.Trim(line, "=") == "" || strings.Trim(line, "-") == "") {
+	line, rest, _ := strings.Cut(rest, "\n")
+	if len(line) > 1 && (strings.Trim(line, "=") == "" || strings.Trim(line, "-") == "") {
 		return first, rest
 	}
 	return "", text
@@ -61,7 +61,7 @@ func (c *contents) acquiredDraft(id string) *draft {
 	if !ok {
 		return nil
 	}
-	acquired, _ := parseDraft(c.units[id].Unit.source(), []byte(text))
+	acquired, _ := parseDraft(c.sourceOf(id), []byte(text))
 	return &acquired
 }
 
@@ -77,7 +77,7 @@ func (a *Archive) readDraft(source string) (draft, []Problem) {
 	file := a.sourceOnDisk(source)
 	data, err := repo.ReadFile(repo.Folder(filepath.Dir(file)), filepath.Base(file), maxFileBytes)
 	if err != nil {
-		return draft{}, []Problem{{File: source, Message: fmt.Sprintf("cannot be read: %v", err)}}
+		return draft{}, []Problem{problemIn(source, "cannot be read: %v", err)}
 	}
 	return parseDraft(source, data)
 }

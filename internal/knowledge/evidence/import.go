@@ -52,14 +52,15 @@ func (a *Archive) Import(paths []string) (done []Acquisition, err error) {
 		drafts, problems = append(drafts, found...), append(problems, faults...)
 	}
 	if problems != nil {
-		return nil, refusal(problems, "nothing was imported")
+		return nil, problemsError(problems, "nothing was imported")
 	}
 	if err := disk.MakeFolder(a.onDisk(".")); err != nil {
 		return nil, err
 	}
-	err = a.changeUnits(func(s *survey) error {
-		if done, problems = a.planImport(s, drafts); problems != nil {
-			return refusal(problems, "nothing was imported")
+	err = a.changeUnits(func(s *state) error {
+		done, problems = a.planImport(s, drafts)
+		if problems != nil {
+			return problemsError(problems, "nothing was imported")
 		}
 		for i, d := range drafts {
 			if err := a.acquire(s, &d.draft, done[i]); err != nil {
@@ -72,14 +73,14 @@ func (a *Archive) Import(paths []string) (done []Acquisition, err error) {
 }
 
 // changeUnits runs a task that must know every unit's source, and so needs them all to parse.
-func (a *Archive) changeUnits(task func(*survey) error) error {
+func (a *Archive) changeUnits(task func(*state) error) error {
 	return a.locked(func() error {
-		s, err := a.surveyAndKeep()
+		s, err := a.beforeEdit()
 		if err != nil {
 			return err
 		}
 		if s.problems != nil {
-			return refusal(sorted(s.problems), "nothing was changed: mend the files, then type the command again")
+			return problemsError(sorted(s.problems), "nothing was changed: fix the files, then type the command again")
 		}
 		return task(s)
 	})
@@ -104,14 +105,15 @@ func (a *Archive) readDrafts(given string) (drafts []located, problems []Problem
 		drafts, problems = append(drafts, located{d, cmp.Or(d.ID, slug(name))}), append(problems, faults...)
 	}
 	if drafts == nil {
-		return nil, nil, fmt.Errorf("%s holds no draft: name Markdown files, or a folder of them, outside %s", given, a.folder)
+		return nil, nil, fmt.Errorf("%s holds no draft: name Markdown files, or a folder of them, outside %s",
+			given, a.folder)
 	}
 	return drafts, problems, nil
 }
 
 // listDrafts leaves out of a folder what its .gitignore files do.
 func listDrafts(given string) (dir string, names []string, err error) {
-	file, err := realPath(given)
+	file, err := disk.RealPath(given)
 	if err != nil {
 		return "", nil, fmt.Errorf("%s cannot be imported: %w", given, err)
 	}
@@ -121,26 +123,27 @@ func listDrafts(given string) (dir string, names []string, err error) {
 		}
 		return filepath.Dir(file), names, nil
 	}
-	files, err := repo.Folder(file).Files(repo.Selection{Roots: []string{"."}, Keep: func(name string) bool { return isMarkdown(name) && !isPassedOver(name) }})
+	isDraft := func(name string) bool { return isMarkdown(name) && !isIgnored(name) }
+	files, err := repo.Folder(file).Files(repo.Selection{Roots: []string{"."}, Keep: isDraft})
 	for _, found := range files {
 		names = append(names, found.Path)
 	}
 	return file, names, err
 }
 
-// strandedDrafts gives, by statement, the ids that were deleted or whose draft is no longer where it was.
-func (a *Archive) strandedDrafts(s *survey) map[string]string {
-	stranded := map[string]string{}
+// orphanedDrafts gives, by statement, the ids that were deleted or whose draft is no longer where it was.
+func (a *Archive) orphanedDrafts(s *state) map[string]string {
+	orphaned := map[string]string{}
 	for _, id := range slices.Sorted(maps.Keys(s.acquired)) {
-		if unit := s.units[id]; unit == nil || unit.Unit.source() == "" || !exists(a.sourceOnDisk(unit.Unit.source())) {
+		if source := s.sourceOf(id); source == "" || !exists(a.sourceOnDisk(source)) {
 			acquired, _ := parseDraft(id, []byte(s.acquired[id]))
-			stranded[acquired.Statement] = id
+			orphaned[acquired.Statement] = id
 		}
 	}
-	return stranded
+	return orphaned
 }
 
-func (a *Archive) planImport(s *survey, drafts []located) (plan []Acquisition, problems []Problem) {
+func (a *Archive) planImport(s *state, drafts []located) (plan []Acquisition, problems []Problem) {
 	idOf, taken := map[string]string{}, map[string]bool{}
 	for _, e := range s.manifest {
 		idOf[e.Source] = e.ID
@@ -148,15 +151,16 @@ func (a *Archive) planImport(s *survey, drafts []located) (plan []Acquisition, p
 	for id, unit := range s.units {
 		idOf[unit.Unit.source()], taken[id] = id, true
 	}
-	stranded := a.strandedDrafts(s)
+	orphaned := a.orphanedDrafts(s)
 	for _, d := range drafts {
 		source := d.Support.Source
+		report := func(format string, args ...any) { problems = append(problems, problemIn(source, format, args...)) }
 		id, known := idOf[source]
 		// Under a new name, a draft must bring back neither a deleted unit nor the text that was corrected.
 		if !known {
-			id, known = stranded[d.Statement]
-			if unit := s.units[id]; unit != nil && unit.Unit.source() != "" {
-				problems = append(problems, Problem{File: source, Message: fmt.Sprintf("it was imported as %s, which is gone: write its new path in %s", unit.Unit.source(), a.named(unitFile(id)))})
+			id, known = orphaned[d.Statement]
+			if was := s.sourceOf(id); was != "" {
+				report("it was imported as %s, which is gone: write its new path in %s", was, a.named(unitFile(id)))
 				continue
 			}
 		}
@@ -167,11 +171,13 @@ func (a *Archive) planImport(s *survey, drafts []located) (plan []Acquisition, p
 		case known && taken[id]:
 			next.Outcome = Known
 		case taken[next.ID]:
-			problems = append(problems, Problem{File: source, Message: fmt.Sprintf("another unit has the id %s: rename %s, or give it an id in front matter", next.ID, path.Base(source))})
+			report("another unit has the id %s: rename %s, or give it an id in front matter",
+				next.ID, path.Base(source))
 		case listed || acquired:
 			next.Outcome = StaysDeleted
 		case !isID(next.ID):
-			problems = append(problems, Problem{File: source, Message: fmt.Sprintf("%q cannot be an id: give the draft one of %s, as its file name or in front matter", next.ID, idRule)})
+			report("%q cannot be an id: give the draft one of %s, as its file name or in front matter",
+				next.ID, idRule)
 		default:
 			idOf[source], taken[next.ID] = next.ID, true
 		}
@@ -181,7 +187,7 @@ func (a *Archive) planImport(s *survey, drafts []located) (plan []Acquisition, p
 }
 
 // acquire writes the unit before the copy, since a copy alone is the trace of a deleted unit.
-func (a *Archive) acquire(s *survey, d *draft, planned Acquisition) error {
+func (a *Archive) acquire(s *state, d *draft, planned Acquisition) error {
 	d.ID = planned.ID
 	if planned.Outcome == Imported {
 		text, err := renderNew(&d.Unit)
@@ -191,7 +197,7 @@ func (a *Archive) acquire(s *survey, d *draft, planned Acquisition) error {
 		if err != nil {
 			return err
 		}
-	} else if unit := s.units[d.ID]; unit == nil || unit.Unit.source() != planned.Source || s.acquired[d.ID] != "" {
+	} else if s.sourceOf(d.ID) != planned.Source || s.acquired[d.ID] != "" {
 		return nil
 	}
 	return a.write(sourceFile(d.ID), []byte(d.text))

@@ -2,7 +2,6 @@ package evidence
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -24,7 +23,7 @@ func (a *Archive) Library() *Library {
 	return &Library{corpus, err}
 }
 
-// text is all that a judge reads of a unit. A change to it is a change of instrument.
+// text is all that a judge reads of a unit. A change to it is a change of grader.
 func (u *Unit) text() string {
 	return fmt.Sprintf("[%s %s] %s\n%s\n", u.Kind, u.ID, u.Title, u.Statement)
 }
@@ -48,7 +47,7 @@ func (l *Library) Evidence(choice *check.EvidenceChoice, query string) ([]check.
 
 func (c *Corpus) choose(choice *check.EvidenceChoice, query string) (units []Unit, err error) {
 	if len(c.units) == 0 {
-		return nil, errors.New("there is no evidence unit: type " + c.flags.Command("new ID"))
+		return nil, fmt.Errorf("there is no evidence unit: type %s", c.archive.Command("new", "ID"))
 	}
 	for _, id := range choice.IDs {
 		unit, err := c.Unit(id)
@@ -60,7 +59,8 @@ func (c *Corpus) choose(choice *check.EvidenceChoice, query string) (units []Uni
 	for _, tag := range choice.Tags {
 		wanted := normalName(tag)
 		if !slices.ContainsFunc(c.units, func(u *parsed) bool { return slices.Contains(u.Unit.Tags, wanted) }) {
-			return nil, fmt.Errorf("no consolidated evidence unit has the tag %q: type %s", tag, c.flags.Command("list"))
+			return nil, fmt.Errorf("no consolidated evidence unit has the tag %q: type %s",
+				tag, c.archive.Command("list"))
 		}
 	}
 	filter := Filter{Tags: choice.Tags}
@@ -72,8 +72,10 @@ func (c *Corpus) choose(choice *check.EvidenceChoice, query string) (units []Uni
 		return units, err
 	}
 	if choice.Tags != nil {
-		if units, err = c.List(filter); len(units) > check.MaxEvidenceUnits {
-			return nil, fmt.Errorf("%d evidence units are tagged %s, and a judge reads at most %d: add top", len(units), strings.Join(choice.Tags, " or "), check.MaxEvidenceUnits)
+		units, err = c.List(filter)
+		if len(units) > check.MaxEvidenceUnits {
+			return nil, fmt.Errorf("%d evidence units are tagged %s, and a judge reads at most %d: add top",
+				len(units), strings.Join(choice.Tags, " or "), check.MaxEvidenceUnits)
 		}
 	}
 	return units, err

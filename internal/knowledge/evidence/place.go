@@ -23,7 +23,8 @@ func (a *Archive) Place() (place Place, err error) {
 		return place, nil
 	}
 	place.Repository = a.top
-	if place.Branch, err = a.repo.Branch(); err != nil {
+	place.Branch, err = a.repo.Branch()
+	if err != nil {
 		return place, err
 	}
 	name, _, err := a.repo.Config("branch." + place.Branch + ".remote")
@@ -42,7 +43,8 @@ func withoutCredentials(address string) string {
 	if !isURL && !strings.Contains(address, ":") { // a local path
 		return address
 	}
-	if scheme += "://"; !isURL {
+	scheme += "://"
+	if !isURL {
 		scheme, rest = "", address
 	}
 	// An @ after the first ? may end a password or lie in a token, so neither side is safe.

@@ -11,23 +11,25 @@ import (
 // Refresh reads again the sources of the given units, or of all. It changes
 // only working files, and none if a source cannot be read.
 func (a *Archive) Refresh(ids []string) (done []Acquisition, err error) {
-	err = a.changeUnits(func(s *survey) error {
+	err = a.changeUnits(func(s *state) error {
 		for _, id := range ids {
-			if unit := s.units[id]; unit == nil || unit.Unit.source() == "" {
-				return fmt.Errorf("no imported unit has the id %q%s: type %s", id, form.Suggest(id, s.ids), a.Command("list"))
+			if s.sourceOf(id) == "" {
+				return fmt.Errorf("no imported unit has the id %q%s: type %s",
+					id, form.Suggest(id, s.ids), a.Command("list"))
 			}
 		}
 		var drafts []draft
 		var problems []Problem
 		for _, id := range s.ids {
-			if source := s.units[id].Unit.source(); source != "" && (len(ids) == 0 || slices.Contains(ids, id)) {
+			if source := s.sourceOf(id); source != "" && (len(ids) == 0 || slices.Contains(ids, id)) {
 				d, faults := a.readDraft(source)
 				d.ID = id
 				drafts, problems = append(drafts, d), append(problems, faults...)
 			}
 		}
 		if problems != nil {
-			return refusal(problems, "nothing was refreshed: restore the sources, correct their paths in the units, or name the others: "+a.Command("refresh ID"))
+			return problemsError(problems, "nothing was refreshed: restore the sources, "+
+				"correct their paths in the units, or name the others: "+a.Command("refresh", "ID").String())
 		}
 		for _, d := range drafts {
 			outcome, err := a.refresh(s, &d)
@@ -41,12 +43,13 @@ func (a *Archive) Refresh(ids []string) (done []Acquisition, err error) {
 	return done, err
 }
 
-func (a *Archive) refresh(s *survey, now *draft) (Outcome, error) {
+func (a *Archive) refresh(s *state, now *draft) (Outcome, error) {
 	unit, was := &s.units[now.ID].Unit, s.acquiredDraft(now.ID)
 	// An edit counts as a correction before it is consolidated, too.
 	unedited := was != nil && unit.Support != nil && unit.Statement == was.Statement
+	saysTheSame := was != nil && was.Statement == now.Statement
 	switch {
-	case was != nil && was.Statement == now.Statement && (!unedited || described(*unit, was, now).hash() == unit.hash()):
+	case saysTheSame && (!unedited || withNewLabels(*unit, was, now).hash() == unit.hash()):
 		return Unchanged, a.keep(s, now)
 	case unedited || unit.Statement == now.Statement:
 		return Updated, a.take(s, now)
@@ -55,7 +58,7 @@ func (a *Archive) refresh(s *survey, now *draft) (Outcome, error) {
 }
 
 // keep notes that a version of the source was seen, which ends any conflict.
-func (a *Archive) keep(s *survey, seen *draft) error {
+func (a *Archive) keep(s *state, seen *draft) error {
 	if s.acquired[seen.ID] != seen.text {
 		if err := a.write(sourceFile(seen.ID), []byte(seen.text)); err != nil {
 			return err
@@ -67,8 +70,8 @@ func (a *Archive) keep(s *survey, seen *draft) error {
 	return nil
 }
 
-// described follows a source's changes to title, kind and tags, except where someone chose otherwise.
-func described(unit Unit, was, now *draft) *Unit {
+// withNewLabels follows a source's changes to title, kind and tags, except where someone chose otherwise.
+func withNewLabels(unit Unit, was, now *draft) *Unit {
 	if was == nil {
 		return &unit
 	}
@@ -87,8 +90,8 @@ func described(unit Unit, was, now *draft) *Unit {
 }
 
 // take gives a unit its source's statement.
-func (a *Archive) take(s *survey, now *draft) error {
-	unit := described(s.units[now.ID].Unit, s.acquiredDraft(now.ID), now)
+func (a *Archive) take(s *state, now *draft) error {
+	unit := withNewLabels(s.units[now.ID].Unit, s.acquiredDraft(now.ID), now)
 	unit.Statement, unit.Support, unit.Original = now.Statement, now.Support, ""
 	if _, err := a.rewrite(s.units[now.ID], *unit); err != nil {
 		return err
@@ -98,14 +101,14 @@ func (a *Archive) take(s *survey, now *draft) error {
 
 // Resolve settles a conflict in the working files: it takes the source's new statement, or keeps the correction.
 func (a *Archive) Resolve(id string, take bool) error {
-	return a.changeUnits(func(s *survey) error {
+	return a.changeUnits(func(s *state) error {
 		text, open := s.conflicts[id]
-		if !open || s.units[id] == nil || s.units[id].Unit.source() == "" {
+		if !open || s.sourceOf(id) == "" {
 			return fmt.Errorf("no unit with the id %q is in conflict: type %s", id, a.Command("status"))
 		}
-		incoming, problems := parseDraft(s.units[id].Unit.source(), []byte(text))
+		incoming, problems := parseDraft(s.sourceOf(id), []byte(text))
 		if problems != nil {
-			return fmt.Errorf("%s is damaged: type %s", a.named(conflictFile(id)), a.Command("refresh "+id))
+			return fmt.Errorf("%s is damaged: type %s", a.named(conflictFile(id)), a.Command("refresh", id))
 		}
 		incoming.ID = id
 		if take {

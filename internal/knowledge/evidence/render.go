@@ -43,7 +43,7 @@ func (a *Archive) New(id string) (file string, err error) {
 		if exists(file) {
 			return fmt.Errorf("%s exists: edit it, or choose another id", a.named(unitFile(id)))
 		}
-		if _, err := a.surveyAndKeep(); err != nil {
+		if _, err := a.beforeEdit(); err != nil {
 			return err
 		}
 		return a.write(unitFile(id), fmt.Appendf(nil, example, yamlText(id)))
@@ -52,11 +52,11 @@ func (a *Archive) New(id string) (file string, err error) {
 
 // yamlText quotes an id that YAML would read as something else, such as null or 1e3.
 func yamlText(id string) string {
-	text, _ := yaml.Marshal(id) // any text can be spelled
+	text, _ := yaml.Marshal(id) // any text can be written
 	return strings.TrimSpace(string(text))
 }
 
-// render spells a unit over the front matter that it had, whose comments and order stay.
+// render formats a unit over the front matter that it had, whose comments and order stay.
 func render(u, was *Unit, front string) ([]byte, error) {
 	var document yaml.Node
 	if err := yaml.Unmarshal([]byte(front), &document); err != nil {
@@ -67,7 +67,8 @@ func render(u, was *Unit, front string) ([]byte, error) {
 	if u.Support != nil {
 		support = u.Support
 	}
-	err := errors.Join(set(fields, "title", u.Title), set(fields, "support", support), set(fields, "original", u.Original))
+	err := errors.Join(set(fields, "title", u.Title), set(fields, "support", support),
+		set(fields, "original", u.Original))
 	if u.Kind != was.Kind {
 		err = errors.Join(err, set(fields, "kind", u.Kind))
 	}
@@ -132,9 +133,10 @@ func (a *Archive) rewrite(was *parsed, now Unit) (*parsed, error) {
 		return nil, fmt.Errorf("%s: %w", a.named(name), err)
 	}
 	// Read back, so that what gets consolidated is what another clone will find.
-	written, problems := parse(a.named(name), now.ID, data, a.Flags)
+	written, problems := a.parse(now.ID, data)
 	if problems != nil {
-		return nil, refusal(problems, "that would be the result of updating its front matter, so the file is as it was")
+		return nil, problemsError(problems,
+			"that would be the result of updating its front matter, so the file is as it was")
 	}
 	return written, a.write(name, data)
 }

@@ -5,12 +5,6 @@ import (
 	"math"
 	"slices"
 	"strings"
-	"sync"
-
-	"github.com/blevesearch/bleve/v2/analysis"
-	"github.com/blevesearch/bleve/v2/analysis/lang/en"
-	"github.com/blevesearch/bleve/v2/registry"
-	"golang.org/x/text/unicode/norm"
 )
 
 // BM25's usual constants.
@@ -18,23 +12,6 @@ const (
 	saturation   = 1.2
 	lengthWeight = 0.75
 )
-
-var analyzer = sync.OnceValue(func() analysis.Analyzer {
-	english, err := en.AnalyzerConstructor(nil, registry.NewCache())
-	if err != nil {
-		panic(err) // its parts register themselves on import
-	}
-	return english
-})
-
-func analyze(text string) []string {
-	tokens := analyzer().Analyze([]byte(norm.NFC.String(text)))
-	terms := make([]string, len(tokens))
-	for i, token := range tokens {
-		terms[i] = string(token.Term)
-	}
-	return terms
-}
 
 // termsOf counts the title twice, as it says what the unit is about.
 func termsOf(u *Unit) string {
@@ -103,10 +80,12 @@ type Hit struct {
 
 // Search gives at most limit units, the best match first and ties by id. The query is words, with no operators.
 func (c *Corpus) Search(query string, filter Filter, limit int) (hits []Hit, err error) {
-	if filter, err = filter.normal(); err != nil || limit < 1 {
+	filter, err = filter.normal()
+	if err != nil || limit < 1 {
 		return nil, err
 	}
 	scores := c.index().scores(query)
+	byRank := func(a, b int) int { return cmp.Or(cmp.Compare(scores[b], scores[a]), a-b) }
 	var best []int
 	for i := range scores {
 		if scores[i] == 0 {
@@ -114,10 +93,11 @@ func (c *Corpus) Search(query string, filter Filter, limit int) (hits []Hit, err
 		}
 		// Rounded, since processors differ in the last bits.
 		scores[i] = math.Round(scores[i]*1e9) / 1e9
-		if len(best) == limit && scores[i] <= scores[best[limit-1]] || !filter.keeps(&c.units[i].Unit) {
+		missesTop := len(best) == limit && scores[i] <= scores[best[limit-1]]
+		if missesTop || !filter.keeps(&c.units[i].Unit) {
 			continue
 		}
-		at, _ := slices.BinarySearchFunc(best, i, func(a, b int) int { return cmp.Or(cmp.Compare(scores[b], scores[a]), a-b) })
+		at, _ := slices.BinarySearchFunc(best, i, byRank)
 		best = slices.Insert(best, at, i)
 		best = best[:min(len(best), limit)]
 	}

@@ -11,7 +11,6 @@ import (
 
 	"github.com/digline/digline-go/gitstore"
 	"github.com/digline/digline-go/gitstore/repo"
-	"github.com/digline/digline-go/internal/plumbing/words"
 	"github.com/digline/digline-go/record"
 )
 
@@ -31,24 +30,24 @@ func Unconsolidated(files repo.Snapshot, changed []string) (changes []Change, er
 		}
 	}
 	for _, root := range slices.Sorted(maps.Keys(roots)) {
-		var flags Flags
+		a := At("", root, nil)
 		if root != "." {
-			flags = Flags(" --root " + words.ShellWord(root))
+			a.Scope.Root = root
 		}
-		found, err := unconsolidatedIn(files, path.Join(root, gitstore.EvidenceFolder), flags)
+		found, err := a.unconsolidated(files)
 		if err != nil {
 			return nil, err
 		}
 		for _, change := range found {
-			change.Flags = flags
+			change.Consolidate = a.Command("consolidate")
 			changes = append(changes, change)
 		}
 	}
 	return changes, nil
 }
 
-func unconsolidatedIn(files repo.Snapshot, folder string, flags Flags) ([]Change, error) {
-	file := path.Join(folder, gitstore.EvidenceManifest)
+func (a *Archive) unconsolidated(files repo.Snapshot) ([]Change, error) {
+	folder, file := a.folder, a.named(gitstore.EvidenceManifest)
 	data, errManifest := repo.ReadFile(files, file, record.MaxDocumentBytes)
 	var m manifest
 	if errManifest == nil {
@@ -58,14 +57,14 @@ func unconsolidatedIn(files repo.Snapshot, folder string, flags Flags) ([]Change
 	if err != nil {
 		return nil, err
 	}
-	c, err := readContents(files, folder, namesIn(folder, listed), nil, flags)
+	c, err := a.readContents(files, namesIn(folder, listed), nil)
 	switch {
 	case m == nil && !slices.ContainsFunc(c.ids, func(id string) bool { return c.units[id] != nil }):
 		return nil, nil // a folder of this name with no manifest and no unit is someone else's
 	case err != nil:
 		return nil, err
 	case errManifest != nil && !errors.Is(errManifest, fs.ErrNotExist):
-		return nil, fmt.Errorf("%s cannot be read, as %w: type %s", file, errManifest, flags.Command("status"))
+		return nil, fmt.Errorf("%s cannot be read, as %w: type %s", file, errManifest, a.Command("status"))
 	}
 	changes := c.changes(m, folder)
 	for _, problem := range sorted(c.problems) { // a misnamed file has no id

@@ -19,11 +19,12 @@ type Status struct {
 	Conflicts []Conflict `json:"conflicts"`
 	// Suppressed names the deleted units, which no import or refresh brings back.
 	Suppressed []string `json:"suppressed"`
-	// Unreadable says that the working files could not be surveyed, so the lists may lack anything.
+	// Unreadable says that the working files could not be read, so the lists may lack anything.
 	Unreadable bool `json:"unreadable"`
 	// Corpus is nil when evidence is unavailable.
 	Corpus *Corpus `json:"-"`
-	Flags  `json:"-"`
+	// Archive is where it was read.
+	Archive *Archive `json:"-"`
 }
 
 // Conflict is a unit that was corrected by hand, and whose source changed since.
@@ -44,8 +45,8 @@ func (a *Archive) Status() (*Status, error) {
 	if err != nil {
 		return nil, err
 	}
-	status := &Status{Place: place, Flags: a.Flags}
-	s, err := a.survey()
+	status := &Status{Place: place, Archive: a}
+	s, err := a.readState()
 	switch {
 	case err == nil:
 		a.describe(s, status)
@@ -64,7 +65,7 @@ func (a *Archive) Status() (*Status, error) {
 	return status, nil
 }
 
-func (a *Archive) describe(s *survey, status *Status) {
+func (a *Archive) describe(s *state, status *Status) {
 	status.Pending = s.pending
 	_, status.Problems = a.validate(s)
 	for _, e := range s.manifest {
@@ -73,13 +74,13 @@ func (a *Archive) describe(s *survey, status *Status) {
 		}
 	}
 	for _, id := range slices.Sorted(maps.Keys(s.conflicts)) {
-		unit := s.units[id]
-		if unit == nil || unit.Unit.source() == "" {
+		source := s.sourceOf(id)
+		if source == "" {
 			continue
 		}
-		incoming, _ := parseDraft(unit.Unit.source(), []byte(s.conflicts[id]))
+		incoming, _ := parseDraft(source, []byte(s.conflicts[id]))
 		status.Conflicts = append(status.Conflicts, Conflict{
-			ID: id, Source: unit.Unit.source(), Correction: unit.Unit.Statement, Incoming: incoming.Statement,
+			ID: id, Source: source, Correction: s.units[id].Unit.Statement, Incoming: incoming.Statement,
 			File: a.onDisk(unitFile(id)), IncomingFile: a.onDisk(conflictFile(id)),
 		})
 	}

@@ -6,7 +6,6 @@ import (
 
 	"github.com/digline/digline-go/gitstore"
 	"github.com/digline/digline-go/gitstore/repo"
-	"github.com/digline/digline-go/internal/measuring/project"
 )
 
 // Uncommitted lists the files that a child of commit must take along with the
@@ -23,7 +22,7 @@ func (a *Archive) Uncommitted(commit repo.Snapshot) (along, lacking []string, er
 	if err != nil {
 		return nil, nil, err
 	}
-	changed := setOf(project.AsInputs(before).Changed(project.AsInputs(now)))
+	changed := setOf(gitstore.Inputs(before).Changed(now))
 	present := setOf(namesIn(a.folder, now))
 	if len(changed) == 0 || !present[gitstore.EvidenceManifest] { // no commit holds a manifest that git ignores
 		return nil, nil, nil
@@ -36,7 +35,8 @@ func (a *Archive) Uncommitted(commit repo.Snapshot) (along, lacking []string, er
 	if err != nil {
 		return nil, nil, err
 	}
-	valid := slices.DeleteFunc(slices.Collect(maps.Values(working.units)), func(unit *parsed) bool { return unit == nil })
+	isInvalid := func(unit *parsed) bool { return unit == nil }
+	valid := slices.DeleteFunc(slices.Collect(maps.Values(working.units)), isInvalid)
 	committed, err := a.readable(commit, before, valid)
 	if err != nil {
 		return nil, nil, err
@@ -53,7 +53,8 @@ func (a *Archive) Uncommitted(commit repo.Snapshot) (along, lacking []string, er
 		}
 		along = append(along, change.File)
 		entry, _ := m.find(change.ID)
-		for name, hash := range map[string]string{sourceFile(change.ID): entry.Acquired, conflictFile(change.ID): entry.Conflict} {
+		copies := map[string]string{sourceFile(change.ID): entry.Acquired, conflictFile(change.ID): entry.Conflict}
+		for name, hash := range copies {
 			if hash != "" || !present[name] {
 				along = append(along, a.named(name))
 			}
@@ -73,7 +74,7 @@ func (a *Archive) Uncommitted(commit repo.Snapshot) (along, lacking []string, er
 
 // readable takes a file that cannot be read for an absent one, which matters only if the manifest names it.
 func (a *Archive) readable(files repo.Snapshot, listed []repo.File, known []*parsed) (*contents, error) {
-	c, err := readContents(files, a.folder, namesIn(a.folder, listed), known, a.Flags)
+	c, err := a.readContents(files, namesIn(a.folder, listed), known)
 	if c.unreadable != nil {
 		return c, nil
 	}

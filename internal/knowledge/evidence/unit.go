@@ -61,13 +61,14 @@ func (u *Unit) source() string {
 	return u.Original
 }
 
-// hash covers what the unit says, and not how its file spells it. Manifests hold it, so it changes only with Format.
+// hash covers what the unit says, and not how its file formats it. Manifests hold it, so it changes only with Format.
 func (u *Unit) hash() string {
 	var support Support
 	if u.Support != nil {
 		support = *u.Support
 	}
-	return hashOf(record.Style{}.Append(nil, []any{u.ID, u.Kind, u.Title, u.Tags, u.Refs, support.Source, support.Excerpt, u.Original, u.Statement}))
+	return hashOf(record.Style{}.Append(nil, []any{u.ID, u.Kind, u.Title, u.Tags, u.Refs,
+		support.Source, support.Excerpt, u.Original, u.Statement}))
 }
 
 func hashOf(data []byte) string {
@@ -82,11 +83,15 @@ func isID(text string) bool {
 
 func isIDLetter(r rune) bool { return 'a' <= r && r <= 'z' || '0' <= r && r <= '9' || r == '_' }
 
-// Problem is one thing wrong with a file, and how to mend it. Line is zero when no line is to blame.
+// Problem is one thing wrong with a file, and how to fix it. Line is zero when no line is to blame.
 type Problem struct {
 	File    string `json:"file"`
 	Line    int    `json:"line,omitzero"`
 	Message string `json:"message"`
+}
+
+func problemIn(file, format string, args ...any) Problem {
+	return Problem{File: file, Message: fmt.Sprintf(format, args...)}
 }
 
 func (p Problem) String() string {
@@ -96,8 +101,8 @@ func (p Problem) String() string {
 	return fmt.Sprintf("%s:%d: %s", p.File, p.Line, p.Message)
 }
 
-// refusal lists every problem, and then what follows from them.
-func refusal(problems []Problem, outcome string) error {
+// problemsError lists every problem, and then what follows from them.
+func problemsError(problems []Problem, outcome string) error {
 	var text strings.Builder
 	for _, problem := range problems {
 		fmt.Fprintln(&text, problem)
@@ -110,13 +115,13 @@ type document struct {
 	*form.Table
 	page input.Page
 	file string
-	// spelled holds each key that the file has in another letter case.
-	spelled map[any]string
+	// written holds each key that the file has in another letter case.
+	written map[any]string
 }
 
 func readDocument(file string, data []byte) (*document, []Problem) {
 	if len(data) > maxFileBytes {
-		return nil, []Problem{{File: file, Message: fmt.Sprintf("larger than %d KiB: split it", maxFileBytes>>10)}}
+		return nil, []Problem{problemIn(file, "larger than %d KiB: split it", maxFileBytes>>10)}
 	}
 	page, err := input.ReadPage(data)
 	if fault, ok := errors.AsType[*input.Error](err); ok {
@@ -124,13 +129,13 @@ func readDocument(file string, data []byte) (*document, []Problem) {
 	} else if err != nil {
 		return nil, []Problem{{File: file, Message: err.Error()}}
 	}
-	values, spelled := page.Front.Values, map[any]string{}
+	values, written := page.Front.Values, map[any]string{}
 	for key, value := range values {
 		switch lower := strings.ToLower(key); {
 		case value == nil: // a key that was left blank
 			delete(values, key)
 		case values[lower] == nil:
-			values[lower], spelled[lower] = value, key
+			values[lower], written[lower] = value, key
 			delete(values, key)
 		}
 	}
@@ -139,7 +144,7 @@ func readDocument(file string, data []byte) (*document, []Problem) {
 			values[key] = numbersAsText(value)
 		}
 	}
-	return &document{Table: form.New(values), page: page, file: file, spelled: spelled}, nil
+	return &document{Table: form.New(values), page: page, file: file, written: written}, nil
 }
 
 // numbersAsText lets a year or an article's number be a title, a tag or a ref without quotes.
@@ -158,8 +163,8 @@ func numbersAsText(value any) any {
 func (d *document) problems() (problems []Problem) {
 	for _, problem := range d.Problems() {
 		at := slices.Clone(problem.Path)
-		if len(at) > 0 && d.spelled[at[0]] != "" {
-			at[0] = d.spelled[at[0]]
+		if len(at) > 0 && d.written[at[0]] != "" {
+			at[0] = d.written[at[0]]
 		}
 		problems = append(problems, Problem{d.file, d.page.Front.LineOf(at), problem.Message})
 	}
@@ -174,7 +179,7 @@ func (d *document) names(key string) []string {
 		given = strings.Join(d.Strings(key), ",")
 	}
 	for name := range strings.SplitSeq(strings.ReplaceAll(given, ";", ","), ",") {
-		if name = normalName(name); name != "" {
+		if name := normalName(name); name != "" {
 			names = append(names, name)
 		}
 	}
@@ -216,24 +221,27 @@ func tidy(text string) string {
 	return strings.Trim(strings.Join(lines, "\n"), "\n")
 }
 
-func parseUnit(file, id string, data []byte, flags Flags) (unit Unit, problems []Problem) {
+func (a *Archive) parseUnit(file, id string, data []byte) (unit Unit, problems []Problem) {
 	d, problems := readDocument(file, data)
 	if problems != nil {
 		return unit, problems
 	}
 	if len(d.Values()) == 0 {
-		return unit, []Problem{{file, 1, "there is no front matter: start from " + flags.Command("new ID") + ", or move the file out of this folder and give it to " + flags.Command("import PATH")}}
+		const advice = "there is no front matter: start from %s, or move the file out of this folder and give it to %s"
+		return unit, []Problem{{file, 1, fmt.Sprintf(advice, a.Command("new", "ID"), a.Command("import", "PATH"))}}
 	}
 	if format := d.Int("format", Format, 1); format > Format {
-		d.Problem("format", "format %d is newer than this digline, which reads format %d: upgrade digline", format, Format)
+		d.Problem("format", "format %d is newer than this digline, which reads format %d: upgrade digline",
+			format, Format)
 		return unit, d.problems()
 	}
-	for _, required := range [][2]string{{"format", "1"}, {"id", id}, {"kind", "rule"}, {"title", "A short name"}} {
-		if !d.Has(required[0]) {
-			if required[0] == "id" {
-				required[1] = yamlText(id)
+	examples := [][2]string{{"format", "1"}, {"id", id}, {"kind", "rule"}, {"title", "A short name"}}
+	for _, required := range examples {
+		if key, value := required[0], required[1]; !d.Has(key) {
+			if key == "id" {
+				value = yamlText(id)
 			}
-			d.Problem("", "%s is required: add a line such as `%[1]s: %s`", required[0], required[1])
+			d.Problem("", "%s is required: add a line such as `%[1]s: %s`", key, value)
 		}
 	}
 	if stated, ok := d.Values()["id"]; ok && fmt.Sprint(stated) != id {
@@ -244,7 +252,8 @@ func parseUnit(file, id string, data []byte, flags Flags) (unit Unit, problems [
 		Support: d.support(), Original: d.Text("original", ""), Statement: d.statement(d.page.Body),
 	}
 	if source := unit.source(); source != "" && !isMarkdown(source) {
-		d.Problem("", "the source %s is not a Markdown file: name one, or write `support: manual` with no original", source)
+		d.Problem("", "the source %s is not a Markdown file: name one, or write `support: manual` with no original",
+			source)
 	}
 	d.Done()
 	return unit, d.problems()

@@ -1,10 +1,7 @@
 package evidence
 
 import (
-	"bytes"
-	"encoding/binary"
 	"fmt"
-	"hash/crc32"
 	"os"
 	"slices"
 	"strings"
@@ -59,7 +56,7 @@ func TestRefusedUnits(t *testing.T) {
 		unitText("a", strings.Repeat("x", maxStatementBytes+1)): "longer than 64 KiB",
 		unitText("a", "caf\xe9"):                                "a.md:9: this is not UTF-8",
 	} {
-		if _, problems := parseUnit("a.md", "a", []byte(text), ""); len(problems) != 1 || !strings.Contains(problems[0].String(), want) {
+		if _, problems := new(Archive).parseUnit("a.md", "a", []byte(text)); len(problems) != 1 || !strings.Contains(problems[0].String(), want) {
 			t.Errorf("got %v, want %s", problems, want)
 		}
 	}
@@ -74,13 +71,13 @@ func FuzzDraft(f *testing.F) {
 		f.Add([]byte(seed))
 	}
 	f.Fuzz(func(t *testing.T, data []byte) {
-		_, _ = parseUnit("a.md", "a", data, "")
+		_, _ = new(Archive).parseUnit("a.md", "a", data)
 		d, problems := parseDraft("../d.md", data)
 		if d.ID = "a"; problems != nil {
 			return
 		}
 		text := must(renderNew(&d.Unit))
-		unit, problems := parseUnit("a.md", "a", text, "")
+		unit, problems := new(Archive).parseUnit("a.md", "a", text)
 		if problems != nil || unit.hash() != d.hash() || !strings.Contains(oneLine(d.text), unit.Support.Excerpt) {
 			t.Errorf("%+v became %+v, %v, through\n%s", d.Unit, unit, problems, text)
 		}
@@ -103,8 +100,10 @@ func TestSearchGivesTheStartOfTheWholeRanking(t *testing.T) {
 		c := &contents{units: map[string]*parsed{}}
 		for i, text := range rapid.SliceOfN(words, 1, 20).Draw(t, "statements") {
 			id := fmt.Sprint("u", i)
+			c.ids = append(c.ids, id)
 			c.units[id] = &parsed{Unit: Unit{ID: id, Statement: strings.Join(text, " ")}}
 		}
+		slices.Sort(c.ids)
 		units := c.indexed()
 		corpus := &Corpus{units: units, index: func() *index { return newIndex(units) }}
 		all := must(corpus.Search("The Refunds", Filter{}, len(units)))
@@ -138,23 +137,29 @@ func TestARemoteHoldsNoCredentials(t *testing.T) {
 	}
 }
 
-func FuzzSnapshot(f *testing.F) {
-	var whole bytes.Buffer
+func TestASnapshotReadsBackWholeOrNotAtAll(t *testing.T) {
+	a := archiveIn(t.TempDir())
 	unit := Unit{ID: "a", Tags: []string{"b c", "d"}, Support: &Support{"e.md", "f"}, Statement: "g"}
-	if err := encodeUnits(&whole, []*parsed{{Unit: unit}}); err != nil {
-		f.Fatal(err)
+	m := manifest{{ID: "a", Hash: unit.hash()}}
+	if err := a.writeSnapshot(m, []*parsed{{Unit: unit}}); err != nil {
+		t.Fatal(err)
 	}
-	if units := decodeUnits(bytes.NewReader(whole.Bytes()), int64(whole.Len())); len(units) != 1 || units[0].Unit.hash() != unit.hash() {
-		f.Fatalf("%v does not read back", unit)
+	if units, ok := a.readSnapshot(m); !ok || !m.holds(units) {
+		t.Fatalf("%v does not read back", unit)
 	}
-	for end := range whole.Len() {
-		f.Add(whole.Bytes()[:end:end])
-	}
-	f.Fuzz(func(t *testing.T, rows []byte) {
-		part := binary.BigEndian.AppendUint32(slices.Clip(rows), crc32.ChecksumIEEE(rows))
-		units := decodeUnits(bytes.NewReader(part), int64(len(part)))
-		if cutShort := len(rows) < whole.Len()-crc32.Size && bytes.HasPrefix(whole.Bytes(), rows); cutShort && units != nil {
-			t.Error("half a row was read as a unit")
+	whole := string(must(os.ReadFile(a.onDisk(m.snapshotFile()))))
+	for end := range len(whole) {
+		a.put(t, m.snapshotFile(), whole[:end])
+		if _, ok := a.readSnapshot(m); ok {
+			t.Errorf("the first %d bytes were read as a snapshot", end)
 		}
-	})
+	}
+}
+
+// Baselines hold the units that these terms chose.
+func TestSearchTermsStayTheSame(t *testing.T) {
+	const text = "The customer's REFUNDS aren't running; it’s 3.5 e-mails, ΟΔΟΣ 退款 Cafés"
+	if got := strings.Join(analyze(text), " "); got != "custom refund run 3.5 e mail οδος 退 款 café" {
+		t.Errorf("got %s", got)
+	}
 }

@@ -4,6 +4,8 @@ import (
 	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
+
+	"github.com/digline/digline-go/internal/plumbing/braces"
 )
 
 const patternMarks = `*?[{\`
@@ -42,33 +44,16 @@ func remainders(pattern, folder []string) []string {
 	return rests
 }
 
-// withoutBraces spells out the alternatives of a pattern, which may hold slashes.
+// withoutBraces lists the alternatives of a pattern, which may hold slashes.
 func withoutBraces(pattern string) (plain []string) {
-	var marks []int // the first opening brace, and its commas
-	depth, inClass := 0, false
-	for i := 0; i < len(pattern); i++ {
-		switch c := pattern[i]; {
-		case c == '\\':
-			i++
-		case c == '[' || inClass:
-			inClass = c != ']'
-		case c == '{':
-			if depth++; depth == 1 {
-				marks = append(marks, i)
-			}
-		case c == ',' && depth == 1:
-			marks = append(marks, i)
-		case c == '}' && depth > 1:
-			depth--
-		case c == '}' && depth == 1:
-			marks = append(marks, i)
-			for n := range marks[1:] {
-				plain = append(plain, withoutBraces(pattern[:marks[0]]+pattern[marks[n]+1:marks[n+1]]+pattern[i+1:])...)
-			}
-			return plain
-		}
+	before, choices, after := braces.Cut(pattern)
+	if choices == nil {
+		return []string{pattern}
 	}
-	return []string{pattern}
+	for _, choice := range choices {
+		plain = append(plain, withoutBraces(before+choice+after)...)
+	}
+	return plain
 }
 
 // patternIndex holds patterns by the plain path that they start with, so that

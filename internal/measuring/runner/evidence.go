@@ -3,14 +3,13 @@ package runner
 import (
 	"maps"
 
-	"github.com/digline/digline-go/internal/knowledge/evidence"
 	"github.com/digline/digline-go/internal/measuring/check"
 	"github.com/digline/digline-go/record"
 )
 
 func (j *Job) openEvidence() {
 	if j.draft.Tree.ReadsEvidence() {
-		j.engine.library = evidence.Of(j.project).Library()
+		j.engine.library = j.project.Evidence().Library()
 	}
 }
 

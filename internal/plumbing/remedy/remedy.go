@@ -53,10 +53,11 @@ var (
 
 // The commands that take no suite.
 var (
-	Hook   = Command{line: "hook"}
-	Import = Command{line: "import", takes: rootFlag}
-	Init   = Command{line: "init"}
-	PR     = Command{line: "pr"}
+	Decisions = Command{line: "decisions"}
+	Hook      = Command{line: "hook"}
+	Import    = Command{line: "import", takes: rootFlag}
+	Init      = Command{line: "init"}
+	PR        = Command{line: "pr"}
 )
 
 // With adds arguments, each quoted for the shell.

@@ -37,14 +37,13 @@ func (d *Decision) files() (files []string) {
 	for _, marker := range d.DeclaredBy {
 		files = append(files, marker.Path)
 	}
-	slices.Sort(files)
-	return slices.Compact(files)
+	return sortedSet(files)
 }
 
 // decide gives the records that the files or their markers touch, by id. A
 // former record that they touch takes the place of its newer version.
 func decide(merged corpus, former []*entry, files []string, markers []Marker) (decisions []*Decision) {
-	fired := fire(slices.Concat(merged.entries, former), files)
+	fired := matchAll(slices.Concat(merged.entries, former), files)
 	declared := map[string][]Marker{}
 	for _, marker := range markers {
 		declared[marker.id] = append(declared[marker.id], marker)
@@ -54,8 +53,10 @@ func decide(merged corpus, former []*entry, files []string, markers []Marker) (d
 		if e.status == "" || len(matchers) == 0 && len(declared[e.id]) == 0 {
 			return nil
 		}
-		return &Decision{RecordID: e.id, Title: e.title, Status: e.status, SupersededBy: e.supersededBy, SourcePath: e.path,
-			FiredMatchers: matchers, DeclaredBy: declared[e.id], text: e.text}
+		return &Decision{
+			RecordID: e.id, Title: e.title, Status: e.status, SupersededBy: e.supersededBy, SourcePath: e.path,
+			FiredMatchers: matchers, DeclaredBy: declared[e.id], text: e.text,
+		}
 	}
 	replaced := map[*entry]bool{}
 	for _, was := range former {
@@ -96,10 +97,7 @@ func (e *entry) firedMatchers(fired map[string]*[]string) (matchers []FiredMatch
 		}
 		for _, other := range e.affects {
 			if excluded := *fired[other.pattern]; other.negate && len(excluded) > 0 {
-				files = slices.DeleteFunc(slices.Clone(files), func(file string) bool {
-					_, found := slices.BinarySearch(excluded, file)
-					return found
-				})
+				files = slices.DeleteFunc(slices.Clone(files), func(file string) bool { return inSet(excluded, file) })
 			}
 		}
 		if len(files) > 0 {
@@ -109,6 +107,16 @@ func (e *entry) firedMatchers(fired map[string]*[]string) (matchers []FiredMatch
 	return matchers
 }
 
+func sortedSet(files []string) []string {
+	slices.Sort(files)
+	return slices.Compact(files)
+}
+
+func inSet(sorted []string, file string) bool {
+	_, found := slices.BinarySearch(sorted, file)
+	return found
+}
+
 func joinMatchers(matchers, more []FiredMatcher) []FiredMatcher {
 	for _, m := range more {
 		i := slices.IndexFunc(matchers, func(other FiredMatcher) bool { return other.Pattern == m.Pattern })
@@ -116,9 +124,7 @@ func joinMatchers(matchers, more []FiredMatcher) []FiredMatcher {
 			matchers = append(matchers, m)
 			continue
 		}
-		files := slices.Concat(matchers[i].Files, m.Files)
-		slices.Sort(files)
-		matchers[i].Files = slices.Compact(files)
+		matchers[i].Files = sortedSet(slices.Concat(matchers[i].Files, m.Files))
 	}
 	return matchers
 }
