@@ -46,6 +46,8 @@ func listLargeLog(b *bench) {
 
 // writeLog labels every row, and spreads the failures evenly.
 func (b *bench) writeLog(name string, rows, failures int) {
+	const row = `{"source_id":"m%d","vars":{"subject":"Order %[1]d",` +
+		`"text":"Could you tell me where order %[1]d is now?"},"verdict":"ham","label":%q,"labelled_at":%q}` + "\n"
 	file := must(os.Create(filepath.Join(b.dir, name)))
 	text := bufio.NewWriter(file)
 	start := time.Date(2026, time.January, 1, 0, 0, 0, 0, time.UTC)
@@ -54,8 +56,7 @@ func (b *bench) writeLog(name string, rows, failures int) {
 		if i%(rows/failures) == 0 {
 			label = "spam"
 		}
-		fmt.Fprintf(text, `{"source_id":"m%d","vars":{"subject":"Order %[1]d","text":"Could you tell me where order %[1]d is now?"},"verdict":"ham","label":%q,"labelled_at":%q}`+"\n",
-			i, label, start.Add(time.Duration(i)*time.Second).Format(time.RFC3339))
+		fmt.Fprintf(text, row, i, label, start.Add(time.Duration(i)*time.Second).Format(time.RFC3339))
 	}
 	check(text.Flush())
 	check(file.Close())

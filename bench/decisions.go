@@ -43,7 +43,8 @@ func checkManyDecisions(b *bench) {
 	files := make([]string, changed)
 	commit := func(version string) {
 		for i := range files {
-			source := "package m\n" + lines(70, fmt.Sprintf("func f%%[1]d_%d%s() int { return %%[1]d } // some words", i, version))
+			line := fmt.Sprintf("func f%%[1]d_%d%s() int { return %%[1]d } // some words", i, version)
+			source := "package m\n" + lines(70, line)
 			if i%10 == 0 {
 				source = fmt.Sprintf("// @adr %04d\n%s", i%records+1, source)
 			}

@@ -15,10 +15,10 @@ func init() {
 
 func consolidateOneEdit(b *bench) {
 	const units = 10_000
+	const text = "---\nformat: 1\nid: rule-%d\nkind: rule\ntitle: Rule %[1]d\ntags: [area-%d]\n---\n\n%s.\n"
 	random := rand.New(rand.NewPCG(1, 2))
 	writeUnit := func(n int) {
-		b.write(fmt.Sprintf("evidence/rule-%d.md", n), fmt.Sprintf(
-			"---\nformat: 1\nid: rule-%d\nkind: rule\ntitle: Rule %[1]d\ntags: [area-%d]\nsupport: manual\n---\n\n%s.\n", n, n%50, sentence(random, 80)))
+		b.write(fmt.Sprintf("evidence/rule-%d.md", n), fmt.Sprintf(text, n, n%50, sentence(random, 80)))
 	}
 	b.git("init", "-q")
 	for n := range units {
@@ -33,5 +33,6 @@ func consolidateOneEdit(b *bench) {
 		writeUnit(round)
 		edit = append(edit, b.once(consolidate))
 	}
-	b.compareTimes("`evidence consolidate`, one edit among 10,000 units", "the first consolidation", median(edit), median(first), 0.2, 0)
+	b.compareTimes("`evidence consolidate`, one edit among 10,000 units", "the first consolidation",
+		median(edit), median(first), 0.2, 0)
 }

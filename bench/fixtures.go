@@ -48,7 +48,7 @@ func (b *bench) write(name, content string) {
 	check(os.WriteFile(file, []byte(content), 0o666))
 }
 
-// lines spells a format once for each number from 1 to n.
+// lines fills in a format once for each number from 1 to n.
 func lines(n int, format string) string {
 	var text strings.Builder
 	for i := 1; i <= n; i++ {
@@ -72,12 +72,14 @@ func serveApplication(answer func(question string) string) *httptest.Server {
 }
 
 func httpTarget(application *httptest.Server) string {
-	return fmt.Sprintf("[target]\ntype = \"http\"\nurl = %q\nbody = { q = \"case.vars.q\" }\noutput_path = \"output\"\n", application.URL)
+	const table = "[target]\ntype = 'http'\nurl = %q\nbody = { q = 'case.vars.q' }\noutput_path = 'output'\n"
+	return fmt.Sprintf(table, application.URL)
 }
 
 // providerTarget sends prompt.txt to a mock.
 func providerTarget(provider string, mock *httptest.Server) string {
-	return fmt.Sprintf("[target]\ntype = \"provider\"\nprovider = \"%s/echo\"\nbase_url = %q\nprompt_file = \"prompt.txt\"\nmax_tokens = 100\n", provider, mock.URL)
+	const table = "[target]\ntype = 'provider'\nprompt_file = 'prompt.txt'\nmax_tokens = 100\n"
+	return table + fmt.Sprintf("provider = '%s/echo'\nbase_url = %q\n", provider, mock.URL)
 }
 
 // workerTarget is this program in a role that speaks the jsonl protocol.

@@ -55,7 +55,7 @@ func main() {
 	only := flag.String("only", "", "run the benchmarks that match this `regexp`: "+strings.Join(names, ", "))
 	flag.IntVar(&b.rounds, "rounds", 7, "how many timings a median is taken over")
 	flag.StringVar(&b.digline, "digline", "", "the `binary` to time (default: build this checkout)")
-	flag.StringVar(&b.promptfoo, "promptfoo", "", "the promptfoo `program`; it runs only where there is no network but loopback")
+	flag.StringVar(&b.promptfoo, "promptfoo", "", "the promptfoo `program`; it runs only with no network but loopback")
 	keep := flag.Bool("keep", false, "keep the fixtures, to profile on them")
 	flag.Parse()
 	wanted := must(regexp.Compile(*only))
@@ -73,7 +73,8 @@ func main() {
 		check(build.Run())
 	}
 	isolate(b.scratch)
-	fmt.Printf("%s, %s/%s, %d cores, medians of %d\n", runtime.Version(), runtime.GOOS, runtime.GOARCH, runtime.NumCPU(), b.rounds)
+	fmt.Printf("%s, %s/%s, %d cores, medians of %d\n",
+		runtime.Version(), runtime.GOOS, runtime.GOARCH, runtime.NumCPU(), b.rounds)
 	for _, each := range benchmarks {
 		if wanted.MatchString(each.name) && (!each.slow || *only != "") {
 			log.Println("measuring", each.name)

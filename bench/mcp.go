@@ -20,10 +20,11 @@ func (b *bench) firstCall(tool string) cost {
 		fmt.Fprintln(requests, message)
 		return must(replies.ReadString('\n'))
 	}
-	ask(`{"jsonrpc":"2.0","id":1,"method":"initialize","params":{"protocolVersion":"2025-06-18","capabilities":{},"clientInfo":{"name":"bench","version":"1"}}}`)
+	ask(`{"jsonrpc":"2.0","id":1,"method":"initialize","params":` +
+		`{"protocolVersion":"2025-06-18","capabilities":{},"clientInfo":{"name":"bench","version":"1"}}}`)
 	fmt.Fprintln(requests, `{"jsonrpc":"2.0","method":"notifications/initialized"}`)
 	start := time.Now()
-	reply := ask(fmt.Sprintf(`{"jsonrpc":"2.0","id":2,"method":"tools/call","params":{"name":%q,"arguments":{}}}`, tool))
+	reply := ask(`{"jsonrpc":"2.0","id":2,"method":"tools/call","params":{"name":"` + tool + `","arguments":{}}}`)
 	wall := time.Since(start)
 	if result := gjson.Get(reply, "result"); !result.Exists() || result.Get("isError").Bool() {
 		log.Panicf("%s: %s", tool, reply)

@@ -27,10 +27,10 @@ type cost struct {
 }
 
 func (c cost) String() string {
-	return fmt.Sprintf("%s, %.0f MiB", spellTime(c.wall), c.peakMiB)
+	return fmt.Sprintf("%s, %.0f MiB", formatTime(c.wall), c.peakMiB)
 }
 
-func spellTime(d time.Duration) string {
+func formatTime(d time.Duration) string {
 	if d < time.Second {
 		return fmt.Sprintf("%.0f ms", d.Seconds()*1000)
 	}
@@ -62,13 +62,13 @@ func (c command) exiting(code int) command {
 // process is a command under the meter.
 type process struct {
 	*exec.Cmd
-	command  command
+	exit     int
 	figures  string
 	messages bytes.Buffer
 }
 
 func (b *bench) metered(c command) *process {
-	p := &process{command: c, figures: filepath.Join(b.scratch, "figures")}
+	p := &process{exit: c.exit, figures: filepath.Join(b.scratch, "figures")}
 	p.Cmd = exec.Command(b.self, append([]string{"meter", p.figures}, c.args...)...)
 	p.Dir, p.Env, p.Stderr = c.dir, append(os.Environ(), c.env...), &p.messages
 	return p
@@ -81,8 +81,8 @@ func (p *process) finish() (took cost) {
 	if err == nil {
 		_, err = fmt.Sscan(string(must(os.ReadFile(p.figures))), &exit, &took.wall, &took.cpu, &took.peakMiB)
 	}
-	if err != nil || exit != p.command.exit {
-		log.Panicf("%.200s: exit %d, want %d (%v)\n%s", fmt.Sprint(p.command.args), exit, p.command.exit, err, &p.messages)
+	if err != nil || exit != p.exit {
+		log.Panicf("%.200s: exit %d, want %d (%v)\n%s", fmt.Sprint(p.Args[3:]), exit, p.exit, err, &p.messages)
 	}
 	return took
 }
@@ -113,7 +113,8 @@ func meter(args []string) {
 	if runtime.GOOS == "darwin" { // it counts bytes
 		peakMiB /= 1024
 	}
-	check(os.WriteFile(args[0], fmt.Appendln(nil, state.ExitCode(), int64(wall), int64(state.UserTime()+state.SystemTime()), peakMiB), 0o666))
+	cpu := state.UserTime() + state.SystemTime()
+	check(os.WriteFile(args[0], fmt.Appendln(nil, state.ExitCode(), int64(wall), int64(cpu), peakMiB), 0o666))
 }
 
 // sideBySide runs two commands in turn, after one round to warm the caches, and gives each one's median.

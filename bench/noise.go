@@ -12,7 +12,8 @@ import (
 
 var (
 	noiseTrials    = flag.Int("trials", 1000, "how many comparisons the noise simulation makes of each suite")
-	noiseScenarios = flag.String("scenarios", "", "count false alarms only on the suites whose size and checks match this `regexp`, such as '^1000 5 graded'")
+	noiseScenarios = flag.String("scenarios", "",
+		"count false alarms only on the suites whose size and checks match `regexp`, such as '^1000 5 graded'")
 )
 
 func init() {
@@ -58,11 +59,16 @@ func measureNoise(*bench) {
 }
 
 func measureFaults() {
-	fmt.Print("\n| Application | Comparisons | Fail | 95% interval | Case named | Extra calls |\n|---|--:|--:|--:|--:|--:|\n")
+	fmt.Println("\n| Application | Comparisons | Fail | 95% interval | Case named | Extra calls |")
+	fmt.Println("|---|--:|--:|--:|--:|--:|")
 	for i, row := range []struct {
 		name string
 		fault
-	}{{"Unchanged", fault{}}, {"One solid case breaks", fault{broken: true}}, {"Every pass rate × 0.95", fault{drift: 0.05}}} {
+	}{
+		{"Unchanged", fault{}},
+		{"One solid case breaks", fault{broken: true}},
+		{"Every pass rate × 0.95", fault{drift: 0.05}},
+	} {
 		sum, named := tableModel.simulate(row.fault, *noiseTrials, uint64(i)), ""
 		if row.broken {
 			named = fmt.Sprintf("%.1f%%", 100*float64(sum.named)/float64(sum.count))
@@ -72,7 +78,8 @@ func measureFaults() {
 }
 
 func measureFalseAlarms(wanted *regexp.Regexp) {
-	fmt.Print("\n| Cases | Checks | Comparisons | False alarms | 95% interval | Extra calls |\n|--:|---|--:|--:|--:|--:|\n")
+	fmt.Println("\n| Cases | Checks | Comparisons | False alarms | 95% interval | Extra calls |")
+	fmt.Println("|--:|---|--:|--:|--:|--:|")
 	for _, cases := range []int{20, 100, 1000} {
 		var all trials
 		for i, m := range unchangedScenarios(cases) {
@@ -89,7 +96,7 @@ func measureFalseAlarms(wanted *regexp.Regexp) {
 	}
 }
 
-// failures spells three cells: the trials, the share that failed, and Clopper and Pearson's interval.
+// failures formats three cells: the trials, the share that failed, and Clopper and Pearson's interval.
 func (t trials) failures() string {
 	low, high, failed, passed := 0.0, 1.0, float64(t.failed), float64(t.count-t.failed)
 	if failed > 0 {

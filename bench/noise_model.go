@@ -45,18 +45,21 @@ type fault struct {
 
 func (m scenario) suite() *suite.Suite {
 	var text, cases strings.Builder
-	fmt.Fprintf(&text, "[suite]\nname = 's'\ncases = 'cases.jsonl'\nconcurrency = 1\nsamples = %d\n[gate]\nfalse_alarm_rate = %v\n", m.samples, simulatedRate)
+	fmt.Fprintf(&text, "[suite]\nname = 's'\ncases = 'cases.jsonl'\nconcurrency = 1\nsamples = %d\n", m.samples)
+	fmt.Fprintf(&text, "[gate]\nfalse_alarm_rate = %v\n", simulatedRate)
 	text.WriteString("[target]\ntype = 'command'\ncommand = ['app']\n")
 	for i := range m.passFail {
 		fmt.Fprintf(&text, "[[assertions]]\ntype = 'contains'\nname = 'binary%d'\nneedle = '<%[1]d>'\n", i)
 	}
 	for i := range m.graded {
-		fmt.Fprintf(&text, "[[assertions]]\ntype = 'command'\nname = 'graded%d'\ncommand = ['grade', '%[1]d']\nthreshold = 0.5\n", i)
+		fmt.Fprintf(&text, "[[assertions]]\ntype = 'command'\nname = 'graded%d'\n"+
+			"command = ['grade', '%[1]d']\nthreshold = 0.5\n", i)
 	}
 	if m.everything {
 		text.WriteString("[[assertions]]\ntype = 'latency_budget'\nmax_ms = 3000\ntolerance = 0.05\n")
 		for _, metric := range []string{"accuracy", "precision", "recall", "f1"} {
-			fmt.Fprintf(&text, "[[assertions]]\ntype = '%s'\nover = 'binary0'\nthreshold = 0.8\ntolerance = 0\nby_group = %v\n", metric, metric == "accuracy")
+			fmt.Fprintf(&text, "[[assertions]]\ntype = '%s'\nover = 'binary0'\nthreshold = 0.8\n"+
+				"tolerance = 0\nby_group = %v\n", metric, metric == "accuracy")
 		}
 	}
 	for i := range m.cases {
@@ -85,7 +88,8 @@ type application struct {
 }
 
 func (m scenario) application(random *rand.Rand) *application {
-	a := &application{scenario: m, random: random, quality: make([][]float64, m.cases), grades: make([]float64, m.graded)}
+	a := &application{scenario: m, random: random, quality: make([][]float64, m.cases)}
+	a.grades = make([]float64, m.graded)
 	for i := range a.quality {
 		for c := range m.passFail + m.graded {
 			quality := 1.0
@@ -131,7 +135,8 @@ func (a *application) Run(_ context.Context, program *checks.Program, _ []byte) 
 
 func (a *application) run(s *suite.Suite, baseline *record.Run) *record.Run {
 	a.calls, a.slowness = 0, 0.9+0.2*a.random.Float64()
-	outcome := must((&runner.Engine{Suite: s, Cases: s.Cases, Target: a, Tools: a, Baseline: baseline}).Run(context.Background()))
+	engine := &runner.Engine{Suite: s, Cases: s.Cases, Target: a, Tools: a, Baseline: baseline}
+	outcome := must(engine.Run(context.Background()))
 	facts := &record.Provenance{
 		Version: record.ProvenanceVersion,
 		Samples: s.Samples, FalseAlarmRate: s.Gate.FalseAlarmRate, Extra: outcome.Extra,
@@ -162,7 +167,8 @@ func (m scenario) simulate(f fault, count int, seed uint64) trials {
 		if result.Exit() != gate.Fine {
 			sum.failed++
 		}
-		if len(result.Select(func(row *gate.Row) bool { return row.Gates() && row.CaseID == s.Cases[m.cases-1].ID })) > 0 {
+		namesLastCase := func(row *gate.Row) bool { return row.Gates() && row.CaseID == s.Cases[m.cases-1].ID }
+		if len(result.Select(namesLastCase)) > 0 {
 			sum.named++
 		}
 		sum.extraCalls += (float64(app.calls)/float64(m.cases*m.samples) - 1) / float64(count)

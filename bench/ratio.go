@@ -15,20 +15,22 @@ type ratio struct {
 
 // compareTimes adds a row that compares wall times.
 func (b *bench) compareTimes(work, peer string, ours, theirs cost, must, aim float64) {
-	b.ratios = append(b.ratios, ratio{work, peer, spellTime(ours.wall), spellTime(theirs.wall), ours.wall.Seconds() / theirs.wall.Seconds(), must, aim})
+	value := ours.wall.Seconds() / theirs.wall.Seconds()
+	b.ratios = append(b.ratios, ratio{work, peer, formatTime(ours.wall), formatTime(theirs.wall), value, must, aim})
 }
 
 // compareMemory adds a row that compares peak memory.
 func (b *bench) compareMemory(work, peer string, ours, theirs cost, must float64) {
-	spell := func(c cost) string { return fmt.Sprintf("%.0f MiB", c.peakMiB) }
-	b.ratios = append(b.ratios, ratio{work, peer, spell(ours), spell(theirs), ours.peakMiB / theirs.peakMiB, must, 0})
+	format := func(c cost) string { return fmt.Sprintf("%.0f MiB", c.peakMiB) }
+	b.ratios = append(b.ratios, ratio{work, peer, format(ours), format(theirs), ours.peakMiB / theirs.peakMiB, must, 0})
 }
 
 func printRatios(ratios []ratio) {
 	if len(ratios) == 0 {
 		return
 	}
-	fmt.Print("\n| Work | Beside | digline | Peer | Ratio | Must | Aim | Reached |\n|---|---|--:|--:|--:|--:|--:|---|\n")
+	fmt.Println("\n| Work | Beside | digline | Peer | Ratio | Must | Aim | Reached |")
+	fmt.Println("|---|---|--:|--:|--:|--:|--:|---|")
 	for _, r := range ratios {
 		reached := "**falls short**"
 		if r.value <= r.aim {
@@ -36,7 +38,8 @@ func printRatios(ratios []ratio) {
 		} else if r.value <= r.must {
 			reached = "must"
 		}
-		fmt.Printf("| %s | %s | %s | %s | %s | %s | %s | %s |\n", r.work, r.peer, r.ours, r.theirs, times(r.value), times(r.must), times(r.aim), reached)
+		fmt.Printf("| %s | %s | %s | %s | %s | %s | %s | %s |\n",
+			r.work, r.peer, r.ours, r.theirs, times(r.value), times(r.must), times(r.aim), reached)
 	}
 }
 

@@ -44,7 +44,8 @@ func runOverHTTP(b *bench) {
 func bareLoop(args []string) {
 	client := &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: concurrency}}
 	check(parallel.Each(context.Background(), manyCases, concurrency, func(_ context.Context, i int) error {
-		response, err := client.Post(args[0], "application/json", strings.NewReader(fmt.Sprintf(`{"q": "case %d"}`, i+1)))
+		body := strings.NewReader(fmt.Sprintf(`{"q": "case %d"}`, i+1))
+		response, err := client.Post(args[0], "application/json", body)
 		if err != nil {
 			return err
 		}
@@ -60,7 +61,8 @@ func runWithLargeAnswers(b *bench) {
 	defer application.Close()
 	b.writeSuite(5000, fmt.Sprintln("concurrency =", concurrency)+httpTarget(application)+fourChecks)
 	took := b.once(b.diglineIn("run"))
-	b.compareMemory("`run`, 5,000 answers of 200 KB, in "+spellTime(took.wall), "the limit", took, cost{peakMiB: 200}, 1)
+	work := "`run`, 5,000 answers of 200 KB, in " + formatTime(took.wall)
+	b.compareMemory(work, "the limit", took, cost{peakMiB: 200}, 1)
 }
 
 // model is an OpenAI-compatible mock.
@@ -97,8 +99,8 @@ func runWithDelay(b *bench) {
 	defer m.Close()
 	b.writeModelSuite(m, cases, workers)
 	m.expect(cases*b.rounds, func() {
-		alone := cost{wall: (cases + workers - 1) / workers * delay}
-		b.compareTimes("`run`, 1,000 cases, 50 ms each, concurrency 64", "the delay alone", b.timed(b.diglineIn("run"), b.rounds), alone, 1.3, 1.1)
+		took, alone := b.timed(b.diglineIn("run"), b.rounds), cost{wall: (cases + workers - 1) / workers * delay}
+		b.compareTimes("`run`, 1,000 cases, 50 ms each, concurrency 64", "the delay alone", took, alone, 1.3, 1.1)
 	})
 }
 
@@ -109,7 +111,10 @@ func runBesidePromptfoo(b *bench) {
 		work              string
 		cases, peerRounds int
 		must              float64
-	}{{"`run`, 10 cases, 4 checks, OpenAI mock", 10, b.rounds, 1. / 25}, {"`run`, 10,000 cases, 4 checks, OpenAI mock", manyCases, 1, 1. / 30}} {
+	}{
+		{"`run`, 10 cases, 4 checks, OpenAI mock", 10, b.rounds, 1. / 25},
+		{"`run`, 10,000 cases, 4 checks, OpenAI mock", manyCases, 1, 1. / 30},
+	} {
 		b.writeModelSuite(m, size.cases, concurrency)
 		var ours, theirs cost
 		m.expect(size.cases*b.rounds, func() { ours = b.timed(b.diglineIn("run"), b.rounds) })
@@ -117,7 +122,8 @@ func runBesidePromptfoo(b *bench) {
 			log.Printf("%s: %v; give -promptfoo for the ratio", size.work, ours)
 			continue
 		}
-		m.expect(size.cases*size.peerRounds, func() { theirs = b.timed(b.promptfooEval(m, size.cases), size.peerRounds) })
+		eval := b.promptfooEval(m, size.cases)
+		m.expect(size.cases*size.peerRounds, func() { theirs = b.timed(eval, size.peerRounds) })
 		b.compareTimes(size.work, "promptfoo", ours, theirs, size.must, 1./50)
 		if size.cases == manyCases {
 			b.compareMemory("the same, peak memory", "promptfoo", ours, theirs, 1./4)
@@ -147,8 +153,8 @@ defaultTest:
 `, m.URL+"/v1"))
 	eval := b.program(b.promptfoo, "eval", "-c", "config.yaml", "--no-cache", "-j", fmt.Sprint(concurrency))
 	eval.env = []string{
-		"PROMPTFOO_CONFIG_DIR=" + filepath.Join(b.dir, "promptfoo"), "PROMPTFOO_DISABLE_TELEMETRY=1", "PROMPTFOO_DISABLE_UPDATE=1",
-		"PROMPTFOO_DISABLE_SHARING=1", "PROMPTFOO_DISABLE_REMOTE_GENERATION=true",
+		"PROMPTFOO_CONFIG_DIR=" + filepath.Join(b.dir, "promptfoo"), "PROMPTFOO_DISABLE_TELEMETRY=1",
+		"PROMPTFOO_DISABLE_UPDATE=1", "PROMPTFOO_DISABLE_SHARING=1", "PROMPTFOO_DISABLE_REMOTE_GENERATION=true",
 	}
 	return eval
 }

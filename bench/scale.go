@@ -68,7 +68,8 @@ func (s *story) stepAs(work string, exit int, line string) {
 
 // suite writes NAME.toml; rest follows the keys of [suite].
 func (s *story) suite(name, format, rest string) {
-	s.write(name+".toml", fmt.Sprintf("[suite]\nname = %q\ncases = \"cases.%s\"\nartifacts = [\"prompt.txt\"]\nwatch = []\n%s%s", name, format, rest, supportChecks))
+	const table = "[suite]\nname = %q\ncases = 'cases.%s'\nartifacts = ['prompt.txt']\nwatch = []\n"
+	s.write(name+".toml", fmt.Sprintf(table, name, format)+rest+supportChecks)
 }
 
 func (s *story) version(n int) {

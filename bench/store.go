@@ -14,7 +14,8 @@ import (
 )
 
 func init() {
-	benchmarks = append(benchmarks, benchmark{name: "compare", measure: compareLargeRuns}, benchmark{name: "list", measure: listManyRuns})
+	benchmarks = append(benchmarks,
+		benchmark{name: "compare", measure: compareLargeRuns}, benchmark{name: "list", measure: listManyRuns})
 }
 
 var layout = gitstore.Layout{Root: ".", Tenant: "default", Suite: "bench"}
@@ -26,8 +27,9 @@ func compareLargeRuns(b *bench) {
 	b.approve()
 	run := must(filepath.Glob(filepath.Join(b.dir, layout.Run("2*"))))[0]
 	// The interpreter itself, since a version manager's wrapper would add its own time.
-	python := strings.TrimSpace(string(must(exec.Command("python3", "-c", "import sys; print(sys.executable)").Output())))
-	load := b.program(python, "-c", "import json, sys; both = [json.load(open(name)) for name in sys.argv[1:]]", run, layout.Baseline())
+	where := exec.Command("python3", "-c", "import sys; print(sys.executable)")
+	const script = "import json, sys; both = [json.load(open(name)) for name in sys.argv[1:]]"
+	load := b.program(strings.TrimSpace(string(must(where.Output()))), "-c", script, run, layout.Baseline())
 	ours, theirs := b.sideBySide(b.diglineIn("compare"), load)
 	b.compareTimes("`compare`, 10,000 cases × 5 checks", "Python's `json.load` of the two files", ours, theirs, 1, 0.5)
 }
@@ -47,7 +49,8 @@ func listManyRuns(b *bench) {
 	}
 	for _, work := range [][]string{{"list"}, {"compare", "--run", "latest"}} {
 		ours, theirs := b.sideBySide(many.diglineIn(work...), few.diglineIn(work...))
-		b.compareTimes("`"+strings.Join(work, " ")+"`, 1,000 stored runs of 1,000 cases", "the same with 10 runs", ours, theirs, 3, 1.5)
+		name := "`" + strings.Join(work, " ") + "`, 1,000 stored runs of 1,000 cases"
+		b.compareTimes(name, "the same with 10 runs", ours, theirs, 3, 1.5)
 	}
 }
 

@@ -44,9 +44,9 @@ tolerance = 0.01
 by_group = true
 `
 
-var supportWords = strings.Fields(`a the of to within unless customer refund delivery bundle invoice warranty repair agent must never
-	promise working days receipt damaged returned shipping address payment account discount cancelled subscription escalate
-	café Größe 返品 "urgent" <b>now</b> 20% yes, it's`)
+var supportWords = strings.Fields(`a the of to within unless customer refund delivery bundle invoice warranty repair
+	agent must never promise working days receipt damaged returned shipping address payment account discount cancelled
+	subscription escalate café Größe 返品 "urgent" <b>now</b> 20% yes, it's`)
 
 func sentence(random *rand.Rand, words int) string {
 	chosen := make([]string, words)
@@ -74,14 +74,16 @@ func supportCases(n int) []supportCase {
 		group, order := fmt.Sprint("shop-", random.IntN(2+n/200)), fmt.Sprintf("ORD-%06d", random.IntN(1e6))
 		question := order + ": " + sentence(random, 5+random.IntN(30)) + "?"
 		cases[i] = supportCase{
-			ID: fmt.Sprintf("%s/ticket-%012x", group, random.Int64N(1<<48)), Vars: map[string]string{"q": question},
-			Expected: supportAnswer(question, 0), Label: []string{"positive", "negative"}[random.IntN(2)], Group: group,
+			ID: fmt.Sprintf("%s/ticket-%012x", group, random.Int64N(1<<48)), Group: group,
+			Vars: map[string]string{"q": question}, Expected: supportAnswer(question, 0),
+			Label: []string{"positive", "negative"}[random.IntN(2)],
 		}
 		switch i % 10 {
 		case 0:
 			cases[i].Assertions = []map[string]string{{"type": "contains", "name": "right_order", "needle": order}}
 		case 5:
-			cases[i].Assertions = []map[string]string{{"type": "regex", "name": "right_order", "pattern": `(?i)\b` + order + `\b`}}
+			pattern := `(?i)\b` + order + `\b`
+			cases[i].Assertions = []map[string]string{{"type": "regex", "name": "right_order", "pattern": pattern}}
 		}
 	}
 	return cases

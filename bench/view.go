@@ -30,14 +30,16 @@ func serveLargeComparison(b *bench) {
 	size := 0
 	for range b.rounds + 1 {
 		took, page := b.firstVisit("/suites/suite.toml")
-		if size = len(page); !strings.Contains(page, "10000 of 10000 cases got worse") || !strings.Contains(page, `rel="next"`) {
+		size = len(page)
+		if !strings.Contains(page, "10000 of 10000 cases got worse") || !strings.Contains(page, `rel="next"`) {
 			log.Panicf("not the first page of the comparison: %s", page)
 		}
 		pages, commands = append(pages, took), append(commands, b.once(b.diglineIn("compare").exiting(1)))
 	}
 	const work = "`view`, a comparison of 10,000 cases that all got worse"
 	b.compareTimes(work, "`compare`", median(pages[1:]), median(commands[1:]), 2, 1)
-	b.ratios = append(b.ratios, ratio{work, "the limit on a page", fmt.Sprintf("%d KB", size/1000), "500 KB", float64(size) / mostBytes, 1, 0})
+	sent := fmt.Sprintf("%d KB", size/1000)
+	b.ratios = append(b.ratios, ratio{work, "the limit on a page", sent, "500 KB", float64(size) / mostBytes, 1, 0})
 }
 
 // firstVisit times one page of a server that has just started, and so has nothing in memory.
@@ -47,7 +49,8 @@ func (b *bench) firstVisit(path string) (cost, string) {
 	check(server.Start())
 	address := strings.TrimSpace(must(bufio.NewReader(printed).ReadString('\n')))
 	origin, _, _ := strings.Cut(address, "/?")
-	client := &http.Client{Jar: must(cookiejar.New(nil)), CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
+	client := &http.Client{Jar: must(cookiejar.New(nil))}
+	client.CheckRedirect = func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
 	get := func(address string) (int, string) {
 		response, err := client.Get(address)
 		check(err)
@@ -60,7 +63,8 @@ func (b *bench) firstVisit(path string) (cost, string) {
 	wall := time.Since(start)
 	check(server.Process.Signal(os.Interrupt))
 	took := server.finish()
-	if took.wall = wall; status != http.StatusOK {
+	took.wall = wall
+	if status != http.StatusOK {
 		log.Panicf("%s: status %d: %s", path, status, page)
 	}
 	return took, page
