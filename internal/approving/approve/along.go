@@ -6,7 +6,6 @@ import (
 
 	"github.com/digline/digline-go/gitstore"
 	"github.com/digline/digline-go/gitstore/repo"
-	"github.com/digline/digline-go/internal/knowledge/evidence"
 	"github.com/digline/digline-go/internal/measuring/project"
 	"github.com/digline/digline-go/internal/plumbing/remedy"
 	"github.com/digline/digline-go/internal/plumbing/words"
@@ -58,7 +57,7 @@ func refuseOthers(p *project.Project, tree *project.Tree, files []string) error 
 
 // uncommittedUnits lists the files that the evidence manifest stands for. Without them a clone judges nothing.
 func uncommittedUnits(p *project.Project, head repo.Snapshot, commit bool) ([]string, error) {
-	along, lacking, err := evidence.Of(p).Uncommitted(head)
+	along, lacking, err := p.Evidence().Uncommitted(head)
 	if err != nil {
 		return nil, err
 	}
