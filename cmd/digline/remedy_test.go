@@ -76,7 +76,7 @@ func TestABadSuggestionIsNoticed(t *testing.T) {
 
 // follow [CODE…] types into a shell each command that the last program
 // suggested, and requires that none is refused, or else exactly these exit codes.
-func follow(ts *testscript.TestScript, _ bool, codes []string) {
+func followSuggestions(ts *testscript.TestScript, _ bool, codes []string) {
 	lines := suggestions(ts.ReadFile("stdout") + ts.ReadFile("stderr"))
 	if len(lines) == 0 || len(codes) > 0 && len(codes) != len(lines) {
 		ts.Fatalf("the suggestions are %q", lines)

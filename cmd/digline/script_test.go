@@ -21,7 +21,7 @@ var scriptPrograms = map[string]func(){"digline": main}
 var scriptCommands = map[string]func(ts *testscript.TestScript, negated bool, args []string){
 	"exits":   exits,
 	"capture": captureStdout,
-	"follow":  follow,
+	"follow":  followSuggestions,
 	"replace": replaceInFile,
 }
 

@@ -96,7 +96,7 @@ func TestABaselineKeepsItsLatency(t *testing.T) {
 func TestAScoreThatMovedWithinNoiseIsNotCalledUnchanged(t *testing.T) {
 	verdict := &record.Verdict{Score: new(record.Float(0.2)), Status: record.Fail}
 	row := &gate.Row{CaseID: "refund", Before: verdict, After: verdict, Outcome: gate.Unchanged, WithinNoise: true}
-	if got := stateBadges[stateOf(row)].Text; got != "within noise" {
+	if got := stateBadges[row.State()].Text; got != "within noise" {
 		t.Errorf("it is %s", got)
 	}
 }
