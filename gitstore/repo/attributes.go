@@ -1,7 +1,6 @@
 package repo
 
 import (
-	"context"
 	"os"
 	"path"
 	"slices"
@@ -70,11 +69,12 @@ func (a *attributes) loadTop() error {
 	}
 	system := ""
 	if !isTrue(os.Getenv("GIT_ATTR_NOSYSTEM")) {
-		if system, err = readUsers("/etc/gitattributes"); err != nil {
+		system, err = readUsers("/etc/gitattributes")
+		if err != nil {
 			return err
 		}
 	}
-	top, err := a.read("")
+	top, err := a.disk.ruleFile(".gitattributes")
 	if err != nil {
 		return err
 	}
@@ -82,10 +82,6 @@ func (a *attributes) loadTop() error {
 	a.inFolder = map[string][]attributeRule{"": a.parse(system+"\n"+global+"\n"+top, "")}
 	a.strongest = a.parse(local, "")
 	return nil
-}
-
-func (a *attributes) read(prefix string) (string, error) {
-	return a.disk.ruleFile(prefix+".gitattributes", func(*indexEntry) bool { return true })
 }
 
 func (a *attributes) rulesIn(prefix string) ([]attributeRule, error) {
@@ -97,7 +93,7 @@ func (a *attributes) rulesIn(prefix string) ([]attributeRule, error) {
 	if err != nil {
 		return nil, err
 	}
-	text, err := a.read(prefix)
+	text, err := a.disk.ruleFile(prefix + ".gitattributes")
 	if err != nil {
 		return nil, err
 	}
@@ -137,7 +133,8 @@ func (a *attributes) fill(values map[string]string, settings []string) {
 			value = attributeSet
 		}
 		if _, decided := values[name]; !decided {
-			if values[name] = value; value == attributeSet {
+			values[name] = value
+			if value == attributeSet {
 				a.fill(values, a.macros[name])
 			}
 		}
@@ -147,12 +144,17 @@ func (a *attributes) fill(values map[string]string, settings []string) {
 // IsFiltered says whether a working file has a filter, such as Git LFS, in this
 // clone or any other. Git merges what the filter stores, not the file's lines.
 func (r *Repo) IsFiltered(file string) (bool, error) {
+	filter, err := r.filterOf(file)
+	return filter != "" && filter != attributeUnset, err
+}
+
+func (r *Repo) filterOf(file string) (string, error) {
 	d, err := r.disk()
 	if err != nil {
-		return false, err
+		return "", err
 	}
 	values, err := d.attributes.of(file)
-	return values["filter"] != "" && values["filter"] != attributeUnset, err
+	return values["filter"], err
 }
 
 func (d *disk) conversionOf(file string) (conversion, error) {
@@ -162,7 +164,8 @@ func (d *disk) conversionOf(file string) (conversion, error) {
 	values, err := d.attributes.of(file)
 	isGiven := func(name string) bool { return values[name] != "" && values[name] != attributeUnset }
 	switch {
-	case isGiven("filter") && d.config.has("filter."+values["filter"]+".", ""), isGiven("ident"), isGiven("working-tree-encoding"),
+	case isGiven("filter") && d.config.has("filter."+values["filter"]+".", ""),
+		isGiven("ident"), isGiven("working-tree-encoding"),
 		d.config.text("attr.tree") != "", os.Getenv("GIT_ATTR_SOURCE") != "":
 		return always, err
 	case values["text"] == attributeUnset:
@@ -175,49 +178,4 @@ func (d *disk) conversionOf(file string) (conversion, error) {
 		return ifTextIsCR, err
 	}
 	return never, err
-}
-
-// convertedIDs asks git which blobs the files would become. It stages them in
-// a scratch index, because `git hash-object` does not know the rule that line
-// ends are left alone in a file that was staged with CRLF.
-func (d *disk) convertedIDs(paths []string) (map[string]oid, error) {
-	ids := make(map[string]oid, len(paths))
-	for _, file := range paths {
-		ids[file] = ""
-	}
-	var scratch index
-	for _, e := range d.index.entries {
-		if _, wanted := ids[e.path]; wanted || path.Base(e.path) == ".gitattributes" {
-			scratch.entries = append(scratch.entries, indexEntry{e.path, e.id, fileStat{mode: e.stat.mode}, e.flags & stageBits})
-		}
-	}
-	dir, err := os.MkdirTemp("", "digline-index-")
-	if err != nil {
-		return nil, err
-	}
-	defer os.RemoveAll(dir)
-	indexPath := under(dir, "index")
-	if err := os.WriteFile(indexPath, scratch.encode(d.hash), 0o600); err != nil {
-		return nil, err
-	}
-	if _, err := d.repo.git(context.Background(), gitCall{
-		because: "a filter or line-end conversion (on " + paths[0] + ")",
-		args: []string{
-			"-c", "core.splitIndex=false", "-c", "core.sparseCheckout=false", "-c", "core.safecrlf=false",
-			"-c", "core.fsmonitor=", "-c", "core.hooksPath=" + dir,
-			"update-index", "--add", "--replace", "--info-only", "-z", "--stdin",
-		},
-		env:   []string{"GIT_INDEX_FILE=" + indexPath},
-		stdin: strings.Join(paths, "\x00") + "\x00",
-	}); err != nil {
-		return nil, err
-	}
-	staged, err := d.repo.readIndex(indexPath)
-	if err != nil {
-		return nil, err
-	}
-	for _, e := range staged.entries {
-		ids[e.path] = e.id
-	}
-	return ids, nil
 }

@@ -1,6 +1,7 @@
 package repo
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -28,14 +29,22 @@ type CommitRequest struct {
 // CanCommit returns why Commit would refuse, so that a caller can ask before
 // writing anything. author is as in CommitRequest, and the files need not exist yet.
 func (r *Repo) CanCommit(author *Person, files ...string) error {
-	if err := r.refuseUnfinishedWork(); err != nil {
-		return err
+	_, _, err := r.authorAndCommitter(author)
+	return cmp.Or(r.refuseUnsafe(), r.refuseUnfinishedWork(), r.refuseIgnored(files), err)
+}
+
+var unfinishedWork = []struct{ ref, command string }{
+	{"MERGE_HEAD", "merge"}, {"CHERRY_PICK_HEAD", "cherry-pick"}, {"REVERT_HEAD", "revert"},
+}
+
+// Unfinished names the git command that is waiting for --continue, or gives "".
+func (r *Repo) Unfinished() string {
+	for _, work := range unfinishedWork {
+		if id, err := r.refValue(work.ref); err == nil && id != "" {
+			return work.command
+		}
 	}
-	if err := r.refuseIgnored(files); err != nil {
-		return err
-	}
-	_, _, err := r.signatories(author)
-	return err
+	return ""
 }
 
 func (r *Repo) refuseUnfinishedWork() error {
@@ -60,14 +69,16 @@ func (r *Repo) refuseUnfinishedWork() error {
 	return nil
 }
 
-func (r *Repo) signatories(given *Person) (author, committer Person, err error) {
+func (r *Repo) authorAndCommitter(given *Person) (author, committer Person, err error) {
 	if given != nil {
-		if author = given.cleaned(); author.Name == "" {
+		author = given.cleaned()
+		if author.Name == "" {
 			err = errors.New("the author of a commit needs a name")
 		}
 		return author, author, err
 	}
-	if author, err = r.person("author"); err == nil {
+	author, err = r.person("author")
+	if err == nil {
 		committer, err = r.person("committer")
 	}
 	return author, committer, err
@@ -76,10 +87,11 @@ func (r *Repo) signatories(given *Person) (author, committer Person, err error) 
 // Commit commits the named working files and no others, as `git add` and
 // `git commit --only` would. On failure the index is as it was.
 func (r *Repo) Commit(ctx context.Context, req CommitRequest) (ID, error) {
-	if req.Message = cleanMessage(req.Message); req.Message == "" || strings.Contains(req.Message, "\x00") {
+	req.Message = cleanMessage(req.Message)
+	if req.Message == "" || strings.Contains(req.Message, "\x00") {
 		return "", errors.New("a commit needs a message, without NUL characters")
 	}
-	if err := ctx.Err(); err != nil {
+	if err := cmp.Or(ctx.Err(), r.refuseUnsafe()); err != nil {
 		return "", err
 	}
 	unlock, err := lock(ctx, r.indexPath)
@@ -91,7 +103,8 @@ func (r *Repo) Commit(ctx context.Context, req CommitRequest) (ID, error) {
 	var id ID
 	var plan *commitPlan
 	err = retryWhileBusy(ctx, func() (err error) {
-		if plan, err = r.planCommit(req); err == nil {
+		plan, err = r.planCommit(req)
+		if err == nil {
 			id, err = plan.execute(ctx)
 		}
 		return err
@@ -111,7 +124,8 @@ func cleanMessage(message string) string {
 	var out strings.Builder
 	gap := false
 	for line := range strings.Lines(message) {
-		if line = strings.TrimRight(line, " \t\r\n"); line == "" {
+		line = strings.TrimRight(line, " \t\r\n")
+		if line == "" {
 			gap = out.Len() > 0
 			continue
 		}
@@ -140,23 +154,28 @@ func (r *Repo) planCommit(req CommitRequest) (p *commitPlan, err error) {
 	if err := r.refuseUnfinishedWork(); err != nil {
 		return nil, err
 	}
-	if p.author, p.committer, err = r.signatories(req.Author); err != nil {
+	p.author, p.committer, err = r.authorAndCommitter(req.Author)
+	if err != nil {
 		return nil, err
 	}
-	if p.head, err = r.Head(); err != nil {
+	p.head, err = r.Head()
+	if err != nil {
 		return nil, err
 	}
-	if p.disk, err = r.disk(); err != nil {
+	p.disk, err = r.disk()
+	if err != nil {
 		return nil, err
 	}
 	roots, err := cleanRoots(req.Paths)
 	if err != nil {
 		return nil, err
 	}
-	if p.found, err = p.collect(roots, Selection{}); err != nil {
+	p.found, err = p.collect(roots, Selection{})
+	if err != nil {
 		return nil, err
 	}
-	if p.files, err = p.describe(p.found); err != nil {
+	p.files, err = p.describe(p.found)
+	if err != nil {
 		return nil, err
 	}
 	committed, err := r.At(p.head).Files(Selection{Roots: req.Paths})
@@ -193,7 +212,8 @@ func (p *commitPlan) findDeleted(named roots, committed []File) error {
 		if known[f.Path] {
 			continue
 		}
-		if stat, err := lstat(p.abs(f.Path)); err == nil && stat.mode != modeFolder && entryAt(p.index.entries, f.Path) == nil {
+		stat, err := lstat(p.abs(f.Path))
+		if err == nil && stat.mode != modeFolder && entryAt(p.index.entries, f.Path) == nil {
 			return ignoredError(f.Path)
 		}
 		known[f.Path], p.deleted = true, append(p.deleted, f.Path)
@@ -203,11 +223,13 @@ func (p *commitPlan) findDeleted(named roots, committed []File) error {
 		if known[root] || slices.ContainsFunc(paths, roots{root}.cover) {
 			continue
 		}
-		if at, err := (snapshot{p.top, func() (source, error) { return p.disk, nil }}).resolve(root); err != nil {
+		at, err := snapshot{p.top, func() (source, error) { return p.disk, nil }}.resolve(root)
+		switch {
+		case err != nil:
 			return err
-		} else if at.path != root {
+		case at.path != root:
 			return fmt.Errorf("%s lies beyond a symlink; commit %s instead", root, at.path)
-		} else if !at.isFolder() {
+		case !at.isFolder():
 			return ignoredError(root)
 		}
 	}
@@ -240,6 +262,8 @@ func (p *commitPlan) needsGit() (string, error) {
 		return p.repo.format.foreign, nil
 	case p.index.foreign:
 		return "a split or sparse index", nil
+	case p.index.hasFlag(assumeUnchanged): // go-git would erase the flag
+		return "assume-unchanged files", nil
 	case p.config.flag("commit.gpgsign", false):
 		return "commit signing", nil
 	case p.config.flag("core.sharedrepository", false):
@@ -253,13 +277,16 @@ func (p *commitPlan) needsGit() (string, error) {
 	if err != nil {
 		return "", err
 	}
-	for _, hook := range []string{"pre-commit", "prepare-commit-msg", "commit-msg", "post-commit", "reference-transaction", "post-index-change"} {
+	hooks := []string{
+		"pre-commit", "prepare-commit-msg", "commit-msg", "post-commit", "reference-transaction", "post-index-change",
+	}
+	for _, hook := range hooks {
 		if info, err := os.Stat(under(dir, hook)); err == nil && (info.Mode()&0o111 != 0 || !hasExecutableBit) {
 			return "a " + hook + " hook", nil
 		}
 	}
 	for _, f := range p.found {
-		f.entry = nil // judge its content, whatever the stat data says
+		f.entry = nil // look at its content, whatever the stat data says
 		if f.absent {
 			continue
 		}

@@ -31,19 +31,23 @@ func (p *commitPlan) commitWithGit(ctx context.Context, because string) (ID, err
 	if err := os.WriteFile(pathspecs, []byte(literal.String()), 0o600); err != nil {
 		return "", err
 	}
-	env := slices.Concat([]string{"GIT_INDEX_FILE=" + scratch, "GIT_LITERAL_PATHSPECS=0"}, p.author.variables("AUTHOR"), p.committer.variables("COMMITTER"))
+	env := slices.Concat(p.author.variables("AUTHOR"), p.committer.variables("COMMITTER"))
+	env = append(env, "GIT_INDEX_FILE="+scratch, "GIT_LITERAL_PATHSPECS=0")
 	if toAdd.Len() > 0 {
-		add := gitCall{because: because, args: []string{"update-index", "--add", "--replace", "-z", "--stdin"}, env: env, stdin: toAdd.String()}
-		if _, err := r.git(ctx, add); err != nil {
+		add := []string{"update-index", "--add", "--replace", "-z", "--stdin"}
+		if _, err := r.git(ctx, gitCall{because: because, args: add, env: env, stdin: toAdd.String()}); err != nil {
 			return "", err
 		}
 	}
 	_, err := r.git(ctx, gitCall{
 		because: because,
-		args:    []string{"commit", "--quiet", "--only", "--cleanup=whitespace", "--file=-", "--pathspec-file-nul", "--pathspec-from-file=" + pathspecs},
-		env:     env,
-		stdin:   p.Message,
-		stderr:  p.Stderr,
+		args: []string{
+			"commit", "--quiet", "--only", "--cleanup=whitespace", "--file=-",
+			"--pathspec-file-nul", "--pathspec-from-file=" + pathspecs,
+		},
+		env:    env,
+		stdin:  p.Message,
+		stderr: p.Stderr,
 	})
 	head, headErr := r.Head()
 	if headErr != nil {
@@ -57,14 +61,14 @@ func (p *commitPlan) commitWithGit(ctx context.Context, because string) (ID, err
 
 // copyIndex keeps the file's time, by which git knows the entries not to trust.
 func copyIndex(from, to string) error {
-	data, written, err := readWithTime(from)
+	data, info, err := readWithInfo(from)
 	if isAbsent(err) {
 		return nil
 	}
 	if err != nil {
 		return err
 	}
-	return errors.Join(os.WriteFile(to, data, 0o666), os.Chtimes(to, written, written))
+	return errors.Join(os.WriteFile(to, data, 0o666), os.Chtimes(to, info.ModTime(), info.ModTime()))
 }
 
 // isCommitted reports whether git made the commit before it failed, as when a

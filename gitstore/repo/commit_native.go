@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"maps"
 	"os"
 	"path"
@@ -14,6 +13,8 @@ import (
 	"strings"
 
 	"github.com/go-git/go-git/v5/plumbing"
+	"github.com/go-git/go-git/v5/plumbing/filemode"
+	"github.com/go-git/go-git/v5/plumbing/object"
 )
 
 func (p *commitPlan) commitNatively(ctx context.Context) (ID, error) {
@@ -47,14 +48,15 @@ func (p *commitPlan) commitNatively(ctx context.Context) (ID, error) {
 		return "", cmp.Or(err, errBusy)
 	}
 	// The index goes first: whoever sees the new HEAD must see the new index.
-	if err := replaceBytes(r.indexPath, 0o666, p.indexWith(staged).encode(p.hash)); err != nil {
+	if err := replaceFile(r.indexPath, 0o666, p.indexWith(staged).encode); err != nil {
 		return "", err
 	}
-	if err = p.writeReflogs(ref, id); err == nil {
+	err = p.writeReflogs(ref, id)
+	if err == nil {
 		err = replaceBytes(refPath, 0o666, []byte(id+"\n"))
 	}
 	if err != nil {
-		return "", errors.Join(err, replaceBytes(r.indexPath, 0o666, p.indexWith(nil).encode(p.hash)))
+		return "", errors.Join(err, replaceFile(r.indexPath, 0o666, p.indexWith(nil).encode))
 	}
 	return id, nil
 }
@@ -70,22 +72,8 @@ func (p *commitPlan) writeBlobs() ([]indexEntry, error) {
 			staged = append(staged, *f.entry)
 			continue
 		}
-		file, err := p.openFile(f)
+		e, err := p.writeBlob(f)
 		if err != nil {
-			return nil, err
-		}
-		data, err := io.ReadAll(file)
-		if err := errors.Join(err, file.Close()); err != nil {
-			return nil, err
-		}
-		e := indexEntry{path: f.path, stat: f.stat}
-		if int64(e.stat.size) != int64(len(data)) {
-			e.stat.size = 0 // it changed since it was found; this makes git look at its content
-		}
-		if e.stat.mode = p.modeOf(f); f.entry != nil {
-			e.flags = f.entry.flags & assumeUnchanged
-		}
-		if e.id, err = p.repo.objects.write(plumbing.BlobObject, data); err != nil {
 			return nil, err
 		}
 		staged = append(staged, e)
@@ -94,30 +82,50 @@ func (p *commitPlan) writeBlobs() ([]indexEntry, error) {
 	return staged, nil
 }
 
+func (p *commitPlan) writeBlob(f diskFile) (e indexEntry, err error) {
+	e = indexEntry{path: f.path, stat: f.stat}
+	e.stat.mode = p.modeOf(f)
+	e.id, _, err = p.hashFile(f)
+	if err != nil {
+		return e, err
+	}
+	file, err := p.openFile(f)
+	if err != nil {
+		return e, err
+	}
+	defer file.Close()
+	if int64(e.stat.size) != file.size {
+		e.stat.size = 0 // it changed since it was found; this makes git look at its content
+	}
+	return e, p.repo.objects.write(e.id, plumbing.BlobObject, file)
+}
+
 func byPath(a, b indexEntry) int { return strings.Compare(a.path, b.path) }
 
 func (p *commitPlan) writeCommit(staged []indexEntry) (ID, error) {
 	r := p.repo
-	tree, err := r.treeOf(p.head)
+	before, err := r.treesAt(p.head)
 	if err != nil {
 		return "", err
 	}
-	if tree, err = r.graft(tree, "", staged); err == nil && tree == "" {
-		tree, err = r.objects.write(plumbing.TreeObject, nil)
-	}
+	tree, err := r.graft(before.top, "", staged)
 	if err != nil {
 		return "", err
 	}
-	text := fmt.Appendf(nil, "tree %s\n", tree.hex())
+	commit := object.Commit{
+		Author:    object.Signature(p.author),
+		Committer: object.Signature(p.committer),
+		Message:   p.Message,
+		TreeHash:  tree.hash(),
+	}
 	if p.head != "" {
-		text = fmt.Appendf(text, "parent %s\n", p.head)
+		commit.ParentHashes = []plumbing.Hash{plumbing.NewHash(string(p.head))}
 	}
-	text = fmt.Appendf(text, "author %s\ncommitter %s\n\n%s", p.author.line(), p.committer.line(), p.Message)
-	id, err := r.objects.write(plumbing.CommitObject, text)
+	id, err := r.objects.save(commit.Encode)
 	return id.hex(), err
 }
 
-// graft writes tree with the edits below prefix applied. It returns "" when nothing is left.
+// graft writes tree with the edits below prefix applied. It returns "" for a subfolder left empty.
 func (r *Repo) graft(tree oid, prefix string, edits []indexEntry) (oid, error) {
 	old, err := r.tree(tree)
 	if err != nil {
@@ -129,14 +137,16 @@ func (r *Repo) graft(tree oid, prefix string, edits []indexEntry) (oid, error) {
 	}
 	for name, group := range indexChildren(prefix, edits) {
 		name, isFolder := strings.CutSuffix(name, "/")
-		e, sameKind := treeEntry{name, group[0].id, group[0].stat.mode}, isFolder == (byName[name].mode == modeFolder)
+		e := treeEntry{name, group[0].id, group[0].stat.mode}
+		sameKind := isFolder == (byName[name].mode == modeFolder)
 		if isFolder {
 			var base oid
 			if sameKind {
 				base = byName[name].id
 			}
 			e.mode = modeFolder
-			if e.id, err = r.graft(base, prefix+name+"/", group); err != nil {
+			e.id, err = r.graft(base, prefix+name+"/", group)
+			if err != nil {
 				return "", err
 			}
 		}
@@ -146,14 +156,15 @@ func (r *Repo) graft(tree oid, prefix string, edits []indexEntry) (oid, error) {
 			delete(byName, name)
 		}
 	}
-	var text []byte
-	for _, e := range slices.SortedFunc(maps.Values(byName), compareEntries) {
-		text = fmt.Appendf(text, "%o %s\x00%s", e.mode, e.name, e.id)
-	}
-	if len(text) == 0 {
+	if len(byName) == 0 && prefix != "" {
 		return "", nil
 	}
-	return r.objects.write(plumbing.TreeObject, text)
+	var next object.Tree
+	for _, e := range slices.SortedFunc(maps.Values(byName), compareEntries) {
+		entry := object.TreeEntry{Name: e.name, Mode: filemode.FileMode(e.mode), Hash: e.id.hash()}
+		next.Entries = append(next.Entries, entry)
+	}
+	return r.objects.save(next.Encode)
 }
 
 // indexWith returns the index with the staged entries in place of those they displace.
@@ -163,7 +174,6 @@ func (p *commitPlan) indexWith(staged []indexEntry) *index {
 	displaced := map[string]bool{}
 	for _, e := range staged {
 		displaced[e.path] = true
-		next.cachedTree = next.cachedTree.without(e.path)
 		if e.id == "" {
 			continue
 		}
@@ -204,7 +214,8 @@ func (p *commitPlan) writeReflogs(ref string, id ID) error {
 	if from == "" {
 		from, action = ID(strings.Repeat("0", len(id))), "commit (initial)"
 	}
-	line := fmt.Sprintf("%s %s %s\t%s: %s\n", from, id, p.committer.line(), action, strings.Join(strings.Fields(subject), " "))
+	who, subject := p.committer, strings.Join(strings.Fields(subject), " ")
+	line := fmt.Sprintf("%s %s %s <%s> %s\t%s: %s\n", from, id, who.Name, who.Email, who.date(), action, subject)
 	for _, name := range slices.Compact([]string{ref, "HEAD"}) {
 		log := under(p.repo.refDir(name), "logs/"+name)
 		if !p.config.flag("core.logallrefupdates", true) && !exists(log) {

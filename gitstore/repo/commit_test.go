@@ -28,6 +28,7 @@ func TestCommitMakesTheCommitThatGitMakes(t *testing.T) {
 		{"detached", clean, func(s *scene) { s.Git("checkout", "-q", "--detach") }},
 		{"linked worktree", clean, (*scene).linkWorktree},
 		{"sparse checkout", clean, func(s *scene) { s.Git("sparse-checkout", "set", "--no-cone", "/*", "!/a.txt") }},
+		{"assume unchanged", needsGit, func(s *scene) { s.Git("update-index", "--assume-unchanged", "other/d.txt") }},
 		{"hook", needsGit, func(s *scene) { s.Hook("commit-msg", `echo Seen: yes >>"$1"`) }},
 		{"autocrlf", needsGit, func(s *scene) { s.set("core.autocrlf", "input") }},
 		{"split index", needsGit, func(s *scene) { s.Git("update-index", "--split-index") }},
@@ -46,7 +47,6 @@ func TestCommitMakesTheCommitThatGitMakes(t *testing.T) {
 				}
 				s.Git("add", "staged", "new/x")
 				s.Git("add", "-N", "intended")
-				s.Git("update-index", "--assume-unchanged", "other/d.txt")
 				s.Remove("dir/deep")
 				s.Remove("dir.txt")
 				for _, name := range []string{"dir/b.txt", "new/[x]*", "new/run"} {
@@ -222,7 +222,8 @@ func TestRacingGitLosesNothing(t *testing.T) {
 			}
 			insist := func(args ...string) (err error) {
 				for range 5000 {
-					if _, err = g.Try(args...); err == nil || !strings.Contains(err.Error(), "lock") {
+					_, err = g.Try(args...)
+					if err == nil || !strings.Contains(err.Error(), "lock") {
 						break
 					}
 				}

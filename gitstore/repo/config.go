@@ -5,17 +5,15 @@ import (
 	"fmt"
 	"maps"
 	"os"
-	"os/exec"
-	"os/user"
-	"path/filepath"
 	"runtime"
+	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/go-git/gcfg"
 )
 
-// config holds the last value of each key, in canonicalKey's spelling.
+// config holds the last value of each key, in canonicalKey's form.
 type config map[string]configValue
 
 type configValue struct {
@@ -66,19 +64,33 @@ func isTrue(text string) bool {
 	return true
 }
 
-// path returns a setting with a leading ~ or ~user expanded.
-func (c config) path(key string) string {
-	text := c.text(key)
+// ConfigPath returns a setting that names a file, expanded as git expands it, or "".
+func (r *Repo) ConfigPath(key string) (string, error) {
+	path, _, err := r.configPath(key)
+	return path, err
+}
+
+func (r *Repo) configPath(key string) (path string, isSet bool, err error) {
+	text, isSet, err := r.Config(key)
+	path, plain := plainPath(text)
+	if plain || err != nil {
+		return path, isSet, err
+	}
+	// Only the last value is given to git: when that is optional and absent, git's commands use no earlier one.
+	path, err = r.ask("a special prefix in "+key, "-c", "digline.path="+text, "config", "--type=path", "digline.path")
+	if exitedWith(err, 1) { // optional, and absent
+		return "", false, nil
+	}
+	return path, true, err
+}
+
+// plainPath expands ~. It declines ~user, %(prefix) and :(optional), whose meaning depends on the installed git.
+func plainPath(text string) (path string, plain bool) {
 	first, rest, _ := strings.Cut(text, "/")
 	if first == "~" {
-		return homeFile(rest)
+		return homeFile(rest), true
 	}
-	if name, ok := strings.CutPrefix(first, "~"); ok {
-		if account, err := user.Lookup(name); err == nil {
-			return filepath.Join(account.HomeDir, rest)
-		}
-	}
-	return text
+	return text, !strings.HasPrefix(text, "~") && first != "%(prefix)" && !strings.HasPrefix(text, ":(optional)")
 }
 
 // has reports whether any key starts with prefix and ends with suffix.
@@ -92,21 +104,24 @@ func (c config) has(prefix, suffix string) bool {
 }
 
 // parse adds a file's settings. It reports false for syntax that it leaves to git.
+// It calls go-git's parser directly, since go-git's config reads a bare key as empty, and so false.
 func (c config) parse(text string) (ok bool) {
 	defer func() { ok = recover() == nil && ok }() // gcfg panics on some escapes
-	return gcfg.ReadWithCallback(strings.NewReader(text), func(section, subsection, name, value string, bare bool) error {
+	add := func(section, subsection, name, value string, bare bool) error {
 		if name != "" {
 			c[joinKey(section, subsection, name)] = configValue{value, bare}
 		}
 		return nil
-	}) == nil
+	}
+	return gcfg.ReadWithCallback(strings.NewReader(text), add) == nil
 }
 
 // ownConfig reads the repository's config file alone, as git does to learn its format.
 func (r *Repo) ownConfig() (config, error) {
 	path := under(r.commonDir, "config")
 	text, err := readOptional(path)
-	if c := (config{}); err != nil || c.parse(text) {
+	c := config{}
+	if err != nil || c.parse(text) {
 		return c, err
 	}
 	return r.configFromGit("--file", path)
@@ -131,7 +146,8 @@ func (r *Repo) config() (config, error) {
 		texts = append(texts, text)
 	}
 	overrides, understood := environmentConfig()
-	return r.configs.get(fmt.Sprint(texts, overrides, understood), func() (config, error) {
+	version := fmt.Sprint(texts, overrides, understood, os.Getenv("GIT_CONFIG_PARAMETERS"))
+	return r.configs.get(version, func() (config, error) {
 		c := config{}
 		for i, text := range texts {
 			if i < len(texts)-1 || c.flag("extensions.worktreeconfig", false) {
@@ -139,10 +155,15 @@ func (r *Repo) config() (config, error) {
 			}
 		}
 		maps.Copy(c, overrides)
-		if !understood || c.has("include.", "path") || c.has("includeif.", ".path") || system == usualSystemConfig && systemConfigIsElsewhere() {
-			return r.configFromGit()
+		includes := c.has("include.", "path") || c.has("includeif.", ".path")
+		if understood && !includes && (system != usualSystemConfig || !systemConfigIsElsewhere()) {
+			return c, nil
 		}
-		return c, nil
+		// In a repository that it does not trust, git would list the other scopes alone, and succeed.
+		if err := r.refuseUnsafe(); err != nil {
+			return nil, err
+		}
+		return r.configFromGit()
 	})
 }
 
@@ -150,12 +171,14 @@ const usualSystemConfig = "/etc/gitconfig"
 
 // systemConfigIsElsewhere reports an installed git that alone knows where its system config is.
 func systemConfigIsElsewhere() bool {
-	path, err := exec.LookPath("git")
-	return err == nil && (runtime.GOOS != "linux" || path != "/usr/bin/git" && path != "/bin/git" && path != "/usr/lib/git-core/git" && path != "/usr/libexec/git-core/git")
+	usual := []string{"/usr/bin/git", "/bin/git", "/usr/lib/git-core/git", "/usr/libexec/git-core/git"}
+	path := gitProgram()
+	return path != "" && (runtime.GOOS != "linux" || !slices.Contains(usual, path))
 }
 
 func (r *Repo) configFromGit(scope ...string) (config, error) {
-	out, err := r.ask("config includes or unusual config syntax", append([]string{"config", "--list", "-z"}, scope...)...)
+	args := append([]string{"config", "--list", "-z"}, scope...)
+	out, err := r.ask("config includes or unusual config syntax", args...)
 	c := config{}
 	for item := range strings.SplitSeq(out, "\x00") {
 		if key, text, hasValue := strings.Cut(item, "\n"); key != "" {
@@ -165,7 +188,7 @@ func (r *Repo) configFromGit(scope ...string) (config, error) {
 	return c, err
 }
 
-// environmentConfig reads GIT_CONFIG_COUNT and what `git -c` passes to its children.
+// environmentConfig reads GIT_CONFIG_COUNT. What `git -c` passes to its children is left to git.
 func environmentConfig() (c config, understood bool) {
 	c = config{}
 	count, err := strconv.Atoi(cmp.Or(os.Getenv("GIT_CONFIG_COUNT"), "0"))
@@ -179,40 +202,5 @@ func environmentConfig() (c config, understood bool) {
 		}
 		c[canonicalKey(key)] = configValue{text: os.Getenv("GIT_CONFIG_VALUE_" + strconv.Itoa(i))}
 	}
-	return c, c.parseParameters(os.Getenv("GIT_CONFIG_PARAMETERS"))
-}
-
-// parseParameters reads 'key'='value', 'key'= and the older 'key=value'.
-func (c config) parseParameters(text string) bool {
-	for text = strings.TrimSpace(text); text != ""; text = strings.TrimSpace(text) {
-		key, rest, ok := cutShellWord(text)
-		var value string
-		hasValue := strings.HasPrefix(rest, "='")
-		switch {
-		case hasValue:
-			value, rest, ok = cutShellWord(rest[1:])
-		case strings.HasPrefix(rest, "="):
-			rest = rest[1:]
-		default:
-			key, value, hasValue = strings.Cut(key, "=")
-		}
-		if !ok {
-			return false
-		}
-		c[canonicalKey(key)], text = configValue{value, !hasValue}, rest
-	}
-	return true
-}
-
-// cutShellWord takes one single-quoted word off text.
-func cutShellWord(text string) (word, rest string, ok bool) {
-	for strings.HasPrefix(text, "'") {
-		part, after, closed := strings.Cut(text[1:], "'")
-		word += part
-		if len(after) < 3 || after[0] != '\\' {
-			return word, after, closed
-		}
-		word, text = word+after[1:2], after[2:]
-	}
-	return "", "", false
+	return c, os.Getenv("GIT_CONFIG_PARAMETERS") == ""
 }

@@ -23,7 +23,8 @@ func discover(start string) (top, gitDir string, err error) {
 			return dir, gitDir, nil
 		}
 		if info, err := os.Stat(dotGit); err == nil && !info.IsDir() {
-			return "", "", fmt.Errorf("%s does not lead to a repository; if it was moved, run: git worktree repair", dotGit)
+			const advice = "if it was moved, run: git worktree repair"
+			return "", "", fmt.Errorf("%s does not lead to a repository; %s", dotGit, advice)
 		}
 		parent := filepath.Dir(dir)
 		if parent == dir || slices.Contains(ceilings, parent) || !crossDevices && !sameDevice(dir, parent) {

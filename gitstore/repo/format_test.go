@@ -1,6 +1,8 @@
 package repo
 
 import (
+	"bytes"
+	"errors"
 	"os"
 	"path/filepath"
 	"reflect"
@@ -8,6 +10,7 @@ import (
 	"strings"
 	"testing"
 
+	gitconfig "github.com/go-git/go-git/v5/plumbing/format/config"
 	"pgregory.net/rapid"
 
 	"github.com/digline/digline-go/internal/testkit/gittest"
@@ -19,18 +22,27 @@ func TestAnIndexSurvivesEncoding(t *testing.T) {
 		idx := &index{version: rapid.Uint32Range(extendedVersion, prefixedVersion).Draw(t, "version"), entries: []indexEntry{}}
 		paths := rapid.SliceOfDistinct(rapid.StringMatching(`[ab/]{1,20}`), rapid.ID).Draw(t, "paths")
 		slices.Sort(paths)
-		for _, path := range append(paths, strings.Repeat("c", nameLengthBits+1), "d") {
+		for _, path := range append(paths, strings.Repeat("c", 4096), "d") {
 			stat := fileStat{mode: ModeRegular, size: rapid.Uint32().Draw(t, "size")}
-			idx.entries = append(idx.entries, indexEntry{path, sha1Kind.sum(1, []byte(path)), stat, rapid.Uint32().Draw(t, "flags") & keptFlags})
+			flags := rapid.Uint32().Draw(t, "flags") & (intentToAdd | skipWorktree)
+			idx.entries = append(idx.entries, indexEntry{path, sha1Kind.sum(1, []byte(path)), stat, flags})
 		}
-		if got, err := decodeIndex(idx.encode(sha1Kind), sha1Kind); err != nil || !reflect.DeepEqual(got, idx) {
+		if got, err := rewritten(idx); err != nil || !reflect.DeepEqual(got, idx) {
 			t.Fatalf("got %v, %v", got, err)
 		}
 	})
 }
 
-func sampleRepository(f *testing.F) *gittest.Repo {
-	g := gittest.New(f)
+func rewritten(idx *index) (*index, error) {
+	var file bytes.Buffer
+	if err := idx.encode(&file); err != nil {
+		return nil, err
+	}
+	return decodeIndex(file.Bytes(), sha1Kind)
+}
+
+func sampleRepository(f *testing.F, options ...string) *gittest.Repo {
+	g := gittest.New(f, options...)
 	for _, name := range []string{"a", "dir/b", "dir/c"} {
 		g.Write(name, strings.Repeat("shared text\n", 50)+name)
 	}
@@ -45,10 +57,10 @@ func FuzzIndex(f *testing.F) {
 	f.Add([]byte(g.Read(".git/index")))
 	f.Fuzz(func(t *testing.T, data []byte) {
 		idx, err := decodeIndex(data, sha1Kind)
-		if err != nil || idx.foreign {
+		if err != nil || idx.foreign || idx.hasFlag(stageBits|assumeUnchanged) { // those are git's to write
 			return
 		}
-		again, err := decodeIndex(idx.encode(sha1Kind), sha1Kind)
+		again, err := rewritten(idx)
 		if err != nil || !slices.Equal(again.entries, idx.entries) {
 			t.Fatalf("rewritten as %v, %v", again, err)
 		}
@@ -58,36 +70,46 @@ func FuzzIndex(f *testing.F) {
 func FuzzPack(f *testing.F) {
 	g := sampleRepository(f)
 	g.Git("repack", "-qd")
-	packs, _ := filepath.Glob(g.Path(".git/objects/pack/*.pack"))
-	data, _ := os.ReadFile(packs[0])
-	index, _ := os.ReadFile(strings.TrimSuffix(packs[0], "pack") + "idx")
-	f.Add(index, data)
-	f.Add(index, data[:len(data)/2])
-	f.Fuzz(func(t *testing.T, index, data []byte) {
-		p := &pack{index: index, data: data}
-		if !p.readCount() {
-			return
+	indexes, _ := filepath.Glob(g.Path(".git/objects/pack/*.idx"))
+	data, _ := os.ReadFile(strings.TrimSuffix(indexes[0], "idx") + "pack")
+	index, _ := os.ReadFile(indexes[0])
+	f.Add(data)
+	f.Add(data[:len(data)/2])
+	f.Fuzz(func(t *testing.T, data []byte) {
+		name := filepath.Join(t.TempDir(), "pack.")
+		if err := errors.Join(os.WriteFile(name+"idx", index, 0o600), os.WriteFile(name+"pack", data, 0o600)); err != nil {
+			t.Fatal(err)
 		}
-		for i := range p.count {
-			offset, _ := p.find(oid(p.name(i)))
-			found, err := p.read(offset, whole, newCache[packPosition, object]())
-			if sized, _ := p.sizeAt(offset, newCache[packPosition, object]()); err == nil && sized.size != int64(len(found.data)) {
-				t.Fatalf("size %d for %d bytes", sized.size, len(found.data))
+		p, err := openPack(name + "idx")
+		if err != nil {
+			t.Fatal(err)
+		}
+		defer p.file.Close()
+		ids, _ := p.withPrefix("")
+		for _, id := range ids {
+			offset := p.find(id)
+			found, err := p.read(offset, 0)
+			if opened, _ := p.open(offset); err == nil && opened.size != int64(len(found.data)) {
+				t.Fatalf("size %d for %d bytes", opened.size, len(found.data))
 			}
 		}
 	})
 }
 
-func FuzzObjects(f *testing.F) {
-	g := sampleRepository(f)
+func FuzzSHA256Objects(f *testing.F) {
+	g := sampleRepository(f, "--object-format=sha256")
 	f.Add(g.Git("cat-file", "commit", "HEAD"))
 	f.Add(g.Git("cat-file", "tree", "HEAD^{tree}"))
 	f.Fuzz(func(t *testing.T, text string) {
-		if c, err := parseCommit("", text, sha1Kind); err == nil && !strings.HasSuffix(text, c.export().Message) {
-			t.Fatalf("message %q", c.message)
+		c, err := decodeCommit([]byte(text), sha256Kind)
+		if err == nil && !strings.HasSuffix(text, c.Message) {
+			t.Fatalf("message %q", c.Message)
 		}
-		if e, rest, err := cutTreeEntry(text, sha1Kind); err == nil && !strings.HasSuffix(text, " "+e.name+"\x00"+string(e.id)+rest) {
-			t.Fatalf("entry %v", e)
+		entries, _ := scanTree(nil, []byte(text), sha256Kind)
+		for _, e := range entries {
+			if !strings.Contains(text, e.name+"\x00"+string(e.id)) {
+				t.Fatalf("entry %v", e)
+			}
 		}
 	})
 }
@@ -109,12 +131,20 @@ func FuzzPatterns(f *testing.F) {
 }
 
 func FuzzConfig(f *testing.F) {
+	f.Add("[a]\n\tb = 1\n[c \"d\"]\n\te = f\n", " \"x\" ")
 	f.Add("[a]\n\tb = 1 # note\n[c \"d\"]\ne\n", "value")
-	f.Add("'a.b'='c'\\''d' 'e.f'=", " \"x\" ")
 	f.Fuzz(func(t *testing.T, text, value string) {
-		config{}.parseParameters(text)
-		edited, ok := withSetting(text, "a.b", "\tb = "+quoteConfig(value)+"\n")
-		if c := (config{}); ok && c.parse(edited) && !strings.Contains(value, "\r") && c.text("a.b") != value {
+		path := filepath.Join(t.TempDir(), "config")
+		if err := os.WriteFile(path, []byte(text), 0o600); err != nil {
+			t.Fatal(err)
+		}
+		done, _ := editConfigFile(path, func(c *gitconfig.Config) { c.SetOption("a", "", "b", value) })
+		edited, _ := os.ReadFile(path)
+		if !done && string(edited) != text {
+			t.Fatalf("declined, but changed to %q", edited)
+		}
+		c := config{}
+		if done && c.parse(string(edited)) && !strings.Contains(value, "\r") && c.text("a.b") != value {
 			t.Fatalf("%q reads as %q", edited, c.text("a.b"))
 		}
 	})

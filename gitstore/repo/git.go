@@ -68,10 +68,12 @@ func exitedWith(err error, status int) bool {
 func (r *Repo) gitCommand(ctx context.Context, call gitCall) (*exec.Cmd, error) {
 	cmd := exec.CommandContext(ctx, "git", call.args...)
 	if cmd.Err != nil {
-		return nil, fmt.Errorf("this repository uses %s, which needs git; install git and put it on PATH", call.because)
+		const advice = "install git and put it on PATH"
+		return nil, fmt.Errorf("this repository uses %s, which needs git; %s", call.because, advice)
 	}
 	cmd.Dir = r.top
-	cmd.Env = slices.Concat(without(os.Environ(), locationVariables), r.location, []string{"GIT_INDEX_FILE=" + r.indexPath}, call.env)
+	inherited := without(os.Environ(), locationVariables)
+	cmd.Env = slices.Concat(inherited, r.location, []string{"GIT_INDEX_FILE=" + r.indexPath}, call.env)
 	// An interrupt lets git remove its lock files.
 	cmd.Cancel = func() error { return cmd.Process.Signal(os.Interrupt) }
 	cmd.WaitDelay = 2 * time.Second
@@ -91,7 +93,8 @@ func (r *Repo) git(ctx context.Context, call gitCall) (string, error) {
 	}
 	err = cmd.Run()
 	if exit, ok := errors.AsType[*exec.ExitError](err); ok {
-		command := call.args[slices.IndexFunc(call.args, func(arg string) bool { return !strings.HasPrefix(arg, "-") && !strings.Contains(arg, "=") })]
+		isCommand := func(arg string) bool { return !strings.HasPrefix(arg, "-") && !strings.Contains(arg, "=") }
+		command := call.args[slices.IndexFunc(call.args, isCommand)]
 		return "", &gitError{command, exit.ExitCode(), stderr.String()}
 	}
 	if errors.Is(err, exec.ErrWaitDelay) { // a hook left a process in the background
@@ -104,4 +107,24 @@ func (r *Repo) git(ctx context.Context, call gitCall) (string, error) {
 func (r *Repo) ask(because string, args ...string) (string, error) {
 	out, err := r.git(context.Background(), gitCall{because: because, args: args})
 	return strings.TrimSuffix(out, "\n"), err
+}
+
+// gitProgram is the path of the installed git, or "".
+func gitProgram() string {
+	path, err := exec.LookPath("git")
+	if err != nil {
+		return ""
+	}
+	return path
+}
+
+// refuseUnsafe fails, in git's words, where the installed git will not work in
+// the repository: it is another user's, and safe.directory does not list it.
+// Git is asked because the rule depends on its version and on the platform.
+func (r *Repo) refuseUnsafe() error {
+	if gitProgram() == "" {
+		return nil
+	}
+	_, err := r.ask("safe.directory", "rev-parse", "--git-dir")
+	return err
 }

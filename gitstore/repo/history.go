@@ -1,30 +1,14 @@
 package repo
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"runtime"
 	"slices"
-	"strconv"
-	"strings"
-
-	"github.com/go-git/go-git/v5/plumbing"
 
 	"github.com/digline/digline-go/internal/plumbing/parallel"
 )
-
-// historyBatch is how many neighbouring commits one worker takes: their trees
-// tend to share a delta chain.
-const historyBatch = 256
-
-// historyNode is a commit with what it holds at the paths asked about.
-type historyNode struct {
-	*commitNode
-	state    string // "" when it holds none of them
-	children []*historyNode
-	waiting  int // parents not yet listed
-	changed  bool
-}
 
 // History returns every commit reachable from tip in which one of paths, files
 // or folders, differs from at least one parent or, without parents, exists.
@@ -34,162 +18,184 @@ func (r *Repo) History(tip ID, paths []string) ([]*Commit, error) {
 	if err != nil {
 		return nil, err
 	}
-	nodes, err := r.readStates(tip, func() summary { return newProbe(roots) })
-	if err != nil {
-		return nil, err
-	}
-	return changedAmong(nodes), nil
+	commits, _, err := r.history(tip, func(prefix string, e treeEntry) (take, enter bool) {
+		path := prefix + e.name
+		return roots.cover(path), e.mode == modeFolder && roots.reach(path)
+	})
+	return commits, err
 }
 
 // FolderHistory is History for the folders of one name, at any depth, and also
 // lists every path that one has had. It reads each distinct tree of the history.
 func (r *Repo) FolderHistory(tip ID, name string) (commits []*Commit, folders []string, err error) {
-	nodes, err := r.readStates(tip, func() summary { return newFinder(name) })
+	return r.history(tip, foldersNamed(name))
+}
+
+// FolderAt is a folder as one commit holds it.
+type FolderAt struct {
+	Path   string
+	Commit ID
+}
+
+// FoldersSince lists each version of every folder of one name in the commits
+// that tip reaches and none of except does, oldest first.
+func (r *Repo) FoldersSince(tip ID, except []ID, name string) (versions []FolderAt, err error) {
+	commits, err := r.graph().since(tip, except)
+	if err != nil {
+		return nil, err
+	}
+	search := r.newTreeSearch(foldersNamed(name))
+	if err := search.inCommits(commits); err != nil {
+		return nil, err
+	}
+	seen := map[treeEntry]bool{}
+	for _, c := range slices.Backward(commits) {
+		for _, folder := range c.found {
+			if !seen[folder] {
+				seen[folder] = true
+				versions = append(versions, FolderAt{folder.name, c.ID})
+			}
+		}
+	}
+	return versions, nil
+}
+
+// picker says whether an entry of the folder prefix is wanted whole and, if not, whether to look inside it.
+type picker func(prefix string, e treeEntry) (take, enter bool)
+
+func foldersNamed(name string) picker {
+	return func(_ string, e treeEntry) (take, enter bool) {
+		return e.mode == modeFolder && e.name == name, e.mode == modeFolder
+	}
+}
+
+// history returns the commits that changed what pick takes, and every path that it took.
+func (r *Repo) history(tip ID, pick picker) (changed []*Commit, paths []string, err error) {
+	commits, err := r.searchHistory(tip, pick)
 	if err != nil {
 		return nil, nil, err
 	}
-	found := map[string]bool{}
-	for _, n := range nodes {
-		for _, folder := range foldersIn(n.state) {
-			found[folder] = true
+	found, taken := map[ID][]treeEntry{}, map[string]bool{}
+	for _, c := range parentsFirst(commits) {
+		found[c.ID] = c.found
+		differs := func(parent ID) bool { return !slices.Equal(c.found, found[parent]) }
+		if slices.ContainsFunc(c.Parents, differs) || len(c.Parents) == 0 && len(c.found) > 0 {
+			changed = append(changed, c.Commit)
+			for _, e := range c.found {
+				taken[e.name] = true
+			}
 		}
 	}
-	return changedAmong(nodes), slices.Sorted(maps.Keys(found)), nil
+	return changed, slices.Sorted(maps.Keys(taken)), nil
 }
 
-func changedAmong(nodes []*historyNode) []*Commit {
-	byID := make(map[oid]*historyNode, len(nodes))
-	for _, n := range nodes {
-		byID[n.id] = n
-	}
-	var ready dateQueue[*historyNode]
-	for _, n := range slices.Backward(nodes) {
-		if n.waiting = len(n.parents); n.waiting == 0 {
-			n.changed = n.state != ""
-			ready.push(n, -n.date)
+// parentsFirst orders a whole history with parents before children, and otherwise the oldest first.
+func parentsFirst(commits []*commitNode) (ordered []*commitNode) {
+	var ready commitQueue
+	children, waiting := map[ID][]*commitNode{}, map[*commitNode]int{}
+	for _, c := range slices.Backward(commits) {
+		waiting[c] = len(c.Parents)
+		if len(c.Parents) == 0 {
+			ready.push(c, -c.date)
 		}
-		for _, id := range n.parents {
-			parent := byID[id]
-			parent.children = append(parent.children, n)
-			n.changed = n.changed || n.state != parent.state
+		for _, parent := range c.Parents {
+			children[parent] = append(children[parent], c)
 		}
 	}
-	var commits []*Commit
-	for ready.Len() > 0 {
-		n := ready.pop()
-		if n.changed {
-			commits = append(commits, n.export())
-		}
-		for _, child := range n.children {
-			if child.waiting--; child.waiting == 0 {
+	for len(ready) > 0 {
+		c := ready.pop()
+		ordered = append(ordered, c)
+		for _, child := range children[c.ID] {
+			waiting[child]--
+			if waiting[child] == 0 {
 				ready.push(child, -child.date)
 			}
 		}
 	}
-	return commits
+	return ordered
 }
 
-// summary sums up a tree, for one goroutine. Equal states mean no change.
-type summary interface {
-	state(r *Repo, tree oid) (string, error)
-}
+// historyBatch is how many neighbouring commits one worker takes: they share most of their trees.
+const historyBatch = 512
 
-// readStates walks the commits while workers read their trees.
-func (r *Repo) readStates(tip ID, newSummary func() summary) ([]*historyNode, error) {
-	var nodes []*historyNode
-	batches := make(chan []*historyNode, 64)
-	group, ctx := parallel.WithContext(context.Background())
-	group.Go(func() error {
-		defer close(batches)
-		sent := 0
-		send := func() {
-			select {
-			case batches <- nodes[sent:]:
-			case <-ctx.Done():
-			}
-			sent = len(nodes)
-		}
-		defer send()
-		for c, err := range r.graph().walk(tip) {
-			if err != nil || ctx.Err() != nil {
-				return err
-			}
-			if nodes = append(nodes, &historyNode{commitNode: c}); len(nodes)-sent == historyBatch {
-				send()
-			}
-		}
-		return nil
-	})
-	for range runtime.GOMAXPROCS(0) {
-		group.Go(func() (err error) {
-			probe := newSummary()
-			for batch := range batches {
-				for _, n := range batch {
-					if n.state, err = probe.state(r, n.tree); err != nil {
-						return err
-					}
-				}
-			}
-			return nil
+// searchHistory walks the commits while workers search their trees.
+func (r *Repo) searchHistory(tip ID, pick picker) (commits []*commitNode, err error) {
+	idle := make(chan treeSearch, runtime.GOMAXPROCS(0))
+	for range cap(idle) {
+		idle <- r.newTreeSearch(pick)
+	}
+	group, _ := parallel.WithContext(context.Background())
+	start := func(batch []*commitNode) {
+		group.Go(func() error {
+			search := <-idle
+			defer func() { idle <- search }()
+			return search.inCommits(batch)
 		})
 	}
-	err := group.Wait()
-	return nodes, err
+	for c, err := range r.graph().walk(tip) {
+		if err != nil {
+			return nil, cmp.Or(err, group.Wait())
+		}
+		commits = append(commits, c)
+		if len(commits)%historyBatch == 0 {
+			start(commits[len(commits)-historyBatch:])
+		}
+	}
+	start(commits[len(commits)-len(commits)%historyBatch:])
+	return commits, group.Wait()
 }
 
-// probe sums up what a tree holds at some paths. It reads a subtree only the
-// first time that it meets it.
-type probe struct {
-	below map[string]*probe // nil when the whole entry counts
-	known map[oid]string
+// treeSearch reads a folder's version only the first time that it meets it.
+type treeSearch struct {
+	repo  *Repo
+	pick  picker
+	known map[folderVersion][]treeEntry
 }
 
-func newProbe(paths roots) *probe {
-	if slices.Contains(paths, "") {
-		return &probe{}
-	}
-	rests := map[string]roots{}
-	for _, path := range paths {
-		name, rest, _ := strings.Cut(path, "/")
-		rests[name] = append(rests[name], rest)
-	}
-	p := &probe{below: map[string]*probe{}, known: map[oid]string{}}
-	for name, rest := range rests {
-		p.below[name] = newProbe(rest)
-	}
-	return p
+type folderVersion struct {
+	prefix string
+	tree   [sha256Kind]byte
 }
 
-func (p *probe) state(r *Repo, tree oid) (string, error) {
-	if p.below == nil {
-		if tree == r.format.hash.sum(plumbing.TreeObject, nil) {
-			return "", nil
-		}
-		return string(tree), nil
+// rememberedTrees bounds a search's memory in a long history.
+const rememberedTrees = 1 << 18
+
+func (r *Repo) newTreeSearch(pick picker) treeSearch {
+	return treeSearch{r, pick, map[folderVersion][]treeEntry{}}
+}
+
+func (s treeSearch) inCommits(commits []*commitNode) (err error) {
+	for i := 0; i < len(commits) && err == nil; i++ {
+		commits[i].found, err = s.in("", commits[i].tree)
 	}
-	if state, ok := p.known[tree]; ok {
-		return state, nil
+	return err
+}
+
+func (s treeSearch) in(prefix string, tree oid) ([]treeEntry, error) {
+	version := folderVersion{prefix: prefix}
+	copy(version.tree[:], tree)
+	found, ok := s.known[version]
+	if ok {
+		return found, nil
 	}
-	text, err := r.treeText(tree)
-	var state strings.Builder
-	for wanted := len(p.below); err == nil && text != "" && wanted > 0; {
-		var e treeEntry
-		e, text, err = cutTreeEntry(text, r.format.hash)
-		next := p.below[e.name]
-		if next == nil {
-			continue
-		}
-		wanted--
-		inner := ""
-		if next.below == nil {
-			inner = strconv.Itoa(int(e.mode)) + string(e.id)
-		} else if e.mode == modeFolder {
-			inner, err = next.state(r, e.id)
-		}
-		if inner != "" {
-			state.WriteString(e.name + "/" + inner + "\x00")
+	raw, err := s.repo.rawTree(tree)
+	if err != nil {
+		return nil, err
+	}
+	entries, err := scanTree(make([]treeEntry, 0, 64), raw.data, s.repo.format.hash)
+	for _, e := range entries {
+		take, enter := s.pick(prefix, e)
+		if take {
+			found = append(found, treeEntry{prefix + e.name, e.id, e.mode})
+		} else if enter && err == nil {
+			var inner []treeEntry
+			inner, err = s.in(prefix+e.name+"/", e.id)
+			found = append(found, inner...)
 		}
 	}
-	p.known[tree] = state.String()
-	return state.String(), err
+	if len(s.known) == rememberedTrees {
+		clear(s.known)
+	}
+	s.known[version] = found
+	return found, err
 }

@@ -53,3 +53,11 @@ func (k hashKind) parse(id ID) (oid, error) {
 	}
 	return oid(raw), nil
 }
+
+// hash is a SHA-1 id in go-git's form.
+func (id oid) hash() (h plumbing.Hash) {
+	copy(h[:], id)
+	return h
+}
+
+func oidOf(h plumbing.Hash) oid { return oid(h[:]) }

@@ -29,7 +29,8 @@ func (rules ignoreRules) with(text, base string) ignoreRules {
 
 func trimUnescapedSpaces(line string) string {
 	trimmed := strings.TrimRight(line, " ")
-	if backslashes := len(trimmed) - len(strings.TrimRight(trimmed, `\`)); backslashes%2 == 1 && trimmed != line {
+	backslashes := len(trimmed) - len(strings.TrimRight(trimmed, `\`))
+	if backslashes%2 == 1 && trimmed != line {
 		return line[:len(trimmed)+1]
 	}
 	return trimmed
@@ -45,7 +46,8 @@ func (rules ignoreRules) ignores(path string, isFolder, foldCase bool) bool {
 }
 
 func ignoredError(path string) error {
-	return fmt.Errorf("%s is ignored by git, so it cannot be committed; see the rule with: git check-ignore -v %[1]s", path)
+	return fmt.Errorf("%s is ignored by git, so it cannot be committed; see the rule with: %s",
+		path, "git check-ignore -v "+path)
 }
 
 // refuseIgnored refuses a file that `git add` would not take, whether or not it exists.
@@ -64,7 +66,7 @@ func (r *Repo) refuseIgnored(files []string) error {
 		}
 		rules, folder := outer, ""
 		for name := range strings.SplitSeq(file, "/") {
-			text, err := d.ruleFile(folder+".gitignore", func(e *indexEntry) bool { return e.flags&skipWorktree != 0 })
+			text, err := d.ruleFile(folder + ".gitignore")
 			if err != nil {
 				return err
 			}
@@ -89,27 +91,31 @@ func (d *disk) outerIgnoreRules() (ignoreRules, error) {
 
 // outerRuleFiles reads the user's and the repository's own ignore or attributes file.
 func (d *disk) outerRuleFiles(key, userName, localName string) (global, local string, err error) {
-	path := userFile(userName)
-	if _, set := d.config[key]; set {
-		path = under(d.top, d.config.path(key))
+	path, isSet, err := d.repo.configPath(key)
+	if !isSet {
+		path = userFile(userName)
 	}
-	if global, err = readUsers(path); err != nil {
+	if err == nil {
+		global, err = readUsers(under(d.top, path))
+	}
+	if err != nil {
 		return "", "", err
 	}
 	local, err = readOptional(under(d.repo.commonDir, localName))
 	return global, local, err
 }
 
-// ruleFile reads a .gitignore or .gitattributes, which git never follows as a
-// symlink. An absent one is taken from the index when fromIndex allows.
-func (d *disk) ruleFile(path string, fromIndex func(*indexEntry) bool) (string, error) {
+// ruleFile reads a .gitignore, .gitattributes or .gitmodules, which git never follows as a symlink.
+// An absent one is taken from the index; a .gitignore only when a sparse checkout left it out.
+func (d *disk) ruleFile(path string) (string, error) {
 	stat, err := lstat(d.abs(path))
 	if err == nil && stat.mode.isRegular() {
 		return readUsers(d.abs(path))
 	}
-	if e := entryAt(d.index.entries, path); e != nil && e.stat.mode.isRegular() && fromIndex(e) {
-		data, err := d.repo.Blob(e.id.hex())
-		return strings.TrimPrefix(string(data), bom), err
+	e := entryAt(d.index.entries, path)
+	if e == nil || !e.stat.mode.isRegular() || strings.HasSuffix(path, ".gitignore") && e.flags&skipWorktree == 0 {
+		return "", nil
 	}
-	return "", nil
+	data, err := d.repo.Blob(e.id.hex())
+	return strings.TrimPrefix(string(data), bom), err
 }

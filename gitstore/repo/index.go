@@ -4,16 +4,18 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"io/fs"
 	"iter"
 	"os"
+	"slices"
 	"sort"
 	"strings"
+	"sync"
 	"time"
 )
 
 // The flags of an index entry, with the extended ones in the upper half.
 const (
-	nameLengthBits  = 0x0fff
 	stageBits       = 0x3000
 	hasExtended     = 0x4000
 	assumeUnchanged = 0x8000
@@ -53,12 +55,15 @@ func conflictError(path string) error {
 
 // index is the staging area. Once read it is shared and never changed.
 type index struct {
-	version     uint32
-	entries     []indexEntry // by path, then stage
-	cachedTree  *cachedTree
-	resolveUndo string
-	written     timestamp
-	foreign     bool // split or sparse, so listed by git
+	version uint32
+	entries []indexEntry // by path, then stage
+	trees   func() *trees
+	written timestamp
+	foreign bool // split or sparse, so listed by git
+}
+
+func (idx *index) hasFlag(flags uint32) bool {
+	return slices.ContainsFunc(idx.entries, func(e indexEntry) bool { return e.flags&flags != 0 })
 }
 
 // indexVersion tells one content of the index file from another.
@@ -91,26 +96,26 @@ func fileEnd(path string, n int) string {
 	return string(end)
 }
 
-// readWithTime reads a file and its modification time from one descriptor.
-func readWithTime(path string) ([]byte, time.Time, error) {
+// readWithInfo reads a file and its stat data from one descriptor.
+func readWithInfo(path string) ([]byte, fs.FileInfo, error) {
 	file, err := os.Open(path)
 	if err != nil {
-		return nil, time.Time{}, err
+		return nil, nil, err
 	}
 	defer file.Close()
 	info, err := file.Stat()
 	if err != nil {
-		return nil, time.Time{}, err
+		return nil, nil, err
 	}
 	data := make([]byte, info.Size())
 	_, err = io.ReadFull(file, data)
-	return data, info.ModTime(), err
+	return data, info, err
 }
 
 func (r *Repo) readIndex(path string) (*index, error) {
-	data, written, err := readWithTime(path)
+	data, info, err := readWithInfo(path)
 	if isAbsent(err) {
-		return &index{}, nil
+		return &index{trees: func() *trees { return &trees{repo: r} }}, nil
 	}
 	if err != nil {
 		return nil, err
@@ -120,10 +125,14 @@ func (r *Repo) readIndex(path string) (*index, error) {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
 	if idx.foreign {
-		idx.cachedTree = nil
 		idx.entries, err = r.entriesFromGit(path)
 	}
-	idx.written = timestampOf(written)
+	idx.written = timestampOf(info.ModTime())
+	idx.trees = sync.OnceValue(func() *trees {
+		t := &trees{repo: r}
+		t.top = t.build("", idx.entries)
+		return t
+	})
 	return idx, err
 }
 
@@ -145,7 +154,8 @@ func (r *Repo) entriesFromGit(path string) ([]indexEntry, error) {
 		s := &e.stat
 		_, err = fmt.Sscanf(line+strings.ReplaceAll(details, "\n", " ")+flags,
 			"%o %s %d ctime: %d:%d mtime: %d:%d dev: %d ino: %d uid: %d gid: %d size: %d %x",
-			&s.mode, &id, new(int), &s.ctime.seconds, &s.ctime.nanos, &s.mtime.seconds, &s.mtime.nanos, &s.dev, &s.ino, &s.uid, &s.gid, &s.size, &e.flags)
+			&s.mode, &id, new(int), &s.ctime.seconds, &s.ctime.nanos, &s.mtime.seconds, &s.mtime.nanos,
+			&s.dev, &s.ino, &s.uid, &s.gid, &s.size, &e.flags)
 		if err != nil {
 			return nil, fmt.Errorf("cannot read what git ls-files says of %s: %w", e.path, err)
 		}
@@ -164,12 +174,14 @@ func startingAt(entries []indexEntry, path string) []indexEntry {
 // withPrefix returns the entries whose path starts with prefix.
 func withPrefix(entries []indexEntry, prefix string) []indexEntry {
 	entries = startingAt(entries, prefix)
-	return entries[:sort.Search(len(entries), func(i int) bool { return !strings.HasPrefix(entries[i].path, prefix) })]
+	isPast := func(i int) bool { return !strings.HasPrefix(entries[i].path, prefix) }
+	return entries[:sort.Search(len(entries), isPast)]
 }
 
 // entryAt returns the first entry for path, or nil.
 func entryAt(entries []indexEntry, path string) *indexEntry {
-	if entries = startingAt(entries, path); len(entries) > 0 && entries[0].path == path {
+	entries = startingAt(entries, path)
+	if len(entries) > 0 && entries[0].path == path {
 		return &entries[0]
 	}
 	return nil

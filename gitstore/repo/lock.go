@@ -22,10 +22,14 @@ var errBusy = errors.New("another git process is at work")
 
 // retryWhileBusy repeats attempt until it succeeds, fails for good or runs out of patience.
 func retryWhileBusy(ctx context.Context, attempt func() error) error {
-	pauses := &backoff.ExponentialBackOff{InitialInterval: 2 * time.Millisecond, MaxInterval: 40 * time.Millisecond, Multiplier: 1.5, RandomizationFactor: 0.5}
+	pauses := &backoff.ExponentialBackOff{
+		InitialInterval: 2 * time.Millisecond, MaxInterval: 40 * time.Millisecond,
+		Multiplier: 1.5, RandomizationFactor: 0.5,
+	}
 	var last error
 	_, err := backoff.Retry(ctx, func() (struct{}, error) {
-		if last = attempt(); errors.Is(last, errBusy) {
+		last = attempt()
+		if errors.Is(last, errBusy) {
 			return struct{}{}, last
 		}
 		return struct{}{}, nil

@@ -1,9 +1,9 @@
 package repo
 
 import (
-	"bufio"
 	"errors"
 	"fmt"
+	"hash"
 	"io"
 	"os"
 	"path/filepath"
@@ -11,47 +11,49 @@ import (
 	"strconv"
 	"strings"
 	"sync"
-	"time"
+	"sync/atomic"
 
 	"github.com/go-git/go-git/v5/plumbing"
-	"github.com/go-git/go-git/v5/plumbing/format/objfile"
 )
 
-var errNoObject = errors.New("not in this repository")
+var (
+	errNoObject      = errors.New("not in this repository")
+	errDamagedObject = errors.New("it is damaged; run: git fsck")
+)
 
-// object's data may be shared with a cache and must not be changed.
-type object struct {
+// largePackIndex is about 600,000 objects. go-git loads a whole pack index
+// before the first lookup, so git reads a larger one, where it is installed.
+const largePackIndex = 16 << 20
+
+// rawObject's data may be shared with a cache and must not be changed.
+type rawObject struct {
 	kind plumbing.ObjectType
-	size int64
 	data []byte
 }
 
-// extent says how much of an object to read.
-type extent bool
+// encoded is the object as go-git's decoders take it.
+func (o rawObject) encoded() *plumbing.MemoryObject {
+	made := &plumbing.MemoryObject{}
+	made.SetType(o.kind)
+	_, _ = made.Write(o.data) // it cannot fail
+	return made
+}
 
-const (
-	whole    extent = true
-	sizeOnly extent = false
-)
-
-// objectStore reads loose and packed objects, those of alternates too.
+// objectStore finds the pack or loose file that holds an object, in alternates too.
 type objectStore struct {
 	repo            *Repo
-	dir             string
-	dirs            func() []string
-	bases           *cache[packPosition, object]
+	dirs            []string // the first is the repository's own
 	contents, sizes catFile
+	hasLargePack    atomic.Bool
 
-	mu    sync.RWMutex // held for reading while mapped packs are in use
+	mu    sync.RWMutex
 	packs []*pack
 }
 
 func newObjectStore(r *Repo, dir string) *objectStore {
 	return &objectStore{
 		repo:     r,
-		dir:      dir,
-		dirs:     sync.OnceValue(func() []string { return withAlternates(dir) }),
-		bases:    newCache[packPosition, object](),
+		dirs:     withAlternates(dir),
 		contents: catFile{repo: r, mode: "--batch"},
 		sizes:    catFile{repo: r, mode: "--batch-check"},
 	}
@@ -62,9 +64,7 @@ func withAlternates(dir string) []string {
 	for i := 0; i < len(dirs); i++ {
 		text, _ := readOptional(under(dirs[i], "info/alternates")) // if unreadable, its objects are reported missing
 		for line := range strings.Lines(text) {
-			if line = strings.TrimSpace(line); line == "" || line[0] == '#' {
-				continue
-			}
+			line = strings.TrimSpace(line)
 			if unquoted, err := strconv.Unquote(line); err == nil {
 				line = unquoted
 			}
@@ -76,169 +76,159 @@ func withAlternates(dir string) []string {
 	return dirs
 }
 
-func (s *objectStore) read(id oid, how extent) (found object, err error) {
-	because := s.repo.format.foreign
-	if because == "" {
-		if found, err = s.readLocal(id, how); errors.Is(err, errNoObject) && s.isPartial() {
-			because = "a partial clone"
+// location is where an object is: in a pack, in a loose file, or where only git can read it.
+type location struct {
+	pack     *pack
+	offset   int64
+	loose    *os.File
+	needsGit string
+}
+
+func (s *objectStore) locate(id oid) (location, error) {
+	if s.repo.format.foreign != "" {
+		return location{needsGit: s.repo.format.foreign}, nil
+	}
+	if at := s.findPacked(id); at.pack != nil {
+		return at, nil
+	}
+	for _, dir := range s.dirs {
+		if file, err := os.Open(loosePath(dir, id)); !isAbsent(err) {
+			return location{loose: file}, err
 		}
 	}
-	if because != "" && how == whole {
-		found, err = s.contents.read(id, because)
-	} else if because != "" {
-		found, err = s.sizes.read(id, because)
-	}
-	if err != nil {
-		return found, fmt.Errorf("git object %s: %w", id.hex(), err)
-	}
-	return found, nil
-}
-
-func (s *objectStore) readKind(id oid, kind plumbing.ObjectType) ([]byte, error) {
-	found, err := s.read(id, whole)
-	if err == nil && found.kind != kind {
-		return nil, fmt.Errorf("git object %s is a %s, not a %s", id.hex(), found.kind, kind)
-	}
-	return found.data, err
-}
-
-func (s *objectStore) isPartial() bool {
-	c, err := s.repo.config()
-	return err == nil && (c.has("remote.", ".promisor") || c.text("extensions.partialclone") != "")
-}
-
-func (s *objectStore) readLocal(id oid, how extent) (object, error) {
-	found, err := s.readPacked(id, how)
-	if errors.Is(err, errNoObject) {
-		found, err = s.readLoose(id, how)
-	}
-	if !errors.Is(err, errNoObject) {
-		return found, err
-	}
 	// Packs are opened at the first miss, and git may have repacked since.
-	if err := s.openNewPacks(); err != nil {
-		return found, err
+	err := s.openNewPacks()
+	if at := s.findPacked(id); at.pack != nil || err != nil {
+		return at, err
 	}
-	return s.readPacked(id, how)
+	if s.hasLargePack.Load() {
+		return location{needsGit: "a very large pack"}, nil
+	}
+	c, err := s.repo.config()
+	if err == nil && (c.has("remote.", ".promisor") || c.text("extensions.partialclone") != "") {
+		return location{needsGit: "a partial clone"}, nil
+	}
+	return location{}, errNoObject
 }
 
-func (s *objectStore) readPacked(id oid, how extent) (object, error) {
+func (s *objectStore) findPacked(id oid) location {
 	s.mu.RLock()
 	defer s.mu.RUnlock()
 	for _, p := range s.packs {
-		if offset, ok := p.find(id); ok {
-			found, err := p.read(offset, how, s.bases)
-			if err != nil {
-				err = fmt.Errorf("%s: %w; run: git fsck", p.path, err)
-			}
-			return found, err
+		if offset := p.find(id); offset != 0 {
+			return location{pack: p, offset: offset}
 		}
 	}
-	return object{}, errNoObject
+	return location{}
 }
 
 func (s *objectStore) openNewPacks() error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	for _, dir := range s.dirs() {
+	for _, dir := range s.dirs {
 		files, err := os.ReadDir(under(dir, "pack"))
 		if err != nil && !isAbsent(err) {
 			return err
 		}
 		for _, file := range files {
 			path := filepath.Join(dir, "pack", file.Name())
-			if !strings.HasSuffix(path, ".pack") || slices.ContainsFunc(s.packs, func(p *pack) bool { return p.path == path }) {
+			isOpen := func(p *pack) bool { return p.indexPath == path }
+			if !strings.HasSuffix(path, ".idx") || slices.ContainsFunc(s.packs, isOpen) {
+				continue
+			}
+			if info, err := file.Info(); err == nil && info.Size() > largePackIndex && gitProgram() != "" {
+				s.hasLargePack.Store(true)
 				continue
 			}
 			p, err := openPack(path)
 			if err == nil {
 				s.packs = append(s.packs, p)
-			} else if !isAbsent(err) { // git is still writing or removing it
-				return err
+			} else if !isAbsent(err) { // git is still writing or removing an absent one
+				return fmt.Errorf("%s is damaged: %w; run: git fsck", path, err)
 			}
 		}
 	}
 	return nil
 }
 
-func loosePath(dir string, id oid) string {
-	name := string(id.hex())
-	return filepath.Join(dir, name[:2], name[2:])
-}
-
-func (s *objectStore) readLoose(id oid, how extent) (object, error) {
-	for _, dir := range s.dirs() {
-		if file, err := os.Open(loosePath(dir, id)); err == nil {
-			defer file.Close()
-			return decodeLoose(file, id, how)
-		} else if !isAbsent(err) {
-			return object{}, err
-		}
+// read returns a whole object of the given kind, or of any for plumbing.AnyObject.
+func (s *objectStore) read(id oid, kind plumbing.ObjectType) (found rawObject, err error) {
+	at, err := s.locate(id)
+	switch {
+	case err != nil:
+	case at.pack != nil:
+		found, err = at.pack.read(at.offset, 0)
+	case at.loose != nil:
+		found, err = readLoose(at.loose, id)
+	default:
+		found, _, err = s.contents.read(id, at.needsGit)
 	}
-	return object{}, errNoObject
-}
-
-func decodeLoose(file io.Reader, id oid, how extent) (found object, err error) {
-	content, err := objfile.NewReader(file)
 	if err != nil {
-		return found, err
+		return found, fmt.Errorf("git object %s: %w", id.hex(), err)
 	}
-	defer content.Close()
-	if found.kind, found.size, err = content.Header(); err != nil || how == sizeOnly {
-		return found, err
+	if kind != plumbing.AnyObject && found.kind != kind {
+		return found, fmt.Errorf("git object %s is a %s, not a %s", id.hex(), found.kind, kind)
 	}
-	found.data, err = io.ReadAll(content)
-	if sum := content.Hash(); err == nil && oid(sum[:]) != id {
-		err = errors.New("its content does not match its id; run: git fsck")
+	return found, nil
+}
+
+// openBlob inflates nothing before the first read, so a blob that is too large is refused at no cost.
+func (s *objectStore) openBlob(id oid) (blob content, err error) {
+	at, err := s.locate(id)
+	switch {
+	case err != nil:
+	case at.pack != nil:
+		blob, err = at.pack.open(at.offset)
+	case at.loose != nil:
+		_, blob, err = openLoose(at.loose)
+	default:
+		_, blob.size, err = s.sizes.read(id, at.needsGit)
+		blob = lazyContent(blob.size, func() (rawObject, error) { return s.read(id, plumbing.BlobObject) })
 	}
-	return found, err
+	if err != nil {
+		return content{}, fmt.Errorf("git object %s: %w", id.hex(), err)
+	}
+	sum := s.repo.format.hash.start(plumbing.BlobObject, blob.size)
+	return content{&checkedBlob{blob, id, sum}, blob.size}, nil
+}
+
+// checkedBlob withholds the end of a blob that does not match its id. Its size counts down.
+type checkedBlob struct {
+	content
+	id  oid
+	sum hash.Hash
+}
+
+func (b *checkedBlob) Read(p []byte) (int, error) {
+	n, err := b.content.Read(p)
+	b.sum.Write(p[:n])
+	b.size -= int64(n)
+	if (b.size <= 0 || errors.Is(err, io.EOF)) && oid(b.sum.Sum(nil)) != b.id {
+		return 0, fmt.Errorf("git object %s: %w", b.id.hex(), errDamagedObject)
+	}
+	return n, err
 }
 
 // withPrefix lists the objects whose id starts with prefix, at least two hex digits.
-func (s *objectStore) withPrefix(prefix string) ([]oid, error) {
-	var ids []oid
-	for _, dir := range s.dirs() {
-		files, err := os.ReadDir(under(dir, prefix[:2]))
-		if err != nil && !isAbsent(err) {
-			return nil, err
-		}
+func (s *objectStore) withPrefix(prefix string) (ids []oid, err error) {
+	for _, dir := range s.dirs {
+		files, _ := os.ReadDir(under(dir, prefix[:2])) // most are absent
 		for _, file := range files {
-			if id, err := sha1Kind.parse(ID(prefix[:2] + file.Name())); err == nil && strings.HasPrefix(file.Name(), prefix[2:]) {
+			id, err := sha1Kind.parse(ID(prefix[:2] + file.Name()))
+			if err == nil && strings.HasPrefix(file.Name(), prefix[2:]) {
 				ids = append(ids, id)
 			}
 		}
 	}
-	if err := s.openNewPacks(); err != nil {
-		return nil, err
-	}
+	err = s.openNewPacks()
 	s.mu.RLock()
 	defer s.mu.RUnlock()
 	for _, p := range s.packs {
-		ids = append(ids, p.withPrefix(prefix)...)
+		packed, packErr := p.withPrefix(prefix)
+		ids, err = append(ids, packed...), errors.Join(err, packErr)
 	}
 	slices.Sort(ids)
-	return slices.Compact(ids), nil
-}
-
-// write stores a loose object, durably.
-func (s *objectStore) write(kind plumbing.ObjectType, data []byte) (oid, error) {
-	id := sha1Kind.sum(kind, data)
-	path := loosePath(s.dir, id)
-	if now := time.Now(); os.Chtimes(path, now, now) == nil { // stored already, and now safe from pruning
-		return id, nil
-	}
-	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
-		return "", err
-	}
-	return id, replaceFile(path, 0o444, func(file io.Writer) error {
-		buffered := bufio.NewWriter(file)
-		content := objfile.NewWriter(buffered)
-		err := content.WriteHeader(kind, int64(len(data)))
-		if err == nil {
-			_, err = content.Write(data)
-		}
-		return errors.Join(err, content.Close(), buffered.Flush())
-	})
+	return slices.Compact(ids), err
 }
 
 func (s *objectStore) close() (err error) {
@@ -247,7 +237,7 @@ func (s *objectStore) close() (err error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for _, p := range s.packs {
-		err = errors.Join(err, p.close())
+		err = errors.Join(err, p.file.Close())
 	}
 	s.packs = nil
 	return err
@@ -259,6 +249,6 @@ func (r *Repo) Blob(id ID) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	data, err := r.objects.readKind(raw, plumbing.BlobObject)
-	return slices.Clone(data), err
+	found, err := r.objects.read(raw, plumbing.BlobObject)
+	return slices.Clone(found.data), err
 }

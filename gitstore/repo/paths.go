@@ -45,7 +45,8 @@ func userFile(name string) string {
 func homeFile(name string) string {
 	home := os.Getenv("HOME")
 	if home == "" {
-		if home, _ = os.UserHomeDir(); home == "" {
+		home, _ = os.UserHomeDir()
+		if home == "" {
 			return ""
 		}
 	}

@@ -1,10 +1,12 @@
 package repo
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
+	"sync"
 )
 
 // ReadFile reads a file of a snapshot, refusing one of more than limit bytes.
@@ -59,4 +61,23 @@ func tooLarge(path string, limit int64) error {
 type content struct {
 	io.ReadCloser
 	size int64
+}
+
+// lazyReader does its work at the first read, so that a file that is never read costs nothing.
+type lazyReader func() (io.Reader, error)
+
+func (open lazyReader) Read(p []byte) (int, error) {
+	reader, err := open()
+	if err != nil {
+		return 0, err
+	}
+	return reader.Read(p)
+}
+
+func lazyContent(size int64, read func() (rawObject, error)) content {
+	open := sync.OnceValues(func() (io.Reader, error) {
+		found, err := read()
+		return bytes.NewReader(found.data), err
+	})
+	return content{io.NopCloser(lazyReader(open)), size}
 }

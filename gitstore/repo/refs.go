@@ -24,11 +24,10 @@ func (r *Repo) Head() (ID, error) {
 
 // Branch returns the current branch, or "" when HEAD is detached.
 func (r *Repo) Branch() (name string, err error) {
-	if r.format.foreign == "" {
-		name, _, err = r.followRef("HEAD")
-	} else if name, err = r.ask(r.format.foreign, "symbolic-ref", "-q", "HEAD"); exitedWith(err, 1) {
-		return "", nil
+	if r.format.foreign != "" {
+		return r.ask(r.format.foreign, "branch", "--show-current")
 	}
+	name, _, err = r.followRef("HEAD")
 	if branch, ok := strings.CutPrefix(name, "refs/heads/"); ok {
 		return branch, err
 	}
@@ -106,7 +105,8 @@ func (r *Repo) revParse(because, rev string) (oid, error) {
 
 // refDir is the git folder in which a ref and its log are kept.
 func (r *Repo) refDir(name string) string {
-	if !strings.HasPrefix(name, "refs/") || isWithin(name, "refs/bisect") || isWithin(name, "refs/worktree") || isWithin(name, "refs/rewritten") {
+	perWorktree := roots{"refs/bisect", "refs/rewritten", "refs/worktree"}
+	if !strings.HasPrefix(name, "refs/") || perWorktree.cover(name) {
 		return r.gitDir
 	}
 	return r.commonDir
@@ -127,7 +127,8 @@ func (r *Repo) followRef(name string) (string, oid, error) {
 			}
 			return name, id, err
 		}
-		if target = strings.TrimSpace(target); plumbing.ReferenceName(target).Validate() != nil {
+		target = strings.TrimSpace(target)
+		if plumbing.ReferenceName(target).Validate() != nil {
 			return name, "", fmt.Errorf("the ref %s is damaged: it points at %q", name, target)
 		}
 		name = target
@@ -140,7 +141,8 @@ func (r *Repo) refText(name string) (string, error) {
 	path := under(r.refDir(name), name)
 	if stat, err := lstat(path); err == nil && stat.mode != modeFolder {
 		text, err := readOptional(path)
-		if text = strings.TrimSpace(text); text != "" || err != nil {
+		text = strings.TrimSpace(text)
+		if text != "" || err != nil {
 			return text, err
 		}
 		if exists(path) && name != "FETCH_HEAD" {

@@ -13,6 +13,8 @@ import (
 	"os"
 	"strings"
 	"sync"
+
+	"github.com/go-git/go-git/v5/plumbing"
 )
 
 // ErrNotRepository reports a folder that belongs to no working tree.
@@ -28,7 +30,6 @@ type Repo struct {
 
 	format  format
 	objects *objectStore
-	trees   *cache[oid, []treeEntry]
 	configs memo[string, config]
 	indexes memo[indexVersion, *index]
 
@@ -38,8 +39,9 @@ type Repo struct {
 
 // format is what a repository's own config says about its storage.
 type format struct {
-	hash    hashKind
-	foreign string // the extension that leaves objects and refs to git, if any
+	hash      hashKind
+	emptyTree oid
+	foreign   string // the extension that leaves objects and refs to git, if any
 }
 
 // Open finds the repository that holds dir. It honours the variables that git
@@ -53,11 +55,13 @@ func Open(dir string) (*Repo, error) {
 	var location []string
 	if named := pathVariable("GIT_DIR"); named != "" {
 		found := gitDir
-		if gitDir = followGitFile(named); gitDir == "" {
+		gitDir = followGitFile(named)
+		if gitDir == "" {
 			return nil, fmt.Errorf("%w: GIT_DIR names %s", ErrNotRepository, named)
 		}
 		// A hook that changed folder still means the working tree it is in.
-		if err = nil; found != gitDir {
+		err = nil
+		if found != gitDir {
 			top, err = realPath(".")
 		}
 		location = []string{"GIT_DIR=" + gitDir}
@@ -102,7 +106,6 @@ func load(top, gitDir string, variable func(name string) string) (*Repo, error) 
 		gitDir:    gitDir,
 		commonDir: cmp.Or(variable("GIT_COMMON_DIR"), commonDirOf(gitDir)),
 		indexPath: under(gitDir, "index"),
-		trees:     newCache[oid, []treeEntry](),
 		nested:    map[string]*Repo{},
 	}
 	own, err := r.ownConfig()
@@ -120,7 +123,8 @@ func load(top, gitDir string, variable func(name string) string) (*Repo, error) 
 		}
 	}
 	if workTree != "" {
-		if r.top, err = realPath(workTree); err != nil {
+		r.top, err = realPath(workTree)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -146,6 +150,7 @@ func formatOf(own config) format {
 	if own.text("extensions.objectformat") == "sha256" {
 		f.hash = sha256Kind
 	}
+	f.emptyTree = f.hash.sum(plumbing.TreeObject, nil)
 	return f
 }
 
@@ -157,14 +162,18 @@ func (r *Repo) CommonDir() string { return r.commonDir }
 
 // HooksDir is the folder in which git looks for hooks. It may not exist.
 func (r *Repo) HooksDir() (string, error) {
+	if err := r.refuseUnsafe(); err != nil {
+		return "", err
+	}
 	c, err := r.config()
 	if err != nil {
 		return "", err
 	}
-	if dir := c.path("core.hookspath"); dir != "" {
-		return under(r.top, dir), nil
+	dir, plain := plainPath(c.text("core.hookspath"))
+	if !plain {
+		dir, err = r.ask("a special prefix in core.hooksPath", "rev-parse", "--git-path", "hooks")
 	}
-	return under(r.commonDir, "hooks"), nil
+	return under(r.top, cmp.Or(dir, under(r.commonDir, "hooks"))), err
 }
 
 // Close releases the pack files and ends any git process.
@@ -194,4 +203,24 @@ func (r *Repo) submodule(path string) (*Repo, error) {
 		r.nested[path] = sub
 	}
 	return sub, err
+}
+
+// memo keeps one value for as long as what it was made from stays the same.
+type memo[K comparable, V any] struct {
+	mu    sync.Mutex
+	key   *K
+	value V
+}
+
+func (m *memo[K, V]) get(key K, build func() (V, error)) (V, error) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if m.key != nil && *m.key == key {
+		return m.value, nil
+	}
+	value, err := build()
+	if err == nil {
+		m.key, m.value = &key, value
+	}
+	return value, err
 }

@@ -79,6 +79,7 @@ func TestDamageIsAnErrorNotAnEmptyRepository(t *testing.T) {
 func TestConfigAgreesWithGit(t *testing.T) {
 	for name, text := range map[string]string{
 		"ordinary": "\ufeff[X]\r\n\tbare\r\n\tempty =\n\tQuoted = \" a;b \" c # note\n\tescaped = a\\tb\\\\\\\"\n\ttwice = 1\n\ttwice = 2\n[x \"Sub.Dot\"]\nkey = é\n",
+		"git -c":   "",
 		"unusual":  "[x] twice = 3\n[x.old]\nkey = a \\\n b\n",
 		"included": "[includeIf \"onbranch:main\"]\npath = more\n",
 	} {
@@ -91,7 +92,9 @@ func TestConfigAgreesWithGit(t *testing.T) {
 			t.Setenv("GIT_CONFIG_COUNT", "1")
 			t.Setenv("GIT_CONFIG_KEY_0", "x.Counted")
 			t.Setenv("GIT_CONFIG_VALUE_0", "1")
-			t.Setenv("GIT_CONFIG_PARAMETERS", `'x.new'='it'\''s' 'x.older=a=b' 'x.flag'=`)
+			if name == "git -c" {
+				t.Setenv("GIT_CONFIG_PARAMETERS", `'x.new'='it'\''s' 'x.older=a=b' 'x.flag'=`)
+			}
 			r := open(t, g.Dir)
 			for key := range strings.FieldsSeq("x.bare x.empty X.quoted x.escaped x.twice x.Sub.Dot.KEY x.sub.dot.key x.old.key x.global x.counted x.new x.older x.flag user.name") {
 				want, missing := g.Try("config", "--get", key)
@@ -105,24 +108,28 @@ func TestConfigAgreesWithGit(t *testing.T) {
 }
 
 func TestEditingConfigLeavesTheRestAlone(t *testing.T) {
+	const plain = "[core]\n\tbare = false\n[diff \"other\"]\n\ttextconv = x\n"
+	const commented = "# mine\n[core]\n    bare = false ; why\n\n# about diff\n[diff \"other\"]\n\ttextconv = x\n"
 	g := seeded(t)
-	original := "# mine\n[core]\n    bare = false ; why\n\n# about diff\n[diff \"other\"]\n\ttextconv = x\n"
-	g.Write(".git/config", original)
 	r := open(t, g.Dir)
-	for _, key := range []string{"diff.digline.textconv", "core.added", `x.a"b\c.key`} {
-		for _, value := range []string{"plain words", ` "C:\a b" #; `, "", "two\nlines\t"} {
-			hidingGit(true, func() { check(r.SetConfig(key, value)) })
-			equal(t, key, g.Git("config", "--get-all", key), value)
-			got, _, _ := r.Config(key)
-			equal(t, key, got, value)
+	for _, original := range []string{plain, commented} {
+		g.Write(".git/config", original)
+		for _, key := range []string{"diff.digline.textconv", "core.added", "new.key", `x.a"b\c.key`} {
+			for _, value := range []string{"plain words", ` "C:\a b" #; `, "", "two\nlines\t"} {
+				hidingGit(original == plain, func() { check(r.SetConfig(key, value)) })
+				equal(t, key, g.Git("config", "--get-all", key), value)
+				got, _, _ := r.Config(key)
+				equal(t, key, got, value)
+			}
+			hidingGit(original == plain, func() { check(errors.Join(r.UnsetConfig(key), r.UnsetConfig(key))) })
+			equal(t, "file", g.Read(".git/config"), original)
 		}
-		hidingGit(true, func() { check(errors.Join(r.UnsetConfig(key), r.UnsetConfig(key))) })
-		equal(t, "file", g.Read(".git/config"), original)
 	}
+	hidingGit(true, func() { refused(t, r.SetConfig("x.key", "c"), "comments") })
 	refused(t, r.SetConfig("nodot", "x"), "not a git config key")
-	g.Write(".git/config", original+"[x]\nkey = a \\\nb\n")
+	g.Write(".git/config", commented+"[x]\nkey = a \\\nb\n")
 	check(r.SetConfig("x.key", "c"))
-	equal(t, "continued line", g.Read(".git/config"), original+"[x]\n\tkey = c\n")
+	equal(t, "continued line", g.Read(".git/config"), commented+"[x]\n\tkey = c\n")
 }
 
 func TestIdentityAgreesWithGit(t *testing.T) {
@@ -137,4 +144,64 @@ func TestIdentityAgreesWithGit(t *testing.T) {
 	}
 	check(os.Remove(os.Getenv("HOME") + "/.gitconfig"))
 	refused(t, r.CanCommit(nil), "git config --global user.name")
+}
+
+// The answers differ by version: git before 2.52 takes :(optional) for part of the name.
+func TestPathPrefixesMeanWhatTheInstalledGitSays(t *testing.T) {
+	for _, value := range []string{
+		":(optional)absent", ":(optional)present", ":(optional)~/present", "%(prefix)/absent", "~root/absent",
+	} {
+		t.Run(value, func(t *testing.T) {
+			g := seeded(t)
+			home := gittest.At(t, os.Getenv("HOME"))
+			home.Write(".config/git/ignore", "by-default")
+			home.Write("global", "by-global")
+			home.Write("present", "by-home")
+			g.Write("present", "by-tree")
+			for _, name := range []string{"by-default", "by-global", "by-home", "by-tree"} {
+				g.Write(name, "")
+			}
+			for _, key := range []string{"core.hooksPath", "core.excludesFile"} {
+				g.Git("config", "--global", key, "~/global")
+				g.Git("config", key, value)
+			}
+			r := open(t, g.Dir)
+			equal(t, "hooks", must(r.HooksDir()), g.Git("rev-parse", "--path-format=absolute", "--git-path", "hooks"))
+			listed := show(must(r.Worktree().Files(everything)))
+			g.Git("add", "--all")
+			equal(t, "files", listed, gitListing(g, g.Git("write-tree")))
+			hidingGit(true, func() { refused(t, errorOf(r.HooksDir()), "needs git") })
+		})
+	}
+}
+
+func TestNothingIsWrittenWhereGitDistrustsTheOwner(t *testing.T) {
+	for _, global := range []string{"", "include.path"} {
+		t.Run(global, func(t *testing.T) {
+			g := seeded(t)
+			g.Git("config", "commit.gpgSign", "true")
+			g.Git("config", "gpg.program", "false")
+			if global != "" { // makes git list the settings, which it does without the repository's own
+				g.Git("config", "--global", global, "absent")
+			}
+			g.Write("new", "x")
+			head := g.Git("rev-parse", "HEAD")
+			t.Setenv("GIT_TEST_ASSUME_DIFFERENT_OWNER", "1")
+			r := open(t, g.Dir)
+			for _, err := range []error{
+				errorOf(commit(t, r, "new")), r.CanCommit(nil, "new"), r.SetConfig("x.y", "z"), errorOf(r.HooksDir()),
+			} {
+				refused(t, err, "safe.directory")
+			}
+			if signs, _, err := r.Config("commit.gpgSign"); global == "" {
+				equal(t, "setting", must(signs, err), "true")
+				equal(t, "stamp", must(r.Stamp()), head+"-dirty")
+			} else {
+				refused(t, err, "safe.directory")
+			}
+			g.Git("config", "--global", "safe.directory", g.Dir)
+			refused(t, errorOf(commit(t, r, "new")), "sign")
+			equal(t, "head", g.Git("rev-parse", "HEAD"), head)
+		})
+	}
 }

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/go-git/go-git/v5/plumbing"
+	"github.com/go-git/go-git/v5/plumbing/object"
 )
 
 const shortestID = 4
@@ -51,7 +52,8 @@ func (r *Repo) resolve(rev string) (oid, error) {
 	if err != nil || id == "" {
 		return "", err
 	}
-	if id, err = r.peel(id); err != nil {
+	id, err = r.peel(id)
+	if err != nil {
 		return "", err
 	}
 	return r.ancestor(id, steps)
@@ -74,11 +76,11 @@ func (r *Repo) ancestor(id oid, steps string) (oid, error) {
 			generations, parent = min(n, 1), n-1
 		}
 		for range generations {
-			c, err := g.read(id)
-			if err != nil || parent >= len(c.parents) {
+			c, err := g.read(id.hex())
+			if err != nil || parent >= len(c.Parents) {
 				return "", err
 			}
-			id = c.parents[parent]
+			id, _ = r.format.hash.parse(c.Parents[parent]) // a bad one fails at the next read
 		}
 		steps = rest
 	}
@@ -108,10 +110,13 @@ func (r *Repo) resolveName(name string) (oid, error) {
 }
 
 func (r *Repo) resolveShortID(prefix string) (oid, error) {
-	if len(prefix) < shortestID || len(prefix) > 2*idSize || strings.Trim(prefix, "0123456789abcdef") != "" {
+	if len(prefix) < shortestID || len(prefix) > 2*int(sha1Kind) || strings.Trim(prefix, "0123456789abcdef") != "" {
 		return "", nil
 	}
 	candidates, err := r.objects.withPrefix(prefix)
+	if r.objects.hasLargePack.Load() {
+		return r.revParse("a very large pack", prefix+"^{commit}")
+	}
 	var match oid
 	for _, id := range candidates {
 		if _, err := r.peel(id); err != nil {
@@ -127,17 +132,21 @@ func (r *Repo) resolveShortID(prefix string) (oid, error) {
 
 // peel follows annotated tags to a commit.
 func (r *Repo) peel(id oid) (oid, error) {
-	for {
-		found, err := r.objects.read(id, whole)
-		if err != nil || found.kind == plumbing.CommitObject {
-			return id, err
-		}
-		if found.kind != plumbing.TagObject {
-			return "", fmt.Errorf("it names a %s, not a commit", found.kind)
-		}
-		line, _, _ := strings.Cut(string(found.data), "\n")
-		if id, err = r.format.hash.parse(ID(strings.TrimPrefix(line, "object "))); err != nil {
-			return "", err
-		}
+	found, err := r.objects.read(id, plumbing.AnyObject)
+	switch {
+	case err != nil || found.kind == plumbing.CommitObject:
+		return id, err
+	case found.kind != plumbing.TagObject:
+		return "", fmt.Errorf("it names a %s, not a commit", found.kind)
+	case r.format.foreign != "":
+		id, err = r.revParse(r.format.foreign, string(id.hex())+"^{}")
+	default:
+		var tag object.Tag
+		err = tag.Decode(found.encoded())
+		id = oidOf(tag.Target)
 	}
+	if err != nil {
+		return "", err
+	}
+	return r.peel(id)
 }

@@ -13,7 +13,8 @@ type roots []string
 func cleanRoots(paths []string) (roots, error) {
 	var all, outermost roots
 	for _, root := range paths {
-		if root = path.Clean(root); root == "." {
+		root = path.Clean(root)
+		if root == "." {
 			root = ""
 		}
 		if isAbsolute(root) || isWithin(root, "..") {

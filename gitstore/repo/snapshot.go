@@ -102,8 +102,8 @@ func (s snapshot) Open(path string) (io.ReadCloser, error) {
 	if err != nil {
 		return nil, err
 	}
-	if stored, ok := at.source.(storedSource); ok {
-		if file, err := stored.checkedOut(at.inner); file != nil || err != nil {
+	if stored, ok := at.source.(*trees); ok {
+		if file, err := stored.openFiltered(at.inner); file != nil || err != nil {
 			return file, err
 		}
 	}
@@ -127,7 +127,8 @@ func (s snapshot) Route(path string) (route Route) {
 		if route.Submodule {
 			return
 		}
-		if route.End, route.Submodule = step.path, step.mode == ModeSubmodule; step.mode == ModeSymlink {
+		route.End, route.Submodule = step.path, step.mode == ModeSubmodule
+		if step.mode == ModeSymlink {
 			route.Links = append(route.Links, step.path)
 		}
 	})
@@ -152,7 +153,8 @@ func (p place) child(name string) (_ place, err error) {
 		return p, fs.ErrNotExist
 	}
 	if p.mode == ModeSubmodule {
-		if p.source, err = p.source.enter(p.inner); err != nil {
+		p.source, err = p.source.enter(p.inner)
+		if err != nil {
 			return p, err
 		}
 		p.inner = ""
@@ -213,11 +215,13 @@ func (s snapshot) follow(name string, visit func(place)) (place, error) {
 		if err != nil {
 			return place{}, err
 		}
-		if visit(next); next.mode != ModeSymlink {
+		visit(next)
+		if next.mode != ModeSymlink {
 			trail = append(trail, next)
 			continue
 		}
-		if links++; links > maxSymlinks {
+		links++
+		if links > maxSymlinks {
 			return place{}, fmt.Errorf("%s leads through a loop of symlinks", name)
 		}
 		target, err := next.linkTarget()

@@ -4,7 +4,11 @@ package repo_test
 
 import (
 	"errors"
+	"io"
 	"io/fs"
+	"os"
+	"path/filepath"
+	"runtime"
 	"strings"
 	"testing"
 
@@ -145,5 +149,53 @@ func TestOnlyAnAbsentFileReadsAsNil(t *testing.T) {
 		equal(t, kind+" absent", must(repo.ReadIfPresent(s, "missing", 9)) == nil, true)
 		equal(t, kind+" empty", must(repo.ReadIfPresent(s, "empty", 9)) == nil, false)
 		refused(t, errorOf(repo.ReadIfPresent(s, "dir", 9)), "folder")
+	}
+}
+
+func TestLargeBlobsStreamInAndOut(t *testing.T) {
+	const size = 32 << 20
+	g := seeded(t)
+	g.Write("large", strings.Repeat("sixteen letters\n", size/16))
+	r := open(t, g.Dir)
+	streams := func(what string, work func()) {
+		var before, after runtime.MemStats
+		runtime.ReadMemStats(&before)
+		work()
+		runtime.ReadMemStats(&after)
+		equal(t, what+" in little memory", after.TotalAlloc-before.TotalAlloc < size/4, true)
+	}
+	read := func() {
+		file := must(r.At(must(r.Head())).Open("large"))
+		defer file.Close()
+		equal(t, "length", must(io.Copy(io.Discard, file)), size)
+	}
+	streams("committed", func() { must(commit(t, r, "large")) })
+	streams("read loose", read)
+	g.Git("gc", "-q")
+	streams("read packed", read)
+}
+
+func TestADamagedObjectIsAnError(t *testing.T) {
+	loose := func(g *gittest.Repo, rev string) string {
+		id := g.Git("rev-parse", rev)
+		return ".git/objects/" + id[:2] + "/" + id[2:]
+	}
+	halve := func(suffix string) func(*gittest.Repo) {
+		return func(g *gittest.Repo) {
+			g.Git("gc", "-q")
+			path := must(filepath.Glob(g.Path(".git/objects/pack/*" + suffix)))[0]
+			check(errors.Join(os.Chmod(path, 0o600), os.Truncate(path, must(os.Stat(path)).Size()/2)))
+		}
+	}
+	swap := func(rev, other string) func(*gittest.Repo) {
+		return func(g *gittest.Repo) { check(os.Rename(g.Path(loose(g, other)), g.Path(loose(g, rev)))) }
+	}
+	for _, damage := range []func(*gittest.Repo){
+		halve(".pack"), halve(".idx"), swap("HEAD:dir/b.txt", "HEAD:a.txt"), swap("HEAD:dir", "HEAD:other"),
+	} {
+		g := seeded(t)
+		head := repo.ID(g.Git("rev-parse", "HEAD"))
+		damage(g)
+		refused(t, errorOf(repo.ReadIfPresent(open(t, g.Dir).At(head), "dir/b.txt", 99)), "git object")
 	}
 }

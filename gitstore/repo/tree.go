@@ -3,13 +3,12 @@ package repo
 import (
 	"cmp"
 	"errors"
-	"fmt"
 	"slices"
 	"strings"
-	"unsafe"
 
 	"github.com/go-git/go-git/v5/plumbing"
 	"github.com/go-git/go-git/v5/plumbing/filemode"
+	"github.com/go-git/go-git/v5/plumbing/object"
 )
 
 // Mode is the kind of a file, as git records it.
@@ -34,7 +33,8 @@ func (m Mode) IsLink() bool { return m == ModeSymlink || m == ModeSubmodule }
 // canonicalMode reduces a Unix mode to those that git tells apart.
 func canonicalMode(bits uint32) Mode {
 	const kindBits, ownerExecutes = 0o170000, 0o100
-	switch kind := Mode(bits & kindBits); kind {
+	kind := Mode(bits & kindBits)
+	switch kind {
 	case ModeRegular & kindBits:
 		if bits&ownerExecutes != 0 {
 			return ModeExecutable
@@ -48,72 +48,54 @@ func canonicalMode(bits uint32) Mode {
 
 type treeEntry struct {
 	name string
-	id   oid
+	id   oid // "" for a file of the index that has a merge conflict
 	mode Mode
 }
 
 var errDamagedTree = errors.New("a git tree is damaged; run: git fsck")
 
-// sharedString spares a copy of bytes that are never written again.
-func sharedString(data []byte) string { return unsafe.String(unsafe.SliceData(data), len(data)) }
-
-func cutTreeEntry(text string, kind hashKind) (e treeEntry, rest string, err error) {
-	var bits uint32
-	space := 0
-	for ; space < len(text) && text[space]-'0' < 8; space++ {
-		bits = bits<<3 | uint32(text[space]-'0')
+// rawTree reads a tree. Both "" and the id of the empty tree, which need not be stored, hold nothing.
+func (r *Repo) rawTree(id oid) (rawObject, error) {
+	if id == "" || id == r.format.emptyTree {
+		return rawObject{kind: plumbing.TreeObject}, nil
 	}
-	end := strings.IndexByte(text, 0)
-	if space == 0 || end <= space+1 || text[space] != ' ' || len(text) <= end+int(kind) {
-		return e, "", errDamagedTree
-	}
-	rest = text[end+1:]
-	return treeEntry{text[space+1 : end], oid(rest[:kind]), canonicalMode(bits)}, rest[kind:], nil
+	return r.objects.read(id, plumbing.TreeObject)
 }
 
-// treeText reads a tree object; "" is the empty tree, which need not be stored.
-func (r *Repo) treeText(id oid) (string, error) {
-	if id == "" {
-		return "", nil
-	}
-	data, err := r.objects.readKind(id, plumbing.TreeObject)
-	if errors.Is(err, errNoObject) && id == r.format.hash.sum(plumbing.TreeObject, nil) {
-		return "", nil
-	}
-	return sharedString(data), err
-}
-
-// tree returns a tree's entries, which the caller must not change.
-func (r *Repo) tree(id oid) ([]treeEntry, error) {
-	if entries, ok := r.trees.get(id); ok {
-		return entries, nil
-	}
-	text, err := r.treeText(id)
+func (r *Repo) tree(id oid) (entries []treeEntry, err error) {
+	raw, err := r.rawTree(id)
 	if err != nil {
 		return nil, err
 	}
-	var entries []treeEntry
-	for rest := text; rest != ""; {
-		var e treeEntry
-		if e, rest, err = cutTreeEntry(rest, r.format.hash); err != nil {
-			return nil, fmt.Errorf("git object %s: %w", id.hex(), err)
-		}
-		entries = append(entries, e)
+	if r.format.hash == sha256Kind {
+		return scanTree(nil, raw.data, sha256Kind)
 	}
-	r.trees.put(oid(strings.Clone(string(id))), entries, 2*len(text))
+	var tree object.Tree
+	if tree.Decode(raw.encoded()) != nil {
+		return nil, errDamagedTree
+	}
+	for _, e := range tree.Entries {
+		entries = append(entries, treeEntry{e.Name, oidOf(e.Hash), Mode(e.Mode)})
+	}
 	return entries, nil
 }
 
-// treeOf returns the top tree of a commit, or "" for no commit.
-func (r *Repo) treeOf(commit ID) (oid, error) {
-	if commit == "" {
-		return "", nil
+// scanTree appends a tree's entries where go-git's decoder will not do: its ids
+// have 20 bytes, and it is too slow for every tree of a long history.
+func scanTree(entries []treeEntry, data []byte, kind hashKind) ([]treeEntry, error) {
+	for text := string(data); text != ""; {
+		var bits uint32
+		space, end := strings.IndexByte(text, ' '), strings.IndexByte(text, 0)
+		if space <= 0 || end <= space+1 || len(text) <= end+int(kind) {
+			return nil, errDamagedTree
+		}
+		for _, digit := range []byte(text[:space]) {
+			bits = bits<<3 | uint32(digit&7)
+		}
+		entries = append(entries, treeEntry{text[space+1 : end], oid(text[end+1:][:kind]), canonicalMode(bits)})
+		text = text[end+1:][kind:]
 	}
-	c, err := graph{repo: r}.start(commit)
-	if err != nil {
-		return "", err
-	}
-	return c.tree, nil
+	return entries, nil
 }
 
 // compareEntries orders as git does: a folder sorts as if its name ended in a slash.

@@ -36,7 +36,7 @@ func (d *disk) walk(roots roots, untracked bool, visit func(diskFile) error) err
 	w := walker{d, roots, visit}
 	for level := []walkStep{{"", d.index.entries, rules, untracked}}; err == nil && len(level) > 0; {
 		below := make([][]walkStep, len(level))
-		err = parallel.Each(context.Background(), len(level), runtime.GOMAXPROCS(0), func(_ context.Context, i int) (err error) {
+		err = onEveryCore(len(level), func(i int) (err error) {
 			below[i], err = w.step(level[i])
 			return err
 		})
@@ -57,18 +57,20 @@ func (w walker) step(s walkStep) (below []walkStep, err error) {
 	defer dir.Close()
 	var others map[string]bool // the names on disk that the index does not account for
 	if s.untracked {
-		if others, err = w.readNames(dir); err != nil {
+		others, err = w.readNames(dir)
+		if err != nil {
 			return nil, err
 		}
 		if file := s.prefix + ".gitignore"; others[".gitignore"] || w.foldCase || entryAt(s.tracked, file) != nil {
-			text, err := w.ruleFile(file, func(e *indexEntry) bool { return e.flags&skipWorktree != 0 })
+			text, err := w.ruleFile(file)
 			if err != nil {
 				return nil, err
 			}
 			s.rules = s.rules.with(text, s.prefix)
 		}
 	}
-	if below, err = w.visitTracked(dir, s, others); err != nil {
+	below, err = w.visitTracked(dir, s, others)
+	if err != nil {
 		return nil, err
 	}
 	for name := range others {
@@ -111,11 +113,12 @@ func (w walker) visitTracked(dir folder, s walkStep, others map[string]bool) (be
 		switch {
 		case err != nil && !isAbsent(err):
 			return nil, &fs.PathError{Op: "lstat", Path: w.abs(path), Err: errors.Unwrap(err)}
-		case stat.mode == modeOther, isFolder && stat.mode != modeFolder, stat.mode == modeFolder && !isFolder && mode != ModeSubmodule:
+		case stat.mode == modeOther, isFolder != (stat.mode == modeFolder) && mode != ModeSubmodule:
 			err = w.visitAbsent(entries)
 		case isFolder:
 			delete(others, name)
-			below = append(below, walkStep{path + "/", entries, s.rules, s.untracked && !s.rules.ignores(path, true, w.foldCase)})
+			untracked := s.untracked && !s.rules.ignores(path, true, w.foldCase)
+			below = append(below, walkStep{path + "/", entries, s.rules, untracked})
 		default:
 			delete(others, name)
 			err = w.visit(diskFile{path: path, entry: e, stat: stat})
@@ -149,7 +152,8 @@ func (w walker) visitUntracked(dir folder, s walkStep, name string) ([]walkStep,
 		return nil, err
 	}
 	isFolder := stat.mode == modeFolder
-	if stat.mode == modeOther || !w.roots.include(path, stat.mode) || s.rules.ignores(path, isFolder, w.foldCase) || w.isTrackedInOtherCase(path, isFolder) {
+	selected := stat.mode != modeOther && w.roots.include(path, stat.mode)
+	if !selected || s.rules.ignores(path, isFolder, w.foldCase) || w.isTrackedInOtherCase(path, isFolder) {
 		return nil, nil
 	}
 	if isFolder && !w.isRepository(path) {
@@ -171,7 +175,7 @@ func (d *disk) isTrackedInOtherCase(path string, isFolder bool) bool {
 	return staged != path && errHere == nil && errThere == nil && os.SameFile(here, there)
 }
 
-// foldedPaths maps each file and folder of the index, in lower case, to its spelling there.
+// foldedPaths maps each file and folder of the index, in lower case, to its name there.
 func (d *disk) foldedPaths() map[string]string {
 	folded := make(map[string]string, len(d.index.entries))
 	for _, e := range d.index.entries {
@@ -188,4 +192,9 @@ func lowerASCII(text string) string {
 		lower[i] = wildcard{foldCase: true}.fold(c)
 	}
 	return string(lower)
+}
+
+func onEveryCore(n int, work func(i int) error) error {
+	each := func(_ context.Context, i int) error { return work(i) }
+	return parallel.Each(context.Background(), n, runtime.GOMAXPROCS(0), each)
 }

@@ -3,7 +3,6 @@ package repo
 import (
 	"errors"
 	"fmt"
-	"slices"
 	"sync"
 )
 
@@ -34,10 +33,10 @@ func (r *Repo) isDirty(head ID, untracked bool) (bool, error) {
 		return false, err
 	}
 	untracked = untracked && d.config.flag("status.showuntrackedfiles", true)
-	if slices.ContainsFunc(d.index.entries, func(e indexEntry) bool { return e.flags&(stageBits|intentToAdd) != 0 }) {
+	if d.index.hasFlag(stageBits | intentToAdd) {
 		return true, nil
 	}
-	if staged, err := r.staged(head, d.index); err != nil || len(staged) > 0 {
+	if staged, err := d.index.trees().changesSince(head); err != nil || len(staged) > 0 {
 		return true, err
 	}
 	s := status{disk: d}
@@ -47,7 +46,7 @@ func (r *Repo) isDirty(head ID, untracked bool) (bool, error) {
 		}
 		return true, err
 	}
-	ids, err := d.identify(s.converted)
+	ids, err := d.blobIDs(s.converted)
 	if err != nil {
 		return false, err
 	}
@@ -79,8 +78,8 @@ func (s *status) check(f diskFile) error {
 		return errDirty
 	case s.isUntouched(f):
 		return nil
-	case e.stat.mode != s.modeOf(f), e.stat.size != f.stat.size && e.stat.size != 0: // git does not read such a file
-		return errDirty
+	case e.stat.mode != s.modeOf(f), e.stat.size != f.stat.size && e.stat.size != 0:
+		return errDirty // git does not read such a file
 	}
 	id, err := s.unconvertedID(f)
 	switch {
@@ -124,7 +123,7 @@ func (s *status) anySubmoduleDirty(untracked bool) (bool, error) {
 }
 
 func (s *status) hasSubmoduleIgnoreRules() bool {
-	text, err := s.ruleFile(".gitmodules", func(*indexEntry) bool { return true })
+	text, err := s.ruleFile(".gitmodules")
 	modules := config{}
 	if err != nil || !modules.parse(text) {
 		return true
@@ -142,7 +141,8 @@ func (s *status) isSubmoduleDirty(f diskFile, untracked bool) (bool, error) {
 	}
 	sub, err := openAt(s.abs(f.path))
 	if err != nil {
-		return false, fmt.Errorf("the submodule %s is damaged; run: git submodule update --init --force %[1]s", f.path)
+		const repair = "git submodule update --init --force"
+		return false, fmt.Errorf("the submodule %s is damaged; run: %s %[1]s", f.path, repair)
 	}
 	defer sub.Close()
 	head, err := sub.refValue("HEAD")
@@ -150,4 +150,39 @@ func (s *status) isSubmoduleDirty(f diskFile, untracked bool) (bool, error) {
 		return true, err
 	}
 	return sub.isDirty(head.hex(), untracked)
+}
+
+// Hindrances explains each of the files that `git add` or `git stash` will not
+// bring into line with the index. quote makes files the arguments of a command.
+func (r *Repo) Hindrances(files []string, quote func(...string) string) (sentences []string) {
+	idx, err := r.index()
+	if err != nil { // whoever listed the files has met it
+		return nil
+	}
+	var assumed, skipped, intended, submodules []string
+	for _, file := range files {
+		e := entryAt(idx.entries, file)
+		switch {
+		case e == nil:
+		case e.flags&assumeUnchanged != 0:
+			assumed = append(assumed, file)
+		case e.flags&skipWorktree != 0:
+			skipped = append(skipped, file)
+		case e.flags&intentToAdd != 0:
+			intended = append(intended, file)
+		case e.stat.mode == ModeSubmodule:
+			submodules = append(submodules, file)
+		}
+	}
+	explain := func(files []string, command, cause string) {
+		if len(files) > 0 {
+			sentences = append(sentences, cause+", type `git "+command+" "+quote(files...)+"`")
+		}
+	}
+	explain(assumed, "update-index --no-assume-unchanged", "git was told to assume a file unchanged: to have it look")
+	explain(skipped, "update-index --no-skip-worktree", "git was told to skip a file: to have it look")
+	explain(intended, "reset --", "git cannot stash a file that is only intended to be added: before that")
+	explain(submodules, "submodule update --init", "git neither stages nor stashes what changed inside a submodule: "+
+		"commit, remove or ignore it there; to check out the recorded commit")
+	return sentences
 }

@@ -34,3 +34,6 @@ func lstat(path string) (fileStat, error) {
 	}
 	return stat, nil
 }
+
+// readPlainFile declines: Windows has no O_NOFOLLOW.
+func readPlainFile(string, []byte) (filled int, ok bool) { return 0, false }

@@ -5,19 +5,19 @@ import (
 	"context"
 	"fmt"
 	"io"
-	"runtime"
+	"os"
+	"path"
 	"slices"
+	"strings"
 	"sync"
 
 	"github.com/go-git/go-git/v5/plumbing"
-
-	"github.com/digline/digline-go/internal/plumbing/parallel"
 )
 
-// identify returns the id that `git add` would give each file.
-func (d *disk) identify(files []diskFile) ([]oid, error) {
+// blobIDs returns the id that `git add` would give each file.
+func (d *disk) blobIDs(files []diskFile) ([]oid, error) {
 	ids := make([]oid, len(files))
-	err := parallel.Each(context.Background(), len(files), runtime.GOMAXPROCS(0), func(_ context.Context, i int) (err error) {
+	err := onEveryCore(len(files), func(i int) (err error) {
 		ids[i], err = d.unconvertedID(files[i])
 		return err
 	})
@@ -35,11 +35,14 @@ func (d *disk) identify(files []diskFile) ([]oid, error) {
 		return nil, err
 	}
 	for i, f := range files {
-		if ids[i] == "" {
-			if ids[i] = fromGit[f.path]; ids[i] == "" {
-				return nil, fmt.Errorf("git will not stage a file named %s; rename it", f.path)
-			}
+		if ids[i] != "" {
+			continue
 		}
+		e := entryAt(fromGit, f.path)
+		if e == nil {
+			return nil, fmt.Errorf("git will not stage a file named %s; rename it", f.path)
+		}
+		ids[i] = e.id
 	}
 	return ids, nil
 }
@@ -55,7 +58,8 @@ func (d *disk) unconvertedID(f diskFile) (_ oid, err error) {
 	case d.isUntouched(f):
 		return f.entry.id, nil
 	case mode.isRegular():
-		if rule, err = d.conversionOf(f.path); err != nil || rule == always {
+		rule, err = d.conversionOf(f.path)
+		if err != nil || rule == always {
 			return "", err
 		}
 	}
@@ -66,10 +70,10 @@ func (d *disk) unconvertedID(f diskFile) (_ oid, err error) {
 	return id, err
 }
 
-// telltales are the bytes that decide whether line ends are converted.
-type telltales struct{ cr, nul bool }
+// lineEndSigns are the bytes that decide whether line ends are converted.
+type lineEndSigns struct{ cr, nul bool }
 
-func (t *telltales) Write(p []byte) (int, error) {
+func (t *lineEndSigns) Write(p []byte) (int, error) {
 	t.cr = t.cr || bytes.IndexByte(p, '\r') >= 0
 	t.nul = t.nul || bytes.IndexByte(p, 0) >= 0
 	return len(p), nil
@@ -79,7 +83,7 @@ var copyBuffers = sync.Pool{New: func() any { return new([64 << 10]byte) }}
 
 // hashFile hashes a file as it is on disk. One that grows meanwhile, such as a
 // log, is hashed as it was when it was opened.
-func (d *disk) hashFile(f diskFile) (id oid, seen telltales, err error) {
+func (d *disk) hashFile(f diskFile) (id oid, seen lineEndSigns, err error) {
 	file, err := d.openFile(f)
 	if err != nil {
 		return "", seen, err
@@ -120,4 +124,47 @@ func (d *disk) submoduleID(f diskFile) (oid, error) {
 		fmt.Fprintf(digest, "%o %s %s\x00", file.Mode, file.Blob, file.Path)
 	}
 	return oid(digest.Sum(nil)), nil
+}
+
+// convertedIDs asks git which blobs the files would become. It stages them in
+// a scratch index, because `git hash-object` does not know the rule that line
+// ends are left alone in a file that was staged with CRLF.
+func (d *disk) convertedIDs(paths []string) ([]indexEntry, error) {
+	slices.Sort(paths)
+	var staged strings.Builder
+	for _, e := range d.index.entries {
+		_, wanted := slices.BinarySearch(paths, e.path)
+		if wanted || path.Base(e.path) == ".gitattributes" {
+			fmt.Fprintf(&staged, "%o %s %d\t%s\x00", e.stat.mode, e.id.hex(), e.flags&stageBits>>12, e.path)
+		}
+	}
+	dir, err := os.MkdirTemp("", "digline-index-")
+	if err != nil {
+		return nil, err
+	}
+	defer os.RemoveAll(dir)
+	update := func(stdin string, options ...string) error {
+		_, err := d.repo.git(context.Background(), gitCall{
+			because: "a filter or line-end conversion (on " + paths[0] + ")",
+			args: append([]string{
+				"-c", "core.splitIndex=false", "-c", "core.sparseCheckout=false", "-c", "core.safecrlf=false",
+				"-c", "core.fsmonitor=", "-c", "core.ignoreStat=false", "-c", "core.hooksPath=" + dir,
+				"update-index", "--add", "--replace", "-z",
+			}, options...),
+			env:   []string{"GIT_INDEX_FILE=" + under(dir, "index")},
+			stdin: stdin,
+		})
+		return err
+	}
+	if err := update(staged.String(), "--index-info"); err != nil {
+		return nil, err
+	}
+	if err := update(strings.Join(paths, "\x00")+"\x00", "--info-only", "--stdin"); err != nil {
+		return nil, err
+	}
+	scratch, err := d.repo.readIndex(under(dir, "index"))
+	if err != nil {
+		return nil, err
+	}
+	return scratch.entries, nil
 }

@@ -45,7 +45,7 @@ const (
 	matched outcome = iota
 	unmatched
 	unmatchedInFolder // only an earlier ** can help
-	hopeless
+	unmatchedAnywhere
 )
 
 func (w wildcard) fold(c byte) byte {
@@ -61,15 +61,16 @@ func (w wildcard) match(at int, text string) outcome {
 			return w.matchStars(at, text)
 		}
 		if text == "" {
-			return hopeless
+			return unmatchedAnywhere
 		}
 		c, ok := w.fold(text[0]), false
 		switch w.glob[at] {
 		case '?':
 			ok = c != '/'
 		case '[':
-			if ok, at = w.matchClass(at+1, c); at >= len(w.glob) {
-				return hopeless
+			ok, at = w.matchClass(at+1, c)
+			if at >= len(w.glob) {
+				return unmatchedAnywhere
 			}
 			ok = ok && c != '/'
 		case '\\':
@@ -91,7 +92,9 @@ func (w wildcard) match(at int, text string) outcome {
 func (w wildcard) matchStars(at int, text string) outcome {
 	rest := strings.TrimLeft(w.glob[at:], "*")
 	next := len(w.glob) - len(rest)
-	crossesFolders := next-at > 1 && (at == 0 || w.glob[at-1] == '/') && (rest == "" || rest[0] == '/' || strings.HasPrefix(rest, `\/`))
+	startsName := at == 0 || w.glob[at-1] == '/'
+	endsName := rest == "" || rest[0] == '/' || strings.HasPrefix(rest, `\/`)
+	crossesFolders := next-at > 1 && startsName && endsName
 	if rest == "" {
 		if crossesFolders || !strings.Contains(text, "/") {
 			return matched
@@ -99,7 +102,7 @@ func (w wildcard) matchStars(at int, text string) outcome {
 		return unmatchedInFolder
 	}
 	if crossesFolders && rest[0] == '/' {
-		if result := w.match(next+1, text); result == matched || result == hopeless {
+		if result := w.match(next+1, text); result == matched || result == unmatchedAnywhere {
 			return result
 		}
 	}
@@ -112,7 +115,7 @@ func (w wildcard) matchStars(at int, text string) outcome {
 			return unmatchedInFolder
 		}
 	}
-	return hopeless
+	return unmatchedAnywhere
 }
 
 // matchClass returns the position of the closing bracket, which is past the
@@ -138,7 +141,7 @@ func (w wildcard) matchClass(at int, c byte) (ok bool, end int) {
 			ok = w.inRange(c, low, literal()) || ok
 			low = 0
 		case len(inside) > 2 && strings.HasPrefix(inside, "[:") && strings.HasSuffix(inside, ":"):
-			ranges := namedClass(inside[2 : len(inside)-1])
+			ranges := namedClasses[inside[2:len(inside)-1]]
 			if ranges == "" {
 				return false, len(glob)
 			}
@@ -159,33 +162,9 @@ func (w wildcard) inRange(c, low, high byte) bool {
 	return low <= c && c <= high || w.foldCase && 'a' <= c && c <= 'z' && low <= upper && upper <= high
 }
 
-// namedClass returns a POSIX class as pairs of first and last characters.
-func namedClass(name string) string {
-	switch name {
-	case "alnum":
-		return "09AZaz"
-	case "alpha":
-		return "AZaz"
-	case "blank":
-		return "  \t\t"
-	case "cntrl":
-		return "\x00\x1f\x7f\x7f"
-	case "digit":
-		return "09"
-	case "graph":
-		return "!~"
-	case "lower":
-		return "az"
-	case "print":
-		return " ~"
-	case "punct":
-		return "!/:@[`{~"
-	case "space":
-		return "  \t\n\r\r"
-	case "upper":
-		return "AZ"
-	case "xdigit":
-		return "09AFaf"
-	}
-	return ""
+// namedClasses holds each POSIX class as pairs of first and last characters.
+var namedClasses = map[string]string{
+	"alnum": "09AZaz", "alpha": "AZaz", "blank": "  \t\t", "cntrl": "\x00\x1f\x7f\x7f",
+	"digit": "09", "graph": "!~", "lower": "az", "print": " ~",
+	"punct": "!/:@[`{~", "space": "  \t\n\r\r", "upper": "AZ", "xdigit": "09AFaf",
 }

@@ -5,11 +5,15 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"regexp"
 	"strings"
 	"time"
+
+	"github.com/go-git/go-git/v5/plumbing/object"
 )
 
-var errNoIdentity = errors.New(`git does not know who you are; run: git config --global user.name "Your Name" && git config --global user.email you@example.com`)
+var errNoIdentity = errors.New(`git does not know who you are; ` +
+	`run: git config --global user.name "Your Name" && git config --global user.email you@example.com`)
 
 // Identity returns the author that git would record now. Unlike git it never
 // makes one up from the names of the account and the host.
@@ -26,7 +30,8 @@ func (r *Repo) person(role string) (Person, error) {
 	if email == "" && !c.flag("user.useconfigonly", false) {
 		email = os.Getenv("EMAIL")
 	}
-	p := Person{Name: cmp.Or(os.Getenv(variable+"NAME"), c.text(role+".name"), c.text("user.name")), Email: email}.cleaned()
+	name := cmp.Or(os.Getenv(variable+"NAME"), c.text(role+".name"), c.text("user.name"))
+	p := Person{Name: name, Email: email}.cleaned()
 	if p.Name == "" || p.Email == "" {
 		return Person{}, errNoIdentity
 	}
@@ -34,15 +39,18 @@ func (r *Repo) person(role string) (Person, error) {
 	if date == "" {
 		return p, nil
 	}
-	if p.When, err = time.Parse(time.RFC3339, date); err == nil {
+	p.When, err = time.Parse(time.RFC3339, date)
+	if err == nil {
 		return p, nil
 	}
-	if seconds, zone := splitDate(strings.TrimPrefix(date, "@")); seconds >= 1e8 && len(zone) == len("+hhmm") { // as git passes it to hooks
-		p.When = parseDate(strings.TrimPrefix(date, "@"))
-		return p, nil
+	line := fmt.Sprintf("%s <%s> %s", p.Name, p.Email, strings.TrimPrefix(date, "@"))
+	err = nil
+	if !regexp.MustCompile(`^@?[1-9]\d{8,} [+-]\d{4}$`).MatchString(date) { // as git passes it to hooks
+		line, err = r.ask("the date in "+variable+"DATE", "var", variable+"IDENT")
 	}
-	line, err := r.ask("the date in "+variable+"DATE", "var", variable+"IDENT")
-	return parsePerson(line), err
+	var signature object.Signature
+	signature.Decode([]byte(line))
+	return Person(signature), err
 }
 
 // cleaned drops what git drops from a name and an address, and dates an undated person now.
@@ -59,9 +67,8 @@ func (p Person) cleaned() Person {
 
 func (p Person) date() string { return fmt.Sprintf("%d %s", p.When.Unix(), p.When.Format("-0700")) }
 
-func (p Person) line() string { return fmt.Sprintf("%s <%s> %s", p.Name, p.Email, p.date()) }
-
 // variables makes git record p in a role: AUTHOR or COMMITTER.
 func (p Person) variables(role string) []string {
-	return []string{"GIT_" + role + "_NAME=" + p.Name, "GIT_" + role + "_EMAIL=" + p.Email, "GIT_" + role + "_DATE=@" + p.date()}
+	prefix := "GIT_" + role
+	return []string{prefix + "_NAME=" + p.Name, prefix + "_EMAIL=" + p.Email, prefix + "_DATE=@" + p.date()}
 }

@@ -9,7 +9,6 @@ import (
 	"fmt"
 	"io"
 	"os/exec"
-	"strconv"
 	"strings"
 	"sync"
 
@@ -29,13 +28,15 @@ type catFile struct {
 }
 
 func (c *catFile) start(because string) error {
-	cmd, err := c.repo.gitCommand(context.Background(), gitCall{because: because, args: []string{"--no-replace-objects", "cat-file", c.mode}})
+	call := gitCall{because: because, args: []string{"--no-replace-objects", "cat-file", c.mode}}
+	cmd, err := c.repo.gitCommand(context.Background(), call)
 	if err != nil {
 		return err
 	}
 	c.stderr.Reset()
 	cmd.Stderr = &c.stderr
-	if c.requests, err = cmd.StdinPipe(); err != nil {
+	c.requests, err = cmd.StdinPipe()
+	if err != nil {
 		return err
 	}
 	replies, err := cmd.StdoutPipe()
@@ -49,44 +50,39 @@ func (c *catFile) start(because string) error {
 	return nil
 }
 
-func (c *catFile) read(id oid, because string) (object, error) {
+func (c *catFile) read(id oid, because string) (found rawObject, size int64, err error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if c.cmd == nil {
 		if err := c.start(because); err != nil {
-			return object{}, err
+			return found, 0, err
 		}
 	}
-	found, err := c.exchange(id)
+	found, size, err = c.exchange(id)
 	if err != nil && !errors.Is(err, errNoObject) {
 		c.stop()
 		err = fmt.Errorf("git cat-file: %s", cmp.Or(strings.TrimSpace(c.stderr.String()), err.Error()))
 	}
-	return found, err
+	return found, size, err
 }
 
-func (c *catFile) exchange(id oid) (found object, err error) {
-	if _, err := fmt.Fprintln(c.requests, id.hex()); err != nil {
-		return found, err
+func (c *catFile) exchange(id oid) (found rawObject, size int64, err error) {
+	_, errRequest := fmt.Fprintln(c.requests, id.hex())
+	line, errReply := c.replies.ReadString('\n')
+	if err := cmp.Or(errRequest, errReply); err != nil {
+		return found, 0, err
 	}
-	line, err := c.replies.ReadString('\n')
-	if err != nil {
-		return found, err
+	var kind string
+	if _, err := fmt.Sscan(line, new(string), &kind, &size); err != nil {
+		return found, 0, errNoObject
 	}
-	fields := strings.Fields(line)
-	if len(fields) != 3 {
-		return found, errNoObject
+	found.kind, err = plumbing.ParseObjectType(kind)
+	if err != nil || c.mode != "--batch" {
+		return found, size, err
 	}
-	if found.kind, err = plumbing.ParseObjectType(fields[1]); err != nil {
-		return found, err
-	}
-	if found.size, err = strconv.ParseInt(fields[2], 10, 64); err != nil || c.mode != "--batch" {
-		return found, err
-	}
-	data := make([]byte, found.size+1)
+	data := make([]byte, size+1)
 	_, err = io.ReadFull(c.replies, data)
-	found.data = data[:found.size]
-	return found, err
+	return rawObject{found.kind, data[:size]}, size, err
 }
 
 func (c *catFile) stop() {

@@ -94,7 +94,8 @@ func (d *disk) isSkipped(f diskFile) bool {
 	if f.entry == nil || f.entry.flags&skipWorktree == 0 {
 		return false
 	}
-	return f.absent || !d.config.flag("core.sparsecheckout", false) || d.config.flag("sparse.expectfilesoutsideofpatterns", false)
+	isSparse := d.config.flag("core.sparsecheckout", false)
+	return f.absent || !isSparse || d.config.flag("sparse.expectfilesoutsideofpatterns", false)
 }
 
 // modeOf returns the mode that `git add` would record.
@@ -139,7 +140,8 @@ func (d *disk) isUntouched(f diskFile) bool {
 // inspect looks at one path. A folder has an entry only if it is a submodule.
 func (d *disk) inspect(path string) (f diskFile, err error) {
 	f = diskFile{path: path, entry: entryAt(d.index.entries, path)}
-	if f.stat, err = lstat(d.abs(path)); isAbsent(err) {
+	f.stat, err = lstat(d.abs(path))
+	if isAbsent(err) {
 		f.absent, err = true, nil
 	}
 	return f, err
@@ -172,14 +174,15 @@ func (d *disk) idAt(path string) (oid, error) {
 	if err != nil {
 		return "", err
 	}
-	// The disk finds a file under any spelling, and a commit under one alone.
+	// The disk finds a file in upper or lower case, and a commit in one alone.
 	if f.entry == nil && d.foldCase {
-		if i := slices.IndexFunc(d.index.entries, func(e indexEntry) bool { return strings.EqualFold(e.path, path) }); i >= 0 {
+		sameName := func(e indexEntry) bool { return strings.EqualFold(e.path, path) }
+		if i := slices.IndexFunc(d.index.entries, sameName); i >= 0 {
 			tracked := d.index.entries[i].path
 			return "", fmt.Errorf("git has %s as %s; spell it so, or run: git mv %[2]s %[1]s", path, tracked)
 		}
 	}
-	ids, err := d.identify([]diskFile{f})
+	ids, err := d.blobIDs([]diskFile{f})
 	if err != nil {
 		return "", err
 	}
@@ -196,7 +199,7 @@ func (d *disk) open(path string) (content, error) {
 
 func (d *disk) openFile(f diskFile) (content, error) {
 	if f.isSparse() {
-		return d.repo.openBlob(f.entry.id)
+		return d.repo.objects.openBlob(f.entry.id)
 	}
 	if f.stat.mode == ModeSymlink {
 		target, err := os.Readlink(d.abs(f.path))
@@ -247,7 +250,7 @@ func (d *disk) collect(roots roots, selection Selection) ([]diskFile, error) {
 }
 
 func (d *disk) describe(found []diskFile) ([]File, error) {
-	ids, err := d.identify(found)
+	ids, err := d.blobIDs(found)
 	if err != nil {
 		return nil, err
 	}

@@ -16,13 +16,16 @@ import (
 // ErrNotPlainFile reports a folder, a submodule, a symlink or a path through one.
 var ErrNotPlainFile = errors.New("not a plain file; symlinks are not followed")
 
-// largestInflated bounds memory: git's objects are inflated whole.
+// largestInflated bounds memory: git's deltas are put together whole.
 const largestInflated = 64 << 20
 
 // ReadHeads reads the first size bytes of many files, far faster than Open
 // would. The paths are clean, and no symlink is followed. It calls visit
 // concurrently, with bytes that are valid during that call only.
-func ReadHeads(ctx context.Context, s Snapshot, paths []string, size int, visit func(i int, head []byte, err error)) error {
+func ReadHeads(
+	ctx context.Context, s Snapshot, paths []string, size int,
+	visit func(i int, head []byte, err error),
+) error {
 	own, ok := s.(snapshot)
 	if !ok {
 		return fmt.Errorf("%T is not a snapshot of this package", s)

@@ -55,3 +55,21 @@ func (f folder) lstat(name string) (fileStat, error) {
 		size:  uint32(s.Size),
 	}, nil
 }
+
+// readPlainFile fills buffer from a file in a third of the system calls that
+// an os.File makes. It leaves every failure for the general way to explain.
+func readPlainFile(path string, buffer []byte) (filled int, ok bool) {
+	fd, err := unix.Open(path, unix.O_RDONLY|unix.O_NOFOLLOW|unix.O_NONBLOCK|unix.O_CLOEXEC, 0)
+	if err != nil {
+		return 0, false
+	}
+	defer unix.Close(fd)
+	for filled < len(buffer) {
+		n, err := unix.Read(fd, buffer[filled:])
+		if n <= 0 {
+			return filled, err == nil && filled > 0 // a pipe reads as empty
+		}
+		filled += n
+	}
+	return filled, true
+}
