@@ -1,6 +1,7 @@
 package repo
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -50,31 +51,35 @@ func ignoredError(path string) error {
 		path, "git check-ignore -v "+path)
 }
 
-// refuseIgnored refuses a file that `git add` would not take, whether or not it exists.
-func (r *Repo) refuseIgnored(files []string) error {
+// Ignores reports an untracked file that `git add` would not take, whether or not it exists.
+func (r *Repo) Ignores(file string) (bool, error) {
 	d, err := r.disk()
-	if err != nil {
-		return err
+	if err != nil || entryAt(d.index.entries, file) != nil {
+		return false, err
 	}
-	outer, err := d.outerIgnoreRules()
+	rules, err := d.outerIgnoreRules()
 	if err != nil {
-		return err
+		return false, err
 	}
-	for _, file := range files {
-		if entryAt(d.index.entries, file) != nil {
-			continue
+	folder := ""
+	for name := range strings.SplitSeq(file, "/") {
+		text, err := d.ruleFile(folder + ".gitignore")
+		if err != nil {
+			return false, err
 		}
-		rules, folder := outer, ""
-		for name := range strings.SplitSeq(file, "/") {
-			text, err := d.ruleFile(folder + ".gitignore")
-			if err != nil {
-				return err
-			}
-			rules = rules.with(text, folder)
-			if path := folder + name; rules.ignores(path, path != file, d.foldCase) {
-				return ignoredError(file)
-			}
-			folder += name + "/"
+		rules = rules.with(text, folder)
+		if path := folder + name; rules.ignores(path, path != file, d.foldCase) {
+			return true, nil
+		}
+		folder += name + "/"
+	}
+	return false, nil
+}
+
+func (r *Repo) refuseIgnored(files []string) error {
+	for _, file := range files {
+		if ignored, err := r.Ignores(file); ignored || err != nil {
+			return cmp.Or(err, ignoredError(file))
 		}
 	}
 	return nil
