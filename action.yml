@@ -11,6 +11,9 @@ inputs:
   run:
     description: Whether to run a suite that has no matching run. With false, such a suite fails the check.
     default: "true"
+  trust-promotion:
+    description: Whether to take a baseline that the branch promoted without running it. The report then says so.
+    default: "false"
   reasons:
     description: Whether to show the reasons of judges, which may quote an answer.
     default: "false"
@@ -18,7 +21,7 @@ inputs:
     description: Whether to keep the report in one comment. It is skipped where the token cannot write.
     default: "true"
   comment-on-success:
-    description: Whether to start a comment when the check passes. An existing one is always updated.
+    description: Whether to start a comment when the check passes and gives nothing up. An existing one is always updated.
     default: "false"
   github-token:
     description: The token for the comment. Only that step is given it.
@@ -27,51 +30,47 @@ inputs:
 outputs:
   exit-code:
     description: 0 when fine, 1 when worse, 2 when not judged, 64 when refused.
-    value: ${{ steps.judge.outputs.exit-code }}
+    value: ${{ steps.check.outputs.exit-code }}
   headline:
     description: The result in one line.
-    value: ${{ steps.judge.outputs.headline }}
+    value: ${{ steps.check.outputs.headline }}
+  gives-up:
+    description: true when an approval in the branch retires a suite or accepts something worse.
+    value: ${{ steps.check.outputs.gives-up }}
   run-key:
-    description: The keys of the runs that were judged, separated by spaces.
-    value: ${{ steps.judge.outputs.run-key }}
+    description: The keys of the runs that were compared, separated by spaces.
+    value: ${{ steps.check.outputs.run-key }}
   report:
     description: The path of the report in Markdown.
-    value: ${{ steps.judge.outputs.report }}
+    value: ${{ steps.check.outputs.report }}
 
 runs:
   using: composite
   steps:
-    - uses: actions/setup-go@v6
-      with:
-        go-version-file: ${{ github.action_path }}/go.mod
-        cache: false
     - name: Build digline
       shell: bash
-      env:
-        CGO_ENABLED: "0"
-      run: |
-        go build -C "$GITHUB_ACTION_PATH" -o "$RUNNER_TEMP/digline-bin/" ./cmd/digline
-        echo "$RUNNER_TEMP/digline-bin" >>"$GITHUB_PATH"
-    - name: Judge the pull request
-      id: judge
+      run: bash "$GITHUB_ACTION_PATH/.github/action/build.sh"
+    - name: Check the pull request
+      id: check
       shell: bash
       working-directory: ${{ inputs.root }}
       env:
         DIGLINE_BASE: ${{ inputs.base }}
         DIGLINE_RUN: ${{ inputs.run }}
+        DIGLINE_TRUST_PROMOTION: ${{ inputs.trust-promotion }}
         DIGLINE_REASONS: ${{ inputs.reasons }}
-      run: bash "$GITHUB_ACTION_PATH/.github/action/judge.sh"
+      run: bash "$GITHUB_ACTION_PATH/.github/action/check.sh"
     - name: Comment
       if: inputs.comment == 'true' && github.event.pull_request.head.repo.full_name == github.repository
       shell: bash
       env:
         GH_TOKEN: ${{ inputs.github-token }}
         NUMBER: ${{ github.event.pull_request.number }}
-        REPORT: ${{ steps.judge.outputs.report }}
-        START: ${{ steps.judge.outputs.exit-code != '0' || inputs.comment-on-success == 'true' }}
+        REPORT: ${{ steps.check.outputs.report }}
+        START: ${{ steps.check.outputs.exit-code != '0' || steps.check.outputs.gives-up == 'true' || inputs.comment-on-success == 'true' }}
       run: bash "$GITHUB_ACTION_PATH/.github/action/comment.sh"
     - name: End with the gate's answer
       shell: bash
       env:
-        EXIT_CODE: ${{ steps.judge.outputs.exit-code }}
+        EXIT_CODE: ${{ steps.check.outputs.exit-code }}
       run: exit "${EXIT_CODE:-70}"

@@ -1,11 +1,11 @@
 name: gate
 
-on: pull_request
+on: [pull_request, merge_group]
 
 permissions: {}
 
 concurrency:
-  group: gate-${{ github.event.pull_request.number }}
+  group: gate-${{ github.ref }}
   cancel-in-progress: true
 
 jobs:
@@ -17,6 +17,7 @@ jobs:
       contents: read
     outputs:
       exit-code: ${{ steps.digline.outputs.exit-code }}
+      gives-up: ${{ steps.digline.outputs.gives-up }}
     steps:
       - uses: actions/checkout@v6
         with:
@@ -57,4 +58,4 @@ jobs:
           GH_TOKEN: ${{ github.token }}
           NUMBER: ${{ github.event.pull_request.number }}
           REPORT: ${{ runner.temp }}/digline/report.md
-          START: ${{ needs.gate.outputs.exit-code != '0' }}
+          START: ${{ needs.gate.outputs.exit-code != '0' || needs.gate.outputs.gives-up == 'true' }}

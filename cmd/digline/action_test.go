@@ -16,7 +16,8 @@ import (
 
 func init() { scriptCommands["run-action"] = runAction }
 
-// compositeAction is the part of action.yml's format that ours uses.
+// compositeAction is the part of action.yml's format that ours uses. A step that
+// `uses` another action is refused: that one could change the job's tools and settings.
 type compositeAction struct {
 	Name, Description string
 	Inputs, Outputs   map[string]struct{ Description, Default, Value string }
@@ -27,9 +28,9 @@ type compositeAction struct {
 }
 
 type actionStep struct {
-	Name, ID, If, Uses, Shell, Run string
-	Folder                         string `yaml:"working-directory"`
-	With, Env                      map[string]string
+	Name, ID, If, Shell, Run string
+	Folder                   string `yaml:"working-directory"`
+	Env                      map[string]string
 }
 
 // actionRun is a runner's state: the values that expressions can name.
@@ -38,7 +39,7 @@ type actionRun struct {
 	values map[string]string
 }
 
-// run-action NAME=VALUE… runs the shell steps of action.yml as a runner does, with those
+// run-action NAME=VALUE… runs the steps of action.yml as a runner does, with those
 // values in its contexts. It puts the outputs in $WORK/outputs. Negated, a step must fail.
 func runAction(ts *testscript.TestScript, negated bool, args []string) {
 	top, err := filepath.Abs("../..")
@@ -61,10 +62,13 @@ func runAction(ts *testscript.TestScript, negated bool, args []string) {
 	}
 	ts.Setenv("GITHUB_ACTION_PATH", top)
 	failed := slices.ContainsFunc(action.Runs.Steps, func(step actionStep) bool {
-		return step.Uses == "" && (step.If == "" || run.evaluate(step.If) == "true") && run.execute(step) != nil
+		return (step.If == "" || run.evaluate(step.If) == "true") && run.execute(step) != nil
 	})
 	if failed != negated {
 		ts.Fatalf("a step failed: %v", failed)
+	}
+	if !run.hasOutputs() {
+		return
 	}
 	var outputs []string
 	for name, output := range action.Outputs {
@@ -76,16 +80,19 @@ func runAction(ts *testscript.TestScript, negated bool, args []string) {
 
 func (r actionRun) execute(step actionStep) error {
 	ts := r.ts
-	output, path := filepath.Join(ts.Getenv("RUNNER_TEMP"), "output"), filepath.Join(ts.Getenv("RUNNER_TEMP"), "path")
+	temp := ts.Getenv("RUNNER_TEMP")
+	output, path := filepath.Join(temp, "output"), filepath.Join(temp, "path")
 	ts.Check(cmp.Or(os.WriteFile(output, nil, 0o666), os.WriteFile(path, nil, 0o666)))
-	line := []string{"GITHUB_OUTPUT=" + output, "GITHUB_PATH=" + path}
+	line := []string{"GITHUB_OUTPUT=" + output, "GITHUB_PATH=" + path, "GITHUB_ENV=" + filepath.Join(temp, "env")}
 	for name, value := range step.Env {
 		line = append(line, name+"="+r.expand(value))
 	}
 	script := "cd \"$0\"\n" + r.expand(step.Run)
-	err := ts.Exec("env", append(line, step.Shell, "--noprofile", "--norc", "-eo", "pipefail", "-c", script, cmp.Or(r.expand(step.Folder), "."))...)
+	line = append(line, step.Shell, "--noprofile", "--norc", "-eo", "pipefail")
+	err := ts.Exec("env", append(line, "-c", script, cmp.Or(r.expand(step.Folder), "."))...)
 	log := ts.ReadFile("stdout") + ts.ReadFile("stderr")
-	ts.Check(os.WriteFile(filepath.Join(ts.Getenv("WORK"), strings.Fields(step.Name)[0]+".log"), []byte(log), 0o666))
+	logFile := filepath.Join(ts.Getenv("WORK"), strings.Fields(step.Name)[0]+".log")
+	ts.Check(os.WriteFile(logFile, []byte(log), 0o666))
 	for set := range strings.Lines(ts.ReadFile(output)) {
 		name, value, found := strings.Cut(strings.TrimSuffix(set, "\n"), "=")
 		if !found {
@@ -99,8 +106,15 @@ func (r actionRun) execute(step actionStep) error {
 	return err
 }
 
+// hasOutputs is false when the action failed before its check.
+func (r actionRun) hasOutputs() bool {
+	_, set := r.values["steps.check.outputs.exit-code"]
+	return set
+}
+
 func (r actionRun) expand(text string) string {
-	return regexp.MustCompile(`\$\{\{.*?\}\}`).ReplaceAllStringFunc(text, func(found string) string { return r.evaluate(strings.Trim(found, "${}")) })
+	evaluate := func(found string) string { return r.evaluate(strings.Trim(found, "${}")) }
+	return regexp.MustCompile(`\$\{\{.*?\}\}`).ReplaceAllStringFunc(text, evaluate)
 }
 
 // evaluate knows names, strings, and four operators without parentheses.
@@ -109,7 +123,8 @@ func (r actionRun) evaluate(expression string) string {
 		if left, right, found := strings.Cut(expression, operator); found {
 			a, b := r.evaluate(left), r.evaluate(right)
 			return strconv.FormatBool(map[string]bool{
-				"||": a == "true" || b == "true", "&&": a == "true" && b == "true", "==": strings.EqualFold(a, b), "!=": !strings.EqualFold(a, b),
+				"||": a == "true" || b == "true", "&&": a == "true" && b == "true",
+				"==": strings.EqualFold(a, b), "!=": !strings.EqualFold(a, b),
 			}[operator])
 		}
 	}

@@ -9,7 +9,6 @@ import (
 	"github.com/digline/digline-go/internal/frontend/report"
 	"github.com/digline/digline-go/internal/gating/enforce"
 	"github.com/digline/digline-go/internal/gating/gate"
-	"github.com/digline/digline-go/internal/gating/hook"
 	"github.com/digline/digline-go/internal/measuring/project"
 	"github.com/digline/digline-go/internal/measuring/runner"
 	"github.com/digline/digline-go/record"
@@ -18,7 +17,7 @@ import (
 func preCommitCommand() *cli.Command {
 	return &cli.Command{
 		Name:        "pre-commit",
-		Usage:       "judge what is staged, with the runs that are already stored",
+		Usage:       "check what is staged, with the runs that are already stored",
 		Description: "Git runs it. It prints nothing when the commit changes no suite's inputs.",
 		Flags:       []cli.Flag{allFlag()},
 		Action:      inRepository(preCommit),
@@ -28,7 +27,7 @@ func preCommitCommand() *cli.Command {
 func prePushCommand() *cli.Command {
 	return &cli.Command{
 		Name: "pre-push", ArgsUsage: "[REMOTE [URL]]",
-		Usage:       "judge the tip of each branch that is being pushed",
+		Usage:       "check the tip of each branch that is being pushed",
 		Description: "Git runs it, and lists the branches on its standard input.",
 		Flags:       []cli.Flag{allFlag()},
 		Action:      inRepository(prePush),
@@ -36,7 +35,7 @@ func prePushCommand() *cli.Command {
 }
 
 func preCommit(c *cli.Context, r *repo.Repo) error {
-	result, err := hook.PreCommit(c.Context, r, suiteRunner(c, runner.Options{}))
+	result, err := enforce.CheckCommit(c.Context, r, suiteRunner(c, runner.Options{}))
 	if err != nil {
 		return err
 	}
@@ -44,7 +43,7 @@ func preCommit(c *cli.Context, r *repo.Repo) error {
 }
 
 func prePush(c *cli.Context, r *repo.Repo) error {
-	tips, err := hook.PrePush(c.Context, r, c.Args().First(), os.Stdin, suiteRunner(c, runner.Options{}))
+	tips, err := enforce.CheckPush(c.Context, r, c.Args().First(), os.Stdin, suiteRunner(c, runner.Options{}))
 	if err != nil {
 		return err
 	}
@@ -66,9 +65,9 @@ func endHook(c *cli.Context, r *repo.Repo, exit gate.Exit, outlines []*report.Ou
 
 // suiteRunner runs a suite for a command that covers them all.
 func suiteRunner(c *cli.Context, options runner.Options) enforce.Runner {
-	return func(p *project.Project, baseline *record.Run, flags string) (*record.Run, error) {
+	return func(p *project.Project, baseline *record.Run) (*record.Run, error) {
 		options.Baseline = baseline
-		result, err := runSuiteAs(c, p, options, flags)
+		result, err := runSuiteAs(c, p, options)
 		if err != nil {
 			return nil, err
 		}

@@ -119,7 +119,7 @@ func runAndStore(c *cli.Context, p *project.Project) error {
 
 // runSuiteAs is runSuite for a hook or pr.
 // Its error goes into a report that may be posted, so what a server said goes to stderr alone.
-func runSuiteAs(c *cli.Context, p *project.Project, options runner.Options, _ any) (*runner.Result, error) {
+func runSuiteAs(c *cli.Context, p *project.Project, options runner.Options) (*runner.Result, error) {
 	result, err := runSuite(c, p, options)
 	if stopped, ok := errors.AsType[*runner.StopError](err); ok && !stopped.Capped {
 		say(c, "%v", err)

@@ -4,14 +4,15 @@ import (
 	"cmp"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 
 	"github.com/digline/digline-go/internal/gating/gate"
 	"github.com/digline/digline-go/internal/plumbing/words"
 )
 
-// annotationsShown leaves room for the headline among the ten errors that GitHub shows per step.
-const annotationsShown = 9
+// annotationsKept is how many annotations of each level GitHub keeps of a step.
+const annotationsKept = 10
 
 // These are the escapes of GitHub's workflow commands.
 var (
@@ -19,22 +20,29 @@ var (
 	annotationProperty = strings.NewReplacer("%", "%25", ":", "%3A", ",", "%2C")
 )
 
-// Annotations writes what gates as GitHub workflow commands.
+// annotation is one workflow command.
+type annotation struct {
+	level, title, message string
+	file                  string
+	line                  int
+}
+
+// Annotations writes what gates as GitHub workflow commands. The outlines share what
+// GitHub keeps: first comes each one's headline, then a finding of each in turn.
 func Annotations(w io.Writer, outlines ...*Outline) error {
+	outlines = slices.Clone(outlines)
+	slices.SortStableFunc(outlines, func(a, b *Outline) int { return byGravity(b, a) })
+	var lists [][]annotation
+	for _, o := range outlines {
+		lists = append(lists, annotationsOf(o.Bounded(annotationsKept)))
+	}
 	var text strings.Builder
-	for _, outline := range outlines {
-		o := outline.Bounded(annotationsShown)
-		level := "error"
-		if o.Exit == gate.Fine {
-			level = "notice"
-		}
-		annotate(&text, level, o.File, 0, o.Title+": "+o.Verdict(), o.Headline)
-		for _, section := range o.Sections {
-			if section.Tone < Blocking {
-				continue
-			}
-			for _, item := range section.Items {
-				annotate(&text, level, cmp.Or(item.File, o.File), item.Line, o.Title+": "+section.Title, item.sentence())
+	written := map[string]int{}
+	for turn := range annotationsKept {
+		for _, list := range lists {
+			if turn < len(list) && written[list[turn].level] < annotationsKept {
+				written[list[turn].level]++
+				list[turn].write(&text)
 			}
 		}
 	}
@@ -42,12 +50,35 @@ func Annotations(w io.Writer, outlines ...*Outline) error {
 	return err
 }
 
-func annotate(text *strings.Builder, level, file string, line int, title, message string) {
-	fmt.Fprintf(text, "::%s title=%s", level, annotationProperty.Replace(words.Line(title)))
-	if file != "" {
-		fmt.Fprintf(text, ",file=%s,line=%d", annotationProperty.Replace(words.Line(file)), max(line, 1))
+// annotationsOf gives the headline, then the findings that gate.
+func annotationsOf(o *Outline) []annotation {
+	level := "notice"
+	if o.Exit != gate.Fine {
+		level = "error"
+	} else if o.Caveat != "" {
+		level = "warning"
 	}
-	fmt.Fprintf(text, "::%s\n", annotationData.Replace(words.Line(message)))
+	list := []annotation{{level: level, title: o.Title + ": " + o.Verdict(), message: o.Headline, file: o.File}}
+	for _, section := range o.Sections {
+		if section.Tone < Blocking {
+			continue
+		}
+		for _, item := range section.Items {
+			list = append(list, annotation{
+				level: level, title: o.Title + ": " + section.Title, message: item.sentence(),
+				file: cmp.Or(item.File, o.File), line: item.Line,
+			})
+		}
+	}
+	return list
+}
+
+func (a *annotation) write(text *strings.Builder) {
+	fmt.Fprintf(text, "::%s title=%s", a.level, annotationProperty.Replace(words.Line(a.title)))
+	if a.file != "" {
+		fmt.Fprintf(text, ",file=%s,line=%d", annotationProperty.Replace(words.Line(a.file)), max(a.line, 1))
+	}
+	fmt.Fprintf(text, "::%s\n", annotationData.Replace(words.Line(a.message)))
 }
 
 // sentence is the item without its diff, as one run of text.

@@ -10,7 +10,6 @@ import (
 	"github.com/digline/digline-go/internal/gating/enforce"
 	"github.com/digline/digline-go/internal/gating/gate"
 	"github.com/digline/digline-go/internal/knowledge/evidence"
-	"github.com/digline/digline-go/internal/plumbing/remedy"
 	"github.com/digline/digline-go/internal/plumbing/words"
 )
 
@@ -19,8 +18,8 @@ import (
 func HookOutlines(result *enforce.Result, branch string) []*Outline {
 	var outlines []*Outline
 	for _, s := range result.Suites {
-		quiet := s.State == enforce.Unaffected || s.State == enforce.NoSuiteFile && result.Store.Baseline(s.Layout).Kind == verify.Unchanged
-		if quiet {
+		untouched := result.Store.Baseline(s.Layout).Kind == verify.Unchanged
+		if s.State == enforce.Unaffected || s.State == enforce.NoSuiteFile && untouched {
 			continue
 		}
 		o := suiteOutline(result, s, true)
@@ -35,7 +34,7 @@ func HookOutlines(result *enforce.Result, branch string) []*Outline {
 		outlines = append(outlines, o)
 	}
 	// What blocks comes last, where the eye rests.
-	slices.SortStableFunc(outlines, func(a, b *Outline) int { return int(a.Tone() - b.Tone()) })
+	slices.SortStableFunc(outlines, byGravity)
 	for _, o := range outlines {
 		if branch != "" {
 			o.Title += " on " + branch
@@ -47,41 +46,115 @@ func HookOutlines(result *enforce.Result, branch string) []*Outline {
 // AdviseFromTop says where to type the advice of a hook or pr, unless the user
 // is at the top of the working tree already. wayUp leads there.
 func AdviseFromTop(outlines []*Outline, wayUp string) {
+	advice := "these commands are for the top of the working tree: first type `cd " + words.ShellWord(wayUp) + "`"
 	for _, o := range slices.Backward(outlines) {
 		if len(o.Advice) > 0 && wayUp != "." {
-			o.Advice = append(slices.Clone(o.Advice), "these commands are for the top of the working tree: first type `cd "+words.ShellWord(wayUp)+"`")
+			o.Advice = append(slices.Clone(o.Advice), advice)
 			return
 		}
 	}
 }
 
 func comparisonOf(s *enforce.Suite, reasons bool) *Comparison {
-	c, scope := Findings(s.Comparison), remedy.Scope{}
-	if s.Flags != "" {
-		scope.Suite = s.Path
-	}
-	c.ChangedInputs, c.Scope, c.Resumable, c.Reasons, c.Place = s.Changed, scope, s.Resumable, reasons, s.Place
+	c := Findings(s.Comparison)
+	c.ChangedInputs, c.Scope, c.Resumable = s.Changed, s.Scope, s.Resumable
+	c.Reasons, c.Place = reasons, s.Place
 	return c
 }
 
 func suiteOutline(result *enforce.Result, s *enforce.Suite, reasons bool) *Outline {
-	o := &Outline{Exit: s.Exit(), Headline: s.Sentence, File: s.Path}
-	if s.State == enforce.Compared {
-		o = comparisonOf(s, reasons).Outline()
-	} else {
+	o := &Outline{File: s.Path}
+	switch {
+	case s.Comparison != nil:
+		comparison := comparisonOf(s, reasons)
+		o = comparison.Outline()
+		addGains(o, comparison, s.Gains)
+		if len(s.WorseRuns)+s.FineRuns > 1 {
+			o.Add("Worse runs of the same inputs", Neutral, Sentences(s.WorseRuns...))
+		}
+	case s.State == enforce.Behind:
+		o.Add("Changed in the base", Blocking, Sentences(s.Details...))
+	default:
 		o.Add("Why", Blocking, Sentences(s.Details...))
 		o.Add("Inputs that changed", Neutral, Sentences(s.Changed...))
 	}
 	if len(s.Advice) > 0 {
 		o.Advice = s.Advice
 	}
-	o.Title = suiteTitle(result, s)
+	o.Title, o.Exit, o.Headline, o.Caveat = suiteTitle(result, s), s.Exit(), suiteHeadline(s), caveatOf(s)
 	return o
+}
+
+func addGains(o *Outline, comparison *Comparison, gains []*gate.Row) {
+	o.Add("Gains that no baseline protects", Blocking, itemsOf(gains, func(row *gate.Row) Item {
+		item := comparison.item(row.CaseID, row.After)
+		item.Text, item.Reason = "new, and passes", ""
+		if row.Scored() {
+			item.Text = Movement(row)
+		}
+		return item
+	}))
+}
+
+// suiteHeadline says how the suite fared. When it passes, what an approval gives up comes first.
+func suiteHeadline(s *enforce.Suite) string {
+	own := s.Sentence
+	if s.Unchecked {
+		own = "the promotion was not checked by a new run"
+	} else if s.State == enforce.Compared {
+		own = s.Comparison.Sentence()
+	}
+	own += otherRuns(s)
+	if s.Promotion == nil {
+		return own
+	}
+	promotion := "the promotion"
+	if s.Predecessor != "" {
+		promotion += ", in place of suite " + s.Predecessor + ","
+	}
+	switch {
+	case s.Promotion.Baseline == nil:
+		return own + "; this is its first baseline"
+	case !s.GivesUp:
+		return own + "; " + promotion + " gives up nothing"
+	}
+	accepted := promotion + " accepts that " + s.Promotion.Sentence()
+	switch {
+	case s.Exit() != gate.Fine:
+		return own + "; besides, " + accepted
+	case s.State == enforce.Compared && !s.Unchecked:
+		return accepted + otherRuns(s)
+	}
+	return accepted + "; " + own
+}
+
+// otherRuns mentions the worse runs of the same inputs, unless the compared run is the only one.
+func otherRuns(s *enforce.Suite) string {
+	worse, all := len(s.WorseRuns), len(s.WorseRuns)+s.FineRuns
+	switch {
+	case worse > 0 && s.Exit() != gate.Worse:
+		return "; " + words.Count(worse, "earlier run") + " of the same inputs got worse"
+	case worse > 0 && all > 1:
+		return fmt.Sprintf("; %d of %d runs of the same inputs got worse", worse, all)
+	}
+	return ""
+}
+
+// caveatOf is why a pass of the suites earns no green tick, or "".
+func caveatOf(suites ...*enforce.Suite) string {
+	switch {
+	case slices.ContainsFunc(suites, func(s *enforce.Suite) bool { return s.GivesUp }):
+		return "approved with losses"
+	case slices.ContainsFunc(suites, func(s *enforce.Suite) bool { return s.Unchecked }):
+		return "not checked"
+	}
+	return ""
 }
 
 // suiteTitle is the suite's name, with its place when another has that name too.
 func suiteTitle(result *enforce.Result, s *enforce.Suite) string {
-	if slices.ContainsFunc(result.Suites, func(other *enforce.Suite) bool { return other != s && other.Suite == s.Suite }) {
+	namesake := func(other *enforce.Suite) bool { return other != s && other.Suite == s.Suite }
+	if slices.ContainsFunc(result.Suites, namesake) {
 		return s.Suite + " (" + cmp.Or(s.Path, s.Baseline()) + ")"
 	}
 	return s.Suite
@@ -90,7 +163,9 @@ func suiteTitle(result *enforce.Result, s *enforce.Suite) string {
 // addStoreFaults adds what blocks a change whatever its suites score.
 func addStoreFaults(o *Outline, result *enforce.Result) {
 	faults := result.Store.Faults()
-	o.Add("Not approved", Blocking, itemsOf(faults, func(change verify.Change) Item { return Item{Text: change.Sentence, File: change.Path} }))
+	o.Add("Not approved", Blocking, itemsOf(faults, func(change verify.Change) Item {
+		return Item{Text: change.Sentence, File: change.Path}
+	}))
 	for _, fault := range faults {
 		if fault.Remedy != "" && !slices.Contains(o.Advice, fault.Remedy) && len(o.Advice) < ItemsShown {
 			o.Advice = append(o.Advice, fault.Remedy)
@@ -100,19 +175,25 @@ func addStoreFaults(o *Outline, result *enforce.Result) {
 		return Item{Text: file + " is private: it may hold answers or names, and a tracked run proves nothing", File: file}
 	}))
 	if len(result.Private) > 0 {
-		o.Advice = append(o.Advice, "untrack each private file, as in `git rm --cached -- "+words.ShellWord(result.Private[0])+"`, and amend any commit that holds it")
+		untrack := "`git rm --cached -- " + words.ShellWord(result.Private[0]) + "`"
+		o.Advice = append(o.Advice, "untrack each private file, as in "+untrack+", and amend any commit that holds it")
 	}
 	o.Add("Private files in the pushed commits", Blocking, itemsOf(result.Buried, func(file enforce.Buried) Item {
-		return Item{Text: fmt.Sprintf("commit %s holds %s, which may hold answers or names", ShortCommit(string(file.Commit)), file.Path)}
+		commit := ShortCommit(string(file.Commit))
+		return Item{Text: fmt.Sprintf("commit %s holds %s, which may hold answers or names", commit, file.Path)}
 	}))
 	if len(result.Buried) > 0 {
-		o.Advice = append(o.Advice, "a later removal does not keep a file from being pushed: squash the commit that adds it with the one that removes it, or edit it out, with `git rebase -i`")
+		o.Advice = append(o.Advice, "a later removal does not keep a file from being pushed: "+
+			"squash the commit that adds it with the one that removes it, or edit it out, with `git rebase -i`")
 	}
 	o.Add("Evidence that was not consolidated", Blocking, itemsOf(result.Unconsolidated, func(change evidence.Change) Item {
 		return Item{Text: fmt.Sprintf("%s (%s)", change.File, change.Kind), File: change.File}
 	}))
 	if len(result.Unconsolidated) > 0 {
-		o.Advice = append(o.Advice, "type "+result.Unconsolidated[0].Consolidate.String()+", and commit the manifest together with the units")
+		consolidate := result.Unconsolidated[0].Consolidate.String()
+		o.Advice = append(o.Advice, "type "+consolidate+", and commit the manifest together with the units")
 	}
-	o.Add("Elected cases", Blocking, itemsOf(result.Breaches, func(b capture.Breach) Item { return Item{Text: b.String(), File: b.File, Line: b.Line} }))
+	o.Add("Elected cases", Blocking, itemsOf(result.Breaches, func(b capture.Breach) Item {
+		return Item{Text: b.String(), File: b.File, Line: b.Line}
+	}))
 }

@@ -137,6 +137,8 @@ func junitGate(o *Outline) junitCase {
 	test := junitCase{Name: "gate", Class: o.Title + ".digline", Output: text.String()}
 	if o.Exit != gate.Fine {
 		test.note(o.Tone(), o.Headline)
+	} else if o.Caveat != "" {
+		test.Skipped = &junitProblem{Message: o.Caveat + ": " + o.Headline}
 	}
 	return test
 }

@@ -23,7 +23,7 @@ var toneEmoji = map[Tone]string{Good: "✅", Blocking: "⚠️", Worse: "❌"}
 func Markdown(w io.Writer, outlines ...*Outline) error {
 	// The gravest come first, and so are the last to be cut.
 	outlines = slices.Clone(outlines)
-	slices.SortStableFunc(outlines, func(a, b *Outline) int { return int(b.Tone() - a.Tone()) })
+	slices.SortStableFunc(outlines, func(a, b *Outline) int { return byGravity(b, a) })
 	var comment string
 	for _, limit := range []int{50, 20, 5, 1, 0} {
 		var whole bool

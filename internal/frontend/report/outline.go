@@ -3,6 +3,7 @@
 package report
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/digline/digline-go/internal/gating/gate"
@@ -18,6 +19,8 @@ type Outline struct {
 	Title    string
 	Exit     gate.Exit
 	Headline string
+	// Caveat, unless empty, stands in for "fine": the result passes, and earns no green tick.
+	Caveat   string
 	Sections []Section
 	Facts    []Fact
 	// Advice says what to type next. Commands stand between backticks.
@@ -86,7 +89,7 @@ func (o *Outline) Add(title string, tone Tone, items []Item) {
 func (o *Outline) Verdict() string {
 	switch o.Exit {
 	case gate.Fine:
-		return "fine"
+		return cmp.Or(o.Caveat, "fine")
 	case gate.Worse:
 		return "worse"
 	}
@@ -95,13 +98,18 @@ func (o *Outline) Verdict() string {
 
 // Tone is the tone of the exit code.
 func (o *Outline) Tone() Tone {
-	switch o.Exit {
-	case gate.Fine:
+	switch {
+	case o.Exit == gate.Fine && o.Caveat == "":
 		return Good
-	case gate.Worse:
+	case o.Exit == gate.Worse:
 		return Worse
 	}
 	return Blocking
+}
+
+// byGravity sorts outlines with the gravest last.
+func byGravity(a, b *Outline) int {
+	return cmp.Or(cmp.Compare(a.Tone(), b.Tone()), cmp.Compare(a.Exit, b.Exit))
 }
 
 // Bounded keeps at most limit items in each section, fewer in one that does

@@ -8,14 +8,13 @@ import (
 	"github.com/digline/digline-go/internal/approving/verify"
 	"github.com/digline/digline-go/internal/gating/enforce"
 	"github.com/digline/digline-go/internal/gating/gate"
-	"github.com/digline/digline-go/internal/gating/pullrequest"
 	"github.com/digline/digline-go/internal/plumbing/words"
 	"github.com/digline/digline-go/register"
 )
 
-// PullRequest is the judgement of a branch.
+// PullRequest is what was found in a branch.
 type PullRequest struct {
-	*pullrequest.Result
+	*enforce.PullRequestResult
 	// Reasons lets through the reasons that may quote an answer.
 	Reasons bool
 }
@@ -28,11 +27,11 @@ func (p *PullRequest) Outlines() []*Outline {
 	}
 	var notRun []Item
 	for _, s := range p.Suites {
-		if s.State != enforce.Compared && s.Exit() == gate.Fine && s.Promotion == nil {
-			notRun = append(notRun, Item{Text: suiteTitle(p.Result.Result, s) + ": " + s.Sentence, File: s.Path})
+		if s.Comparison == nil && s.Exit() == gate.Fine && s.Promotion == nil && !s.GivesUp {
+			notRun = append(notRun, Item{Text: suiteTitle(p.Result, s) + ": " + s.Sentence, File: s.Path})
 			continue
 		}
-		o := suiteOutline(p.Result.Result, s, p.Reasons)
+		o := suiteOutline(p.Result, s, p.Reasons)
 		if s.Promotion != nil {
 			addPromotion(o, s.Promotion)
 		}
@@ -46,22 +45,21 @@ func addPromotion(o *Outline, promotion *gate.Result) {
 	givenUp := GivenUp(promotion)
 	o.Sections = append(o.Sections, givenUp...)
 	if promotion.Baseline == nil {
-		o.Headline += "; this is its first baseline"
 		return
 	}
 	for _, section := range Findings(promotion).Outline().Sections {
 		title := strings.ToLower(section.Title)
-		if !slices.ContainsFunc(givenUp, func(shown Section) bool { return strings.HasSuffix(shown.Title, ": "+title) }) {
+		isShown := func(shown Section) bool { return strings.HasSuffix(shown.Title, ": "+title) }
+		if !slices.ContainsFunc(givenUp, isShown) {
 			o.Add("With the promotion: "+title, section.Tone, section.Items)
 		}
 	}
-	o.Headline += " against the baseline that this branch approves; against the base's, " + promotion.Sentence()
 	o.Facts = append(o.Facts, Fact{"replaces", promotion.Baseline.Key()})
 }
 
 func (p *PullRequest) summary(notRun []Item) *Outline {
-	o := &Outline{Title: "pull request", Exit: p.Exit(), Headline: p.Sentence()}
-	addStoreFaults(o, p.Result.Result)
+	o := &Outline{Title: "pull request", Exit: p.Exit(), Headline: p.Sentence(), Caveat: caveatOf(p.Suites...)}
+	addStoreFaults(o, p.Result)
 	passing := slices.DeleteFunc(slices.Clone(p.Store), func(change verify.Change) bool { return change.Kind.Fault() })
 	o.Add("Changes to the store", Neutral, itemsOf(passing, func(change verify.Change) Item {
 		return Item{Text: change.Sentence + signedBy(&change), File: change.Path}
@@ -72,15 +70,20 @@ func (p *PullRequest) summary(notRun []Item) *Outline {
 	if len(notRun) > 0 {
 		o.Sections = append(o.Sections, Section{Title: "Suites that were not run", Items: notRun, Skipped: true})
 	}
+	o.Add("Changed files that no suite watches", Neutral, Sentences(p.Unwatched...))
 	o.Add("Notices", Neutral, Sentences(p.notices()...))
 	base := strings.TrimPrefix(strings.TrimPrefix(p.BaseName, "refs/remotes/"), "refs/heads/")
-	o.Facts = []Fact{{"head", ShortCommit(string(p.Head))}, {"base", fmt.Sprintf("%s (%s)", ShortCommit(string(p.Base)), base)}}
+	o.Facts = []Fact{
+		{"head", ShortCommit(string(p.Head))},
+		{"base", fmt.Sprintf("%s (%s)", ShortCommit(string(p.Base)), base)},
+	}
 	return o
 }
 
 func signers(change *verify.Change) (names []string) {
 	for _, approval := range change.Approvals {
-		if signature := approval.Signature; signature.State == register.Valid && !slices.Contains(names, signature.Signer) {
+		signature := approval.Signature
+		if signature.State == register.Valid && !slices.Contains(names, signature.Signer) {
 			names = append(names, signature.Signer)
 		}
 	}
@@ -96,7 +99,7 @@ func signedBy(change *verify.Change) string {
 
 func (p *PullRequest) notices() (notices []string) {
 	if p.Dirty {
-		notices = append(notices, "the working tree has changes that are not committed, and only HEAD was judged")
+		notices = append(notices, "the working tree has changes that are not committed, and only HEAD was checked")
 	}
 	if p.DecisionsFault != nil {
 		notices = append(notices, "the decision records could not be read: "+p.DecisionsFault.Error())
@@ -104,45 +107,79 @@ func (p *PullRequest) notices() (notices []string) {
 	return notices
 }
 
-// Sentence is the whole result in one line. It quotes none of the users' text.
-func (p *PullRequest) Sentence() string {
-	exits, approvals, skipped, elsewhere := map[gate.Exit]int{}, 0, 0, 0
-	for _, s := range p.Suites {
-		if s.State == enforce.Compared || s.Exit() != gate.Fine {
-			exits[s.Exit()]++
+// suiteCounts sorts a branch's suites by what its headline says of them.
+type suiteCounts struct {
+	worse, behind, unpromoted, unjudged, unchecked, passed, elsewhere, skipped int
+	// approvals counts the baselines that were changed, and retired the suites that nothing replaces.
+	approvals, retired int
+	// accepted says what each promotion gives up.
+	accepted []string
+}
+
+func countSuites(suites []*enforce.Suite) (n suiteCounts) {
+	for _, s := range suites {
+		switch {
+		case s.Exit() == gate.Worse:
+			n.worse++
+		case s.State == enforce.Behind:
+			n.behind++
+		case s.State == enforce.Unpromoted:
+			n.unpromoted++
+		case s.Exit() == gate.Unjudged:
+			n.unjudged++
+		case s.Unchecked:
+			n.unchecked++
+		case s.State == enforce.Compared && !s.GivesUp:
+			n.passed++
+		case s.State == enforce.NoSuiteFile:
+			n.elsewhere++
+		case s.State == enforce.Unaffected:
+			n.skipped++
 		}
 		if s.Promotion != nil || s.State == enforce.Retired {
-			approvals++
+			n.approvals++
 		}
-		if s.State == enforce.Unaffected {
-			skipped++
-		}
-		if s.State == enforce.NoSuiteFile {
-			elsewhere++
+		if s.GivesUp && s.Promotion != nil {
+			n.accepted = append(n.accepted, "a promotion accepts that "+s.Promotion.Sentence())
+		} else if s.GivesUp {
+			n.retired++
 		}
 	}
+	return n
+}
+
+// Sentence is the whole result in one line. It quotes none of the users' text.
+func (p *PullRequest) Sentence() string {
 	var clauses []string
-	say := func(n int, noun, rest string) {
-		if n > 0 {
-			clauses = append(clauses, words.Count(n, noun)+rest)
+	say := func(count int, noun, rest string) {
+		if count > 0 {
+			clauses = append(clauses, words.Count(count, noun)+rest)
 		}
 	}
-	say(exits[gate.Worse], "suite", " got worse")
-	say(exits[gate.Unjudged], "suite", " could not be judged")
+	n := countSuites(p.Suites)
+	say(n.worse, "suite", " got worse")
+	say(n.behind, "suite", " behind the base")
+	say(n.unpromoted, "suite", " with gains to promote")
+	say(n.unjudged, "suite", " could not be judged")
 	say(len(p.Store.Faults()), "unapproved change", " to the store")
 	say(len(p.Private), "private file", " in git")
 	say(len(p.Breaches), "elected case", " not kept as elected")
 	say(len(p.Unconsolidated), "evidence unit", " not consolidated")
-	say(exits[gate.Fine], "suite", " passed")
-	say(elsewhere, "suite", " with no file here not judged")
-	say(approvals, "approved baseline change", " to review")
+	clauses = append(clauses, n.accepted...)
+	say(n.retired, "suite", " retired, and no longer gated")
+	say(n.unchecked, "promotion", " not checked by a new run")
+	say(n.passed, "suite", " passed")
+	say(n.elsewhere, "suite", " with no file here not checked")
+	say(n.approvals, "approved baseline change", " to review")
 	say(len(p.Elections), "election", "")
 	if p.Changed == 0 {
 		clauses = append(clauses, "HEAD adds nothing to the base")
 	}
 	if len(clauses) == 0 {
-		return "nothing was run or judged: the branch changes no input of a suite that has a baseline"
+		clauses = append(clauses, "nothing was run: the branch changes no input of a suite that has a baseline")
+	} else {
+		say(n.skipped, "suite", " with unchanged inputs not run")
 	}
-	say(skipped, "suite", " with unchanged inputs not run")
+	say(len(p.Unwatched), "changed file", " that no suite watches")
 	return strings.Join(clauses, "; ")
 }

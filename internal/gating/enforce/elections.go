@@ -1,8 +1,6 @@
 package enforce
 
 import (
-	"slices"
-
 	"github.com/digline/digline-go/gitstore"
 	"github.com/digline/digline-go/internal/approving/capture"
 	"github.com/digline/digline-go/internal/measuring/project"
@@ -15,59 +13,74 @@ type Election struct {
 	ledger.Election
 }
 
-// judgeElections guards a suite's elected cases, also before its first baseline.
-func (q *inquiry) judgeElections(layout gitstore.Layout) error {
-	tree, err := q.treeOf(layout)
-	changed := q.Parents[0].Changed
-	if err != nil || (tree == nil || !tree.Touches(changed)) && !slices.Contains(changed, ledger.Elections(layout).Path) {
-		return err
-	}
-	if tree != nil { // a data owner's suite has only its book here
-		var parents []*project.Tree
-		for _, parent := range q.Parents {
-			parents = append(parents, q.treeAt(parent, tree))
-		}
-		breaches, err := capture.Breaches(tree, parents...)
+// checkElections guards each suite's elected cases, also before its first baseline.
+func (c *change) checkElections(plans []plan) (breaches []capture.Breach, elections []Election, err error) {
+	for _, layout := range c.tracked.electing {
+		tree, err := c.treeOf(layout, plans)
 		if err != nil {
-			return err
+			return nil, nil, err
 		}
-		q.result.Breaches = append(q.result.Breaches, breaches...)
+		touched := tree != nil && tree.Touches(c.changed())
+		if !touched && !c.parents[0].changes(ledger.Elections(layout).Path) {
+			continue
+		}
+		broken, err := c.breachesOf(tree)
+		if err != nil {
+			return nil, nil, err
+		}
+		added, err := capture.Added(layout, c.files, c.before())
+		if err != nil {
+			return nil, nil, err
+		}
+		breaches = append(breaches, broken...)
+		for _, election := range added {
+			elections = append(elections, Election{layout.Suite, election})
+		}
 	}
-	added, err := capture.Added(layout, q.Files, q.repo.At(q.Parents[0].Commit))
-	for _, election := range added {
-		q.result.Elections = append(q.result.Elections, Election{layout.Suite, election})
-	}
-	return err
+	return breaches, elections, nil
 }
 
-// treeOf gives a suite as the change has it, or nil when it does not load.
-func (q *inquiry) treeOf(layout gitstore.Layout) (*project.Tree, error) {
-	if tree, examined := q.trees[layout]; examined {
-		return tree, nil
+func (c *change) breachesOf(tree *project.Tree) ([]capture.Breach, error) {
+	if tree == nil {
+		return nil, nil // a data owner's suite has only its book here
 	}
-	paths, err := q.tracked.resolvingTo(layout)
+	var earlier []*project.Tree
+	for _, parent := range c.parents {
+		earlier = append(earlier, c.treeAt(parent, tree))
+	}
+	return capture.Breaches(tree, earlier...)
+}
+
+// treeOf gives a suite as the change has it, or nil when it does not load: without a baseline it may be a draft.
+func (c *change) treeOf(layout gitstore.Layout, plans []plan) (*project.Tree, error) {
+	for _, p := range plans {
+		if p.baseline.layout == layout && p.tree != nil {
+			return p.tree, nil
+		}
+	}
+	paths, err := c.tracked.resolvingTo(layout)
 	if len(paths) == 0 {
 		return nil, err
 	}
-	tree, _ := project.Load(q.sourceOf(q.Files), layout.Root, paths[0]) // without a baseline it may be a draft
-	return tree, nil
+	return c.load(c.files, layout.Root, paths[0]).tree, nil
 }
 
 // treeAt gives the same suite as a parent has it, or nil when it had no such suite.
-func (q *inquiry) treeAt(parent Parent, now *project.Tree) *project.Tree {
-	files := q.sourceOf(q.repo.At(parent.Commit))
-	tree, err := project.Load(files, now.Layout.Root, now.Suite.Path)
-	if err != nil || tree.Layout != now.Layout {
+func (c *change) treeAt(parent parent, now *project.Tree) *project.Tree {
+	tree := c.load(c.repo.At(parent.commit), now.Layout.Root, now.Suite.Path).tree
+	if tree == nil || tree.Layout != now.Layout {
 		return nil
 	}
 	return tree
 }
 
 // onlyElects reports whether a hook may let the change through unmeasured: new cases gate nothing.
-func (e *examination) onlyElects() (bool, error) {
-	first := e.Parents[0]
-	if e.Occasion == PullRequest || !first.changes(ledger.Elections(e.suite.Layout).Path) || e.approved() && first.changes(e.suite.Baseline()) {
+func (c *change) onlyElects(p plan) (bool, error) {
+	first, layout := c.parents[0], p.baseline.layout
+	elects := first.changes(ledger.Elections(layout).Path)
+	promotes := approved(p.baseline.approval) && first.changes(layout.Baseline())
+	if c.trigger.alwaysRuns || !elects || promotes {
 		return false, nil
 	}
-	return capture.OnlyElects(e.tree, e.treeAt(first, e.tree))
+	return capture.OnlyElects(p.tree, c.treeAt(first, p.tree))
 }

@@ -1,195 +1,144 @@
-// Package enforce judges a change to a repository. It holds every rule that
-// the hooks and the pull-request check share; they only say what the change is.
+// Package enforce checks a commit, a push or a pull request. Each is a change,
+// and goes through the same steps; a trigger holds the few ways in which they differ.
+//
+// A step reads the change and its arguments, and returns what it found.
 package enforce
 
 import (
 	"context"
-	"maps"
+	"errors"
+	"io/fs"
 	"slices"
-	"strings"
 
 	"github.com/digline/digline-go/gitstore"
 	"github.com/digline/digline-go/gitstore/repo"
 	"github.com/digline/digline-go/internal/approving/verify"
-	"github.com/digline/digline-go/internal/knowledge/evidence"
 	"github.com/digline/digline-go/internal/measuring/project"
+	"github.com/digline/digline-go/internal/plumbing/remedy"
 	"github.com/digline/digline-go/record"
 )
 
-// Occasion is when a change is judged.
-type Occasion int
+// Runner runs a suite in the working tree and stores the run, which will be compared with baseline.
+type Runner func(p *project.Project, baseline *record.Run) (*record.Run, error)
 
-// The occasions.
-const (
-	Commit Occasion = iota
-	Push
-	PullRequest
-)
-
-// Change is a set of files, and the commits that it builds on.
-type Change struct {
-	Occasion Occasion
-	Files    repo.Snapshot
-	// Parents has at least one entry. A pull request's is its merge base.
-	Parents []Parent
-	// Base is the tip that a pull request goes into. Only it is trusted then.
-	Base repo.ID
-}
-
-// Parent is a commit that a change builds on.
-type Parent struct {
-	Commit repo.ID
-	// Changed lists the files in which the change differs from it, sorted.
-	Changed []string
-	// Gated says that it has been through the gate, so that a suite which the
-	// change takes from it as it is needs no new run. The first parent always counts so.
-	Gated bool
-}
-
-// Paths lists the files of a diff.
-func Paths(changes []repo.Change) []string {
-	paths := make([]string, len(changes))
-	for i, change := range changes {
-		paths[i] = change.Path
-	}
-	return paths
-}
-
-// Runner runs a suite in the working tree and stores the run. It will be
-// judged against baseline. A suggested command repeats flags.
-type Runner func(p *project.Project, baseline *record.Run, flags string) (*record.Run, error)
-
-// inquiry is the judgement of one change.
-type inquiry struct {
-	Change
-	repo *repo.Repo
+// change is a set of files, and the commits that it builds on.
+type change struct {
+	repo    *repo.Repo
+	trigger trigger
+	files   repo.Snapshot
+	// parents has at least one entry. A pull request's is its merge base.
+	parents []parent
+	// base is zero unless the change is a pull request.
+	base base
 	// run is nil when nothing may be spent.
 	run Runner
-	// trusted is the sides whose baselines, watch and approvers count.
-	trusted []repo.Snapshot
-	judge   verify.Verifier
-	tracked *inventory
-	// trees holds each suite that was read for its baseline; nil is one that does not load.
-	trees  map[gitstore.Layout]*project.Tree
-	result *Result
+	// trustPromotion lets a claim stand for a run.
+	trustPromotion bool
+
+	// check fills in these two, which only remember what was read.
+	tracked  *inventory
+	verifier *verify.Verifier
 }
 
-// Judge judges a change. With a nil run it calls no target.
-func Judge(ctx context.Context, r *repo.Repo, change Change, run Runner) (*Result, error) {
-	q := &inquiry{Change: change, repo: r, run: run, trees: map[gitstore.Layout]*project.Tree{}, result: &Result{}}
-	var err error
-	if q.tracked, err = takeInventory(change.Files); err != nil {
+// parent is a commit that a change builds on.
+type parent struct {
+	commit repo.ID
+	// changed lists the files in which the change differs from it, sorted.
+	changed []string
+	// gated says that it has been through the gate, so that a suite which the
+	// change takes from it as it is needs no new run. The first parent always counts so.
+	gated bool
+}
+
+func (p *parent) changes(file string) bool {
+	_, found := slices.BinarySearch(p.changed, file)
+	return found
+}
+
+// base is the branch that a pull request goes into.
+type base struct {
+	tip repo.ID
+	// changed lists the files that it changed after the branch left it, and missing those that the branch lacks.
+	changed, missing []string
+}
+
+// check takes a change through every step.
+func check(ctx context.Context, c change) (*Result, error) {
+	tracked, err := takeInventory(c.files)
+	if err != nil {
 		return nil, err
 	}
-	if err := q.judgeStores(); err != nil {
-		return nil, err
-	}
-	q.findPrivate()
-	q.result.Store = append(q.result.Store, verify.LinkedStores(q.tracked.links)...)
-	if q.result.Unconsolidated, err = evidence.Unconsolidated(q.Files, q.Parents[0].Changed); err != nil {
-		return nil, err
-	}
-	layouts, err := q.layouts()
+	c.tracked, c.verifier = tracked, &verify.Verifier{}
+
+	result, err := c.checkStores()
 	if err != nil {
 		return nil, err
 	}
 	// Every refusal comes before the first call.
-	var examined []*examination
-	for _, layout := range layouts {
-		e, err := q.examine(layout)
+	plans, err := c.planSuites(result.Store)
+	if err != nil {
+		return nil, err
+	}
+	result.Breaches, result.Elections, err = c.checkElections(plans)
+	if err != nil {
+		return nil, err
+	}
+	ungated, err := c.ungatedSuites(plans)
+	if err != nil {
+		return nil, err
+	}
+	result.Unwatched = c.unwatchedFiles(plans)
+
+	blockers := blockers{store: result.Faults() > 0, behind: slices.ContainsFunc(plans, plan.isBehind)}
+	for _, p := range plans {
+		outcome, err := c.checkSuite(ctx, p, blockers)
 		if err != nil {
 			return nil, err
 		}
-		if e != nil {
-			examined = append(examined, e)
-		}
+		result.Suites = append(result.Suites, c.suiteOf(p, outcome))
 	}
-	for _, layout := range q.tracked.electing {
-		if err := q.judgeElections(layout); err != nil {
-			return nil, err
-		}
-	}
-	if q.Occasion == PullRequest {
-		if err := q.mentionUngated(); err != nil {
-			return nil, err
-		}
-	}
-	for _, e := range examined {
-		if e.due {
-			err = e.measure(ctx)
-		} else {
-			err = e.measureForFree()
-		}
-		if err != nil {
-			return nil, err
-		}
-		e.refuseDropped()
-	}
-	return q.result, nil
+	result.Suites = append(result.Suites, ungated...)
+	return result, nil
 }
 
-func (q *inquiry) judgeStores() (err error) {
-	proposal := verify.Proposal{New: q.Files}
-	for _, parent := range q.Parents {
-		proposal.Roots = append(proposal.Roots, verify.RootsOf(parent.Changed)...)
-		proposal.Trusted = append(proposal.Trusted, q.repo.At(parent.Commit))
+// changed lists the files in which the change differs from its first parent.
+func (c *change) changed() []string { return c.parents[0].changed }
+
+// before is the files of the first parent.
+func (c *change) before() repo.Snapshot { return c.repo.At(c.parents[0].commit) }
+
+// trusted is the sides whose baselines, watch and approvers count: a pull request's base, or else the parents.
+func (c *change) trusted() []repo.Snapshot {
+	if c.base.tip != "" {
+		return []repo.Snapshot{c.repo.At(c.base.tip)}
 	}
-	slices.Sort(proposal.Roots)
-	proposal.Roots = slices.Compact(proposal.Roots)
-	if q.Occasion == PullRequest {
-		proposal.Fork, proposal.Trusted = proposal.Trusted[0], []repo.Snapshot{q.repo.At(q.Base)}
+	var sides []repo.Snapshot
+	for _, parent := range c.parents {
+		sides = append(sides, c.repo.At(parent.commit))
 	}
-	q.trusted = proposal.Trusted
-	q.result.Store, err = q.judge.Verify(proposal)
-	return err
+	return sides
 }
 
-// findPrivate holds a hook only to the private files that its change brings.
-func (q *inquiry) findPrivate() {
-	for _, file := range q.tracked.private {
-		if q.Occasion == PullRequest || q.Parents[0].changes(file) {
-			q.result.Private = append(q.result.Private, file)
-		}
-	}
+func (c *change) scopeOf(layout gitstore.Layout, suitePath string) remedy.Scope {
+	return project.ScopeOf(c.repo.Worktree(), layout.Root, suitePath)
 }
 
-func (p *Parent) changes(file string) bool {
-	_, found := slices.BinarySearch(p.Changed, file)
-	return found
+func pathsOf(diff []repo.Change) []string {
+	paths := make([]string, len(diff))
+	for i, entry := range diff {
+		paths[i] = entry.Path
+	}
+	return paths
 }
 
-// layouts lists every suite that has a baseline on any side.
-func (q *inquiry) layouts() ([]gitstore.Layout, error) {
-	lists := [][]string{q.tracked.baselines}
-	for _, parent := range q.Parents {
-		lists = append(lists, parent.Changed)
-	}
-	if q.Occasion == PullRequest {
-		meanwhile, err := q.repo.Diff(q.Parents[0].Commit, q.Base)
-		if err != nil {
-			return nil, err
-		}
-		lists = append(lists, Paths(meanwhile))
-	}
-	found := map[gitstore.Layout]bool{}
-	for _, files := range lists {
-		for _, file := range files {
-			if layout, ok := gitstore.BaselineOf(file); ok {
-				found[layout] = true
-			}
-		}
-	}
-	return slices.SortedFunc(maps.Keys(found), func(a, b gitstore.Layout) int { return strings.Compare(a.Baseline(), b.Baseline()) }), nil
+func holds(files repo.Snapshot, file string) bool {
+	_, err := files.Lookup(file)
+	return !errors.Is(err, fs.ErrNotExist)
 }
 
-// mentionUngated lists the suite files that no baseline gates.
-func (q *inquiry) mentionUngated() error {
-	files, err := q.tracked.suites()
-	for _, file := range files {
-		if !slices.ContainsFunc(q.result.Suites, func(s *Suite) bool { return s.Layout == file.layout || s.Path == file.path }) {
-			q.result.Suites = append(q.result.Suites, &Suite{Layout: file.layout, Path: file.path, State: NoBaseline,
-				Sentence: "it has no baseline, so it was not run and gates nothing"})
-		}
-	}
-	return err
+// sameFile reports whether two snapshots have a file with the same content, or both lack it.
+func sameFile(a, b repo.Snapshot, file string) bool {
+	inA, _ := a.Lookup(file)
+	inB, _ := b.Lookup(file)
+	return inA.Blob == inB.Blob
 }

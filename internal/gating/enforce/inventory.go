@@ -1,9 +1,6 @@
 package enforce
 
 import (
-	"errors"
-	"io"
-	"io/fs"
 	"path"
 	"strings"
 	"sync"
@@ -28,7 +25,9 @@ type inventory struct {
 	electing []gitstore.Layout
 	// namedLikeSuites holds the files that have the default suite file's name.
 	namedLikeSuites []string
-	// suites reads every TOML file, once.
+	// tomlFiles holds the files that may be suites.
+	tomlFiles []string
+	// suites reads each of them, once.
 	suites func() ([]suiteFile, error)
 }
 
@@ -40,27 +39,26 @@ type suiteFile struct {
 
 func takeInventory(files repo.Snapshot) (*inventory, error) {
 	v := &inventory{}
-	var candidates []string
 	var err error
 	v.links, err = files.Files(repo.Selection{Roots: []string{"."}, Keep: func(file string) bool {
 		if path.Base(file) == project.DefaultSuiteFile {
 			v.namedLikeSuites = append(v.namedLikeSuites, file)
 		}
-		if IsPrivate(file) {
+		if isPrivate(file) {
 			v.private = append(v.private, file)
 		} else if _, ok := gitstore.BaselineOf(file); ok {
 			v.baselines = append(v.baselines, file)
 		} else if layout, ok := ledger.ElectionsOf(file); ok {
 			v.electing = append(v.electing, layout)
 		} else if maybeSuite(file) {
-			candidates = append(candidates, file)
+			v.tomlFiles = append(v.tomlFiles, file)
 		} else {
 			return verify.AboveBaselines(file)
 		}
 		return false
 	}})
 	v.suites = sync.OnceValues(func() (found []suiteFile, _ error) {
-		for _, file := range candidates {
+		for _, file := range v.tomlFiles {
 			identity, ok := identify(files, file)
 			if !ok {
 				continue
@@ -69,16 +67,17 @@ func takeInventory(files repo.Snapshot) (*inventory, error) {
 			if err != nil {
 				return nil, err
 			}
-			found = append(found, suiteFile{file, gitstore.Layout{Root: root, Tenant: identity.Tenant, Suite: identity.Name}})
+			layout := gitstore.Layout{Root: root, Tenant: identity.Tenant, Suite: identity.Name}
+			found = append(found, suiteFile{file, layout})
 		}
 		return found, nil
 	})
 	return v, err
 }
 
-// IsPrivate reports whether a file must stay out of git. Where the disk ignores
+// isPrivate reports whether a file must stay out of git. Where the disk ignores
 // case, a file under "Runs" is read as a run.
-func IsPrivate(file string) bool { return gitstore.IsPrivate(strings.ToLower(file)) }
+func isPrivate(file string) bool { return gitstore.IsPrivate(strings.ToLower(file)) }
 
 func maybeSuite(file string) bool {
 	return strings.HasSuffix(file, ".toml") && !strings.HasSuffix(file, "suite.proposed.toml")
@@ -102,33 +101,4 @@ func (v *inventory) resolvingTo(layout gitstore.Layout) (paths []string, err err
 		}
 	}
 	return paths, err
-}
-
-// suiteSource is what a suite is loaded from: a snapshot, and the working files
-// that git ignores, since no commit can hold those and a run reads them all the same.
-type suiteSource struct {
-	repo.Snapshot
-	working repo.Snapshot
-	// asked holds every file that was looked up, found or not.
-	asked map[string]bool
-}
-
-func (q *inquiry) sourceOf(files repo.Snapshot) *suiteSource {
-	return &suiteSource{Snapshot: files, working: q.repo.Worktree(), asked: map[string]bool{}}
-}
-
-func (s *suiteSource) Lookup(file string) (repo.File, error) {
-	s.asked[file] = true
-	return s.holder(file).Lookup(file)
-}
-
-func (s *suiteSource) Open(file string) (io.ReadCloser, error) { return s.holder(file).Open(file) }
-
-func (s *suiteSource) holder(file string) repo.Snapshot {
-	if _, err := s.Snapshot.Lookup(file); errors.Is(err, fs.ErrNotExist) {
-		if listed, err := s.working.Files(repo.Selection{Roots: []string{file}}); err == nil && len(listed) == 0 {
-			return s.working
-		}
-	}
-	return s.Snapshot
 }

@@ -5,107 +5,89 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/digline/digline-go/gitstore"
 	"github.com/digline/digline-go/internal/approving/verify"
-	"github.com/digline/digline-go/internal/measuring/project"
 	"github.com/digline/digline-go/internal/measuring/suite"
-	"github.com/digline/digline-go/internal/plumbing/words"
+	"github.com/digline/digline-go/internal/plumbing/remedy"
 )
 
-// locate finds the suite file of the baseline, or concludes why there is none.
+// locate finds the suite file of a baseline, or gives the outcome of having none.
 // The path that a baseline records binds the two, whatever store lies nearer.
-func (e *examination) locate() (found bool, err error) {
-	s := e.suite
-	recorded := s.Path != ""
-	if !recorded {
-		if s.Path, err = e.search(); err != nil {
-			return false, err
+func (c *change) locate(b baseline) (suitePath string, lost *Outcome, err error) {
+	suitePath = b.recorded.SuitePath
+	if suitePath == "" {
+		suitePath, err = c.search(b)
+		if err != nil {
+			return "", nil, err
 		}
 	}
-	if s.Path == "" {
-		s.conclude(NoSuiteFile, "no TOML suite belongs to "+s.Baseline()+", so it gates nothing here",
-			"to gate it, type `digline init` and give the suite that tenant and name")
-		return false, nil
+	if suitePath == "" {
+		return "", outcome(NoSuiteFile, "no TOML suite belongs to "+b.layout.Baseline()+", so it gates nothing here",
+			fmt.Sprintf("to gate it, type %s and give the suite that tenant and name", remedy.Init)), nil
 	}
-	identity, readable := identify(e.Files, s.Path)
-	present := holds(e.Files, s.Path)
-	if identity == (suite.Identity{Tenant: s.Tenant, Name: s.Suite}) || present && !readable {
-		return true, nil // loading says what is wrong with a file that cannot be read
+	identity, readable := identify(c.files, suitePath)
+	present := holds(c.files, suitePath)
+	switch {
+	case identity == identityOf(b.layout), present && !readable:
+		return suitePath, nil, nil // loading says what is wrong with a file that cannot be read
+	case !c.cameAfterFork(b, suitePath):
+		return c.detached(b.layout, suitePath, identity)
+	case c.affects(b, c.touchesTrusted(b, suitePath)):
+		const sentence = "the base gained this suite after the branch left it, and the branch changes its inputs"
+		return suitePath, outcome(Behind, sentence, catchUp), nil
 	}
-	if e.cameAfterFork() {
-		e.concludeBehind()
-		return false, nil
+	return suitePath, unaffected(), nil
+}
+
+func identityOf(layout gitstore.Layout) suite.Identity {
+	return suite.Identity{Tenant: layout.Tenant, Name: layout.Suite}
+}
+
+// detached says what became of the suite that was at a path, which now has the given identity or none.
+func (c *change) detached(layout gitstore.Layout, from string, now suite.Identity) (string, *Outcome, error) {
+	retire := fmt.Sprintf("to stop gating it, type %s and commit", verify.RetireCommand(layout))
+	if holds(c.files, from) {
+		sentence := fmt.Sprintf("the suite was renamed: %s is now suite %s of tenant %s, which leaves %s behind",
+			from, now.Name, now.Tenant, layout.Baseline())
+		return from, outcome(Detached, sentence, "give it its name back; or, "+retire), nil
 	}
-	retire := "to stop gating it, type " + verify.RetireCommand(s.Layout) + " and commit"
-	if present {
-		s.conclude(Detached, fmt.Sprintf("the suite was renamed: %s is now suite %s of tenant %s, which leaves %s behind", s.Path, identity.Name, identity.Tenant, s.Baseline()),
-			"give it its name back; or, "+retire)
-		return false, nil
-	}
-	moved, err := e.tracked.resolvingTo(s.Layout)
+	moved, err := c.tracked.resolvingTo(layout)
 	if len(moved) == 0 {
-		s.conclude(Detached, fmt.Sprintf("the suite was removed or moved away: %s is not in %s, and its baseline was not retired", s.Path, e.subject()),
-			"restore the file and add it; or, "+retire)
-		return false, err
+		sentence := fmt.Sprintf("the suite was removed or moved away: %s is not in %s, and its baseline was not retired",
+			from, c.trigger.subject)
+		return from, outcome(Detached, sentence, "restore the file and add it; or, "+retire), err
 	}
-	from := s.Path
-	s.Path = moved[0]
-	s.Flags = e.flags()
-	s.conclude(Detached, fmt.Sprintf("the suite was moved from %s to %s", from, s.Path),
-		"to approve that, type "+s.command("check")+", then "+s.command("promote")+" and commit", retire)
-	return false, nil
+	to := moved[0]
+	approve := "to approve that, " + checkAndPromote(c.scopeOf(layout, to))
+	return to, outcome(Detached, "the suite was moved from "+from+" to "+to, approve, retire), nil
 }
 
 // search finds the suite of a baseline that records no path. The trusted side
 // comes first, so that a change cannot detach it unseen.
-func (e *examination) search() (string, error) {
-	now, err := e.tracked.resolvingTo(e.suite.Layout)
+func (c *change) search(b baseline) (string, error) {
+	now, err := c.tracked.resolvingTo(b.layout)
 	if err != nil {
 		return "", err
 	}
-	mayHaveMoved := func(file string) bool { return maybeSuite(file) || len(verify.RootsOf([]string{file})) > 0 }
-	if e.Occasion != PullRequest && !slices.ContainsFunc(e.Parents[0].Changed, mayHaveMoved) {
+	mayHaveMoved := func(file string) bool { return maybeSuite(file) || inStore(file) }
+	if !c.trigger.wholeTree && !slices.ContainsFunc(c.changed(), mayHaveMoved) {
 		return cmp.Or(now...), nil
 	}
-	trusted, err := takeInventory(e.trusted[e.change.Parent])
+	trusted, err := takeInventory(c.trusted()[b.approval.Parent])
 	if err != nil {
 		return "", err
 	}
-	before, err := trusted.resolvingTo(e.suite.Layout)
+	before, err := trusted.resolvingTo(b.layout)
 	// Of twins, the one that is left is the suite.
-	kept := slices.DeleteFunc(slices.Clone(now), func(file string) bool { return !slices.Contains(before, file) })
+	kept := keep(now, func(file string) bool { return slices.Contains(before, file) })
 	return cmp.Or(slices.Concat(kept, before, now)...), err
 }
 
 // cameAfterFork reports whether the base put the suite where it is after the branch left it.
-func (e *examination) cameAfterFork() bool {
-	if e.Occasion != PullRequest || e.approved() || e.Parents[0].changes(e.suite.Path) {
+func (c *change) cameAfterFork(b baseline, suitePath string) bool {
+	if !slices.Contains(c.base.missing, suitePath) || approved(b.approval) || c.parents[0].changes(suitePath) {
 		return false
 	}
-	identity, _ := identify(e.trusted[0], e.suite.Path)
-	return identity == suite.Identity{Tenant: e.suite.Tenant, Name: e.suite.Suite}
-}
-
-func (e *examination) concludeBehind() {
-	if e.affected(func([]string) bool { return false }) {
-		e.suite.conclude(Behind, "the base gained this suite after the branch left it, and the branch changes its inputs", catchUp)
-	} else {
-		e.suite.conclude(Unaffected, unaffected)
-	}
-}
-
-const (
-	catchUp    = "merge the base or rebase on it, so that what is judged is what would be merged"
-	unaffected = "none of its inputs changed, so it was neither run nor judged"
-)
-
-// flags is what a command typed at the top of the working tree needs to reach the suite.
-func (e *examination) flags() string {
-	flags := ""
-	if e.suite.Path != project.DefaultSuiteFile {
-		flags = " --suite " + words.ShellWord(e.suite.Path)
-	}
-	if root, err := project.RootOf(e.repo.Worktree(), e.suite.Path); err != nil || root != e.suite.Root {
-		flags += " --root " + words.ShellWord(e.suite.Root)
-	}
-	return flags
+	identity, _ := identify(c.repo.At(c.base.tip), suitePath)
+	return identity == identityOf(b.layout)
 }

@@ -2,247 +2,186 @@ package enforce
 
 import (
 	"context"
-	"fmt"
-	"path"
-	"slices"
 	"strings"
 
 	"github.com/digline/digline-go/gitstore"
 	"github.com/digline/digline-go/internal/gating/gate"
 	"github.com/digline/digline-go/internal/measuring/project"
-	"github.com/digline/digline-go/internal/measuring/runner"
 	"github.com/digline/digline-go/internal/measuring/suite"
 	"github.com/digline/digline-go/internal/plumbing/parallel"
 	"github.com/digline/digline-go/internal/plumbing/words"
 	"github.com/digline/digline-go/record"
 )
 
-// measure compares a run of the change's inputs with the baseline in force.
-func (e *examination) measure(ctx context.Context) error {
-	if only, err := e.onlyElects(); only || err != nil {
-		e.suite.conclude(OnlyElects, "only elected cases were added, so no run is needed",
-			"a promotion is owed: they gate nothing until you type "+e.suite.command("check")+", then "+e.suite.command("promote")+" and commit")
-		return err
-	}
-	inputs, baseline, err := e.inputsAndBaseline()
-	if err != nil {
-		return err
-	}
-	run, err := e.matchingRun(inputs.Digest(), baseline)
-	if err == nil && (run == nil || e.worthRepeating(run, baseline)) {
-		run, err = e.newRun(ctx, inputs, baseline)
-	}
-	if err != nil || run == nil {
-		return err
-	}
-	return e.compare(run, baseline)
+// blockers is what stops a change whatever a new run would score.
+type blockers struct {
+	// store says that there is a fault outside the suites, and behind that some suite is Behind.
+	store, behind bool
 }
 
-// measureForFree judges a suite that a pull request leaves alone, if a run of
-// its inputs is stored. A run says nothing of a baseline that the branch lacks.
-func (e *examination) measureForFree() error {
-	if e.Occasion != PullRequest || e.tree == nil || !e.trustsRuns() {
-		return nil
+// checkSuite gives the outcome of a plan. It is the only step that may call a target.
+func (c *change) checkSuite(ctx context.Context, p plan, blocked blockers) (*Outcome, error) {
+	if p.is(Unaffected) && p.tree != nil && c.trigger.wholeTree {
+		return c.checkUnaffected(p)
 	}
-	judged, _ := e.inForce.Lookup(e.suite.Baseline())
-	if own, _ := e.Files.Lookup(e.suite.Baseline()); own.Blob != judged.Blob {
-		return nil
+	if p.settled != nil {
+		return p.settled, nil
 	}
-	if stored, _ := e.repo.Worktree().IsDir(e.suite.Runs()); !stored {
-		return nil
+	if only, err := c.onlyElects(p); only || err != nil {
+		scope := c.scopeOf(p.baseline.layout, p.path)
+		return outcome(OnlyElects, "only elected cases were added, so no run is needed",
+			"new cases are not gated until you promote: "+checkAndPromote(scope)), err
 	}
-	inputs, baseline, err := e.inputsAndBaseline()
-	if err != nil {
-		return err
-	}
-	run, err := e.matchingRun(inputs.Digest(), baseline)
-	if err != nil || run == nil || run == baseline {
-		return err
-	}
-	e.suite.Flags = e.flags()
-	return e.compare(run, baseline)
+	return c.measure(ctx, p, blocked)
 }
 
-func (e *examination) inputsAndBaseline() (inputs gitstore.Inputs, baseline *record.Run, err error) {
+// measure compares the runs of the change's inputs with the baseline in force, and makes one if it must and may.
+func (c *change) measure(ctx context.Context, p plan, blocked blockers) (*Outcome, error) {
+	inputs, inForce, err := c.inputsAndBaseline(p)
+	if err != nil {
+		return nil, err
+	}
+	runs, err := c.tallyStoredRuns(p, inputs, inForce)
+	if err != nil {
+		return nil, err
+	}
+	maySpend := c.maySpend(p, blocked)
+	if runs.newest == nil && blocked.behind {
+		return outcome(NoRun, "it was not run, since HEAD is behind its base in another suite", catchUp), nil
+	}
+	if runs.newest == nil || maySpend && c.worthRepeating(p, runs) {
+		run, failure := c.newRun(p, inputs, inForce, maySpend)
+		if ctx.Err() != nil || failure != nil {
+			return failure, ctx.Err()
+		}
+		result, err := gate.Compare(run, inForce)
+		if err != nil {
+			return nil, err
+		}
+		runs = runs.with(result)
+	}
+	return c.keepingGains(p, c.compared(p, runs)), nil
+}
+
+// checkUnaffected compares a suite that the change leaves alone, if a run of
+// its inputs is stored. A run says nothing of a baseline that the change lacks.
+func (c *change) checkUnaffected(p plan) (*Outcome, error) {
+	layout := p.baseline.layout
+	hasRuns, _ := c.repo.Worktree().IsDir(layout.Runs())
+	if !hasRuns || !sameFile(c.files, p.baseline.side, layout.Baseline()) {
+		return p.settled, nil
+	}
+	inputs, inForce, err := c.inputsAndBaseline(p)
+	if err != nil {
+		return nil, err
+	}
+	runs, err := c.tallyStoredRuns(p, inputs, inForce)
+	if err != nil || runs.newest == nil || runs.newest.Run == inForce {
+		return p.settled, err
+	}
+	return c.compared(p, runs), nil
+}
+
+func (c *change) inputsAndBaseline(p plan) (inputs gitstore.Inputs, inForce *record.Run, err error) {
 	err = parallel.All(
-		func() (err error) { inputs, err = e.tree.Inputs(); return err },
-		func() (err error) { baseline, err = e.judge.BaselineIn(e.inForce, e.suite.Layout); return err },
+		func() (err error) { inputs, err = p.tree.Inputs(); return err },
+		func() (err error) {
+			inForce, err = c.verifier.BaselineIn(p.baseline.side, p.baseline.layout)
+			return err
+		},
 	)
-	return inputs, baseline, err
+	return inputs, inForce, err
 }
 
-func (e *examination) compare(run, baseline *record.Run) (err error) {
-	s := e.suite
-	if s.Comparison, err = gate.Compare(run, baseline); err != nil {
-		return err
+// compared is the outcome of a tally that holds a run.
+func (c *change) compared(p plan, runs tally) *Outcome {
+	result := runs.deciding()
+	o := &Outcome{State: Compared, Comparison: result, WorseRuns: runs.worse, FineRuns: len(runs.fine)}
+	o.Unchecked = result.Run == result.Baseline && c.isClaim(p.baseline)
+	if o.Exit() == gate.Fine {
+		return o
 	}
-	e.tree.NoteUnnamed(s.Comparison, e.namedBefore()...)
-	s.State, s.Place = Compared, e.tree.Places()
-	if s.Exit() != gate.Fine {
-		s.Changed, s.Advice = e.changedInputs(), e.otherRemedy()
-		s.Resumable = e.Occasion != PullRequest && e.resumable(run)
-	}
-	return nil
+	o.Changed, o.Advice = c.changedInputs(p), c.otherRemedy(p, runs)
+	o.Resumable = c.trigger.local && c.resumable(p, result.Run)
+	return o
 }
 
-// namedBefore lists what the command named before a change that no promotion
-// approves. A baseline does not know of a file that was renamed since.
-func (e *examination) namedBefore() []string {
-	first := e.Parents[0]
-	inherits := func(parent Parent) bool { return !parent.changes(e.suite.Path) && parent.Gated }
-	if e.approved() || !first.changes(e.suite.Path) || slices.ContainsFunc(e.Parents, inherits) {
-		return nil
+// keepingGains stops a change that passes, but whose gains a later one could undo unseen.
+func (c *change) keepingGains(p plan, o *Outcome) *Outcome {
+	if !c.trigger.keepsGains || o.Exit() != gate.Fine || p.baseline.noRatchet {
+		return o
 	}
-	if before := e.treeAt(first, e.tree); before != nil {
-		return before.Named()
+	gains := o.Comparison.Gains()
+	if len(gains) == 0 {
+		return o
 	}
-	return nil
+	stopped := *o
+	stopped.State, stopped.Gains = Unpromoted, gains
+	stopped.Sentence = "no baseline protects " + words.Count(len(gains), "new or fixed score") +
+		", so a later change could undo that unseen"
+	stopped.Advice = []string{"to keep the gains, " + checkAndPromote(c.scopeOf(p.baseline.layout, p.path))}
+	return &stopped
 }
 
-func (e *examination) resumable(run *record.Run) bool {
-	store, err := gitstore.Open(e.repo.Top(), e.suite.Layout)
+func (c *change) resumable(p plan, run *record.Run) bool {
+	store, err := gitstore.Open(c.repo.Top(), p.baseline.layout)
 	return err == nil && store.Resumable(run.Key())
 }
 
-// worthRepeating reports whether a run, made beside another baseline, lacks the
-// extra samples that this one calls for, and whether a new one may be made.
-func (e *examination) worthRepeating(run, baseline *record.Run) bool {
-	if run.FalseAlarmRate() == 0 || !e.maySpend() || e.resumable(run) {
-		return false
-	}
-	result, err := gate.Compare(run, baseline)
-	return err == nil && result.Counts.Undersampled > 0 && result.Exit() != gate.Worse
+// worthRepeating reports whether the deciding run, made beside another baseline,
+// lacks the extra samples that this one calls for.
+func (c *change) worthRepeating(p plan, runs tally) bool {
+	result := runs.deciding()
+	return result.Counts.Undersampled > 0 && result.Exit() != gate.Worse && !c.resumable(p, result.Run)
 }
 
 // maySpend holds a hook to spending only when the suite asks for it, and not on a change that is blocked anyway.
-func (e *examination) maySpend() bool {
-	return e.run != nil && (e.Occasion == PullRequest || e.tree.Suite.Gate.Hook == suite.HookRun && e.result.StoreExit() == gate.Fine)
+func (c *change) maySpend(p plan, blocked blockers) bool {
+	if c.run == nil || blocked.behind {
+		return false
+	}
+	return c.trigger.alwaysRuns || p.tree.Suite.Gate.Hook == suite.HookRun && !blocked.store
 }
 
-// trustsRuns is false where git tracks a private file: it could pass for a run, or for what lists the runs.
-func (e *examination) trustsRuns() bool {
-	store := strings.ToLower(path.Join(e.suite.Root, gitstore.Folder, e.suite.Tenant)) + "/"
-	return !slices.ContainsFunc(e.tracked.private, func(file string) bool { return strings.HasPrefix(strings.ToLower(file), store) })
-}
-
-// matchingRun gives the newest whole run with the inputs, or nil. A baseline made from them is such a run.
-func (e *examination) matchingRun(digest string, baseline *record.Run) (*record.Run, error) {
-	var own *record.Run
-	if baseline.InputsDigest() == digest {
-		own = baseline
+// newRun runs the suite, or gives the outcome of having no run.
+func (c *change) newRun(p plan, inputs gitstore.Inputs, inForce *record.Run, maySpend bool) (*record.Run, *Outcome) {
+	layout := p.baseline.layout
+	if !c.trustsRuns(layout) {
+		return nil, outcome(NoRun, "no stored run is used while git tracks a private file of its store",
+			"untrack it with `git rm --cached "+project.Arguments(c.tracked.private[0])+"`")
 	}
-	if !e.trustsRuns() {
-		return own, nil
-	}
-	store, err := gitstore.Open(e.repo.Top(), e.suite.Layout)
+	working, workingInputs, err := c.openWorkingTree(p)
 	if err != nil {
-		return nil, err
+		failure := c.noRun(p, []string{p.path})
+		failure.Details = strings.Split("in the working tree: "+err.Error(), "\n")
+		return nil, failure
 	}
-	listing, err := store.List()
+	if unlike := inputs.Changed(workingInputs); len(unlike) > 0 || !maySpend {
+		return nil, c.noRun(p, unlike)
+	}
+	run, err := c.run(working, inForce)
 	if err != nil {
-		return nil, err
+		failure := outcome(NoRun, "the suite could not be run")
+		failure.Details = strings.Split(err.Error(), "\n")
+		return nil, failure
 	}
-	match, err := listing.Matching(digest)
-	if err != nil || match == nil {
-		return own, err
-	}
-	if approved := gitstore.Summarize(baseline); own != nil && !match.Time().After(approved.Time()) {
-		return own, nil
-	}
-	return store.ReadRun(match.Key)
-}
-
-// newRun runs the suite, or concludes why it must not be run and gives nil.
-func (e *examination) newRun(ctx context.Context, inputs gitstore.Inputs, baseline *record.Run) (*record.Run, error) {
-	s := e.suite
-	if !e.trustsRuns() {
-		s.conclude(NoRun, "no stored run is used while git tracks a private file of its store",
-			"untrack it with `git rm --cached "+project.Arguments(e.tracked.private[0])+"`")
-		return nil, nil
-	}
-	p, err := project.In(e.repo, s.Root, s.Path)
-	unlike := []string{s.Path}
-	if err == nil {
-		unlike, err = e.unlikeWorkingTree(p, inputs)
-	}
-	if !e.maySpend() || len(unlike) > 0 {
-		e.concludeNoRun(unlike, err)
-		return nil, nil
-	}
-	run, err := e.run(p, baseline, s.Flags)
-	switch {
-	case ctx.Err() != nil:
-		return nil, ctx.Err()
-	case err != nil:
-		s.conclude(NoRun, "the suite could not be run")
-		s.Details = strings.Split(err.Error(), "\n")
-	case run.InputsDigest() != inputs.Digest():
-		s.conclude(NoRun, "its inputs changed while it ran, so the run says nothing of "+e.subject(),
+	if run.InputsDigest() != inputs.Digest() {
+		return nil, outcome(NoRun, "its inputs changed while it ran, so the run says nothing of "+c.trigger.subject,
 			"have git ignore the files that a run writes, or leave them out of watch")
-	default:
-		return run, nil
 	}
-	return nil, nil
+	return run, nil
 }
 
-// unlikeWorkingTree lists the files that keep a run of the working tree from having the inputs.
-func (e *examination) unlikeWorkingTree(p *project.Project, inputs gitstore.Inputs) ([]string, error) {
-	tree, err := p.Tree()
+// openWorkingTree gives the suite that a run would read, with its inputs.
+func (c *change) openWorkingTree(p plan) (*project.Project, gitstore.Inputs, error) {
+	working, err := project.In(c.repo, p.baseline.layout.Root, p.path)
 	if err != nil {
-		return []string{e.suite.Path}, err
+		return nil, nil, err
 	}
-	working, err := tree.Inputs()
+	tree, err := working.Tree()
 	if err != nil {
-		return []string{e.suite.Path}, err
+		return nil, nil, err
 	}
-	return inputs.Changed(working), nil
-}
-
-// concludeNoRun says how to get a run. cause, unless nil, is why the working tree's suite cannot be read.
-func (e *examination) concludeNoRun(unlike []string, cause error) {
-	s, plan := e.suite, runner.Calls(e.tree.Suite)
-	s.Changed = e.changedInputs()
-	s.conclude(NoRun, "no run was made with the inputs of "+e.subject())
-	if cause != nil {
-		s.Details = strings.Split("in the working tree: "+cause.Error(), "\n")
-	}
-	if len(unlike) > 0 {
-		s.Advice = append(s.Advice, fmt.Sprintf("a run reads the working tree, which differs from %s in %s: %s", e.subject(), words.Some(unlike), [...]string{
-			Commit:      "first stage that too, or set it aside with `git stash push --keep-index --include-untracked`",
-			Push:        "first check that commit out, and set other work aside with `git stash push --include-untracked`",
-			PullRequest: "first commit that, or set it aside with `git stash push --include-untracked`",
-		}[e.Occasion]))
-		s.Advice = append(s.Advice, e.repo.Hindrances(unlike, project.Arguments)...)
-	}
-	s.Advice = append(s.Advice, fmt.Sprintf("type %s, which makes %s and %s, then try again",
-		s.command("check"), words.Count(plan.TargetCalls, "target call"), words.Count(plan.JudgeCalls, "judge call")))
-	if hint := e.tree.WatchHint(slices.Concat(s.Changed, unlike)); hint != "" {
-		s.Advice = append(s.Advice, hint)
-	}
-}
-
-// changedInputs lists the inputs that the change touches.
-func (e *examination) changedInputs() []string {
-	return slices.DeleteFunc(slices.Clone(e.Parents[0].Changed), func(file string) bool {
-		return !e.tree.Touches([]string{file}) && !e.wasWatched(file)
-	})
-}
-
-// otherRemedy gives advice where a new promotion is not the way on.
-func (e *examination) otherRemedy() []string {
-	file := e.suite.Baseline()
-	judged, _ := e.inForce.Lookup(file)
-	switch {
-	case e.change.Kind.Fault():
-		return []string{"it was judged against the baseline from before this change; " + e.change.Remedy}
-	case e.Occasion == PullRequest && !e.approved():
-		if atFork, _ := e.repo.At(e.Parents[0].Commit).Lookup(file); atFork.Blob != judged.Blob {
-			return []string{"the base has had another baseline since the branch left it: " + catchUp}
-		}
-	case e.Occasion == Commit:
-		if working, err := e.repo.Worktree().Lookup(file); err == nil && working.Blob != judged.Blob {
-			return []string{"the working tree has a baseline that is not staged: to commit it too, type `git add " + project.Arguments(file, e.suite.Register()) + "`"}
-		}
-	}
-	return nil
+	inputs, err := tree.Inputs()
+	return working, inputs, err
 }

@@ -8,92 +8,96 @@ import (
 	"github.com/digline/digline-go/internal/gating/gate"
 	"github.com/digline/digline-go/internal/measuring/project"
 	"github.com/digline/digline-go/internal/owner/projection"
+	"github.com/digline/digline-go/internal/plumbing/remedy"
 	"github.com/digline/digline-go/internal/plumbing/words"
 	"github.com/digline/digline-go/record"
 )
 
-// judgeProjection settles a suite that a data owner keeps. Nothing can be run
+// checkProjection settles a suite that a data owner keeps. Nothing can be run
 // here and no inputs tie a projection to the files, so what was imported can
 // fail a change, but never vouches for one.
-func (e *examination) judgeProjection() error {
-	s := e.suite
-	s.conclude(NoSuiteFile, "its data owner keeps it, so no run of "+e.subject()+" was judged")
+func (c *change) checkProjection(b baseline) (*Outcome, error) {
+	sentence := "its data owner keeps it, so no run of " + c.trigger.subject + " was checked"
+	if !approved(b.approval) && !c.trigger.wholeTree {
+		return outcome(Unaffected, sentence), nil
+	}
+	if b.approval.Kind.Fault() {
+		return outcome(NoSuiteFile, sentence), nil
+	}
+	inForce, err := c.verifier.BaselineIn(b.side, b.layout)
+	if err != nil {
+		return nil, err
+	}
+	if approved(b.approval) {
+		if failure, err := refuseProjection(b.layout, inForce); failure != nil || err != nil {
+			return failure, err
+		}
+	}
+	if !c.trigger.wholeTree {
+		return outcome(NoSuiteFile, sentence), nil
+	}
+	imported, err := c.importedRun(b.layout, inForce)
+	if err != nil {
+		return nil, err
+	}
+	if imported != nil {
+		if failure, err := failureOf(imported, inForce); failure != nil || err != nil {
+			return failure, err
+		}
+		sentence += "; the imported run " + imported.Key() + ", which may be of other files, passes"
+	}
+	notice, err := c.ungatedElections(b.layout, inForce)
 	switch {
-	case !e.approved() && e.Occasion != PullRequest:
-		s.State = Unaffected // a hook has nothing to say
-		return nil
-	case e.change.Kind.Fault():
-		return nil
+	case notice == "":
+		return outcome(NoSuiteFile, sentence), err
+	case approved(b.approval):
+		return outcome(NoSuiteFile, sentence, notice), nil
 	}
-	baseline, err := e.judge.BaselineIn(e.inForce, s.Layout)
-	if err == nil && e.approved() {
-		err = e.admitProjection(baseline)
-	}
-	if err != nil || s.Exit() != gate.Fine || e.Occasion != PullRequest {
-		return err
-	}
-	if err := e.judgeImportedRun(baseline); err != nil || s.Exit() != gate.Fine {
-		return err
-	}
-	return e.mentionOwed(baseline)
+	return outcome(NoSuiteFile, sentence+"; "+notice), nil
 }
 
-// admitProjection holds a new baseline to what its owner's promotion and export would have required.
-func (e *examination) admitProjection(baseline *record.Run) error {
-	before, err := e.judge.BaselineIn(e.trusted[e.change.Parent], e.suite.Layout)
+var importFile = remedy.Import.With("FILE")
+
+// refuseProjection holds a new baseline to what its owner's promotion and export would have required.
+func refuseProjection(layout gitstore.Layout, inForce *record.Run) (*Outcome, error) {
+	// The cause is left out, since it may quote the text.
+	if textFree := projection.Verify(inForce) == nil; !textFree {
+		advice := fmt.Sprintf("restore %s, then type %s", layout.Baseline(), importFile)
+		return outcome(Unloadable, "its projection is not text-free", advice), nil
+	}
+	return failureOf(inForce, inForce)
+}
+
+// importedRun is the run that compare would take, or nil.
+func (c *change) importedRun(layout gitstore.Layout, inForce *record.Run) (*record.Run, error) {
+	if !c.trustsRuns(layout) {
+		return nil, nil
+	}
+	store, err := gitstore.Open(c.repo.Top(), layout)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	// Calling a baseline projected must not be a way to stop running its suite.
-	if _, err := gate.Compare(baseline, before); err != nil {
-		return err
-	}
-	if err := projection.Verify(baseline); err != nil {
-		e.suite.conclude(Unloadable, "its projection is not text-free", "restore "+e.suite.Baseline()+", then type `digline import FILE`")
-		return nil //nolint:nilerr // the verdict is the answer, and the cause may quote the text
-	}
-	return e.failOn(baseline, baseline)
+	return project.ImportedSince(store, inForce)
 }
 
-// judgeImportedRun judges the run that compare would take.
-func (e *examination) judgeImportedRun(baseline *record.Run) error {
-	if !e.trustsRuns() {
-		return nil
+// failureOf is the outcome of an imported run, or nil when it passes.
+func failureOf(run, inForce *record.Run) (*Outcome, error) {
+	result, err := gate.Compare(run, inForce)
+	if err != nil || result.Exit() == gate.Fine {
+		return nil, err
 	}
-	store, err := gitstore.Open(e.repo.Top(), e.suite.Layout)
-	if err != nil {
-		return err
-	}
-	run, err := project.ImportedSince(store, baseline)
-	if err != nil || run == nil {
-		return err
-	}
-	e.suite.Sentence += "; the imported run " + run.Key() + ", which may be of other files, passes"
-	return e.failOn(run, baseline)
+	advice := fmt.Sprintf("this is the newest run that was imported here: "+
+		"ask the data owner for a newer one, or for a baseline that accepts it, and type %s", importFile)
+	return &Outcome{State: Compared, Comparison: result, Advice: []string{advice}}, nil
 }
 
-// failOn makes a comparison the suite's answer, unless it passes.
-func (e *examination) failOn(run, baseline *record.Run) error {
-	result, err := gate.Compare(run, baseline)
-	if err == nil && result.Exit() != gate.Fine {
-		e.suite.State, e.suite.Comparison = Compared, result
-		e.suite.Advice = []string{"this is the newest run that was imported here: ask the data owner for a newer one, or for a baseline that accepts it, and type `digline import FILE`"}
+// ungatedElections mentions only the change's own: no baseline will ever hold an old one whose token was erased.
+func (c *change) ungatedElections(layout gitstore.Layout, inForce *record.Run) (notice string, err error) {
+	added, err := capture.Added(layout, c.files, c.before())
+	ungated := capture.NotIn(inForce, added)
+	if len(ungated) == 0 {
+		return "", err
 	}
-	return err
-}
-
-// mentionOwed counts only the change's own elections: no baseline will ever hold an old one whose token was erased.
-func (e *examination) mentionOwed(baseline *record.Run) error {
-	added, err := capture.Added(e.suite.Layout, e.Files, e.repo.At(e.Parents[0].Commit))
-	owed := capture.NotIn(baseline, added)
-	if len(owed) == 0 {
-		return err
-	}
-	notice := fmt.Sprintf("a promotion is owed for %s: new cases gate nothing until the data owner exports a baseline that holds them", words.Count(len(owed), "elected case"))
-	if e.approved() {
-		e.suite.Advice = append(e.suite.Advice, notice)
-	} else {
-		e.suite.Sentence += "; " + notice
-	}
-	return nil
+	return "the baseline lacks " + words.Count(len(ungated), "elected case") +
+		": new cases are not gated until the data owner exports one that holds them", nil
 }

@@ -1,12 +1,15 @@
 package enforce
 
 import (
+	"slices"
+
 	"github.com/digline/digline-go/gitstore"
 	"github.com/digline/digline-go/gitstore/repo"
 	"github.com/digline/digline-go/internal/approving/capture"
 	"github.com/digline/digline-go/internal/approving/verify"
 	"github.com/digline/digline-go/internal/gating/gate"
 	"github.com/digline/digline-go/internal/knowledge/evidence"
+	"github.com/digline/digline-go/internal/plumbing/remedy"
 )
 
 // Result is all that was found in a change.
@@ -23,6 +26,8 @@ type Result struct {
 	// Unconsolidated lists the evidence units that differ from their manifest.
 	Unconsolidated []evidence.Change
 	Suites         []*Suite
+	// Unwatched lists the files that a pull request changes and no suite with a baseline watches.
+	Unwatched []string
 }
 
 // Buried is a private file in a commit.
@@ -53,7 +58,12 @@ func (r *Result) Exit() gate.Exit {
 	return exit
 }
 
-// State is how far the judgement of a suite got.
+// GivesUp reports whether an approval in the change gives something up.
+func (r *Result) GivesUp() bool {
+	return slices.ContainsFunc(r.Suites, func(s *Suite) bool { return s.GivesUp })
+}
+
+// State is how far the check of a suite got.
 type State string
 
 // The states that pass, and Compared, which passes when the comparison does.
@@ -65,18 +75,20 @@ const (
 	OnlyElects State = "only_elects"
 	// NoBaseline is a suite file that no baseline gates.
 	NoBaseline State = "no_baseline"
-	// NoSuiteFile is a baseline of the Python digline whose suite is not in TOML.
+	// NoSuiteFile is a data owner's baseline, or one of the Python digline whose suite is not in TOML.
 	NoSuiteFile State = "no_suite_file"
 )
 
-// The states that could not be judged.
+// The states that exit 2.
 const (
 	// Detached is a baseline whose suite was removed, renamed or moved.
 	Detached State = "detached"
-	// Behind is a suite that the base gained after the branch left it, and whose inputs the branch changes.
+	// Behind is a suite that a branch changes without the base's changes to it.
 	Behind State = "behind"
-	// Unwatched is an edit to a file that was an input when the baseline was approved, and is none now.
-	Unwatched  State = "unwatched"
+	// Unwatched is an edit to a file that was an input when the baseline was approved, and is a capture log now.
+	Unwatched State = "unwatched"
+	// Unpromoted is a comparison that passes with gains which no baseline protects.
+	Unpromoted State = "unpromoted"
 	Unloadable State = "unloadable"
 	NoRun      State = "no_run"
 )
@@ -84,10 +96,22 @@ const (
 // Suite is what a change means for one suite.
 type Suite struct {
 	gitstore.Layout
-	// Path is the suite file, and Flags what a command typed at the top of the
-	// working tree needs to reach it, with a leading space.
-	Path, Flags string
-	State       State
+	Outcome
+	// Path is the suite file.
+	Path string
+	// Promotion compares the baseline that the change approves with the one that it replaces.
+	Promotion *gate.Result
+	// Predecessor is the retired suite that the replaced baseline belongs to, if it is not this one's.
+	Predecessor string
+	// Scope reaches the suite from the top of the working tree, and Place says where a case is written.
+	// Both are set when a run of the change was compared.
+	Scope remedy.Scope
+	Place func(caseID string) (file string, line int)
+}
+
+// Outcome is how the check of a suite ended.
+type Outcome struct {
+	State State
 	// Sentence explains any state but Compared. Details may follow it.
 	Sentence string
 	Details  []string
@@ -95,29 +119,37 @@ type Suite struct {
 	Advice []string
 	// Changed lists the inputs that the change touches.
 	Changed []string
-	// Comparison is set in the state Compared.
+	// GivesUp says that an approval retires the suite, or accepts what would have failed the gate.
+	GivesUp bool
+
+	// Comparison is that of the deciding run, in the states Compared and Unpromoted.
 	Comparison *gate.Result
+	// WorseRuns holds the keys of the worse runs of the same inputs, and FineRuns counts those that pass.
+	WorseRuns []string
+	FineRuns  int
+	// Gains lists the rows that make it Unpromoted.
+	Gains []*gate.Row
+	// Unchecked says that a branch's promotion stood in for the run that would check it.
+	Unchecked bool
 	// Resumable says that whoever reads the advice can complete the compared run from its journal.
 	Resumable bool
-	// Promotion compares the baseline that the change approves with the one that it replaces.
-	Promotion *gate.Result
-	// Place, unless nil, says where a case is written.
-	Place func(caseID string) (file string, line int)
+}
+
+func outcome(state State, sentence string, advice ...string) *Outcome {
+	return &Outcome{State: state, Sentence: sentence, Advice: advice}
+}
+
+func unaffected() *Outcome {
+	return outcome(Unaffected, "none of its inputs changed, so it was not run")
 }
 
 // Exit is the gate's answer for the suite.
-func (s *Suite) Exit() gate.Exit {
-	switch s.State {
+func (o *Outcome) Exit() gate.Exit {
+	switch o.State {
 	case Compared:
-		return s.Comparison.Exit()
+		return o.Comparison.Exit()
 	case Unaffected, Retired, OnlyElects, NoBaseline, NoSuiteFile:
 		return gate.Fine
 	}
 	return gate.Unjudged
 }
-
-func (s *Suite) conclude(state State, sentence string, advice ...string) {
-	s.State, s.Sentence, s.Advice = state, sentence, advice
-}
-
-func (s *Suite) command(name string) string { return "`digline " + name + s.Flags + "`" }

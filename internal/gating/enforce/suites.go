@@ -34,7 +34,8 @@ func Find(files repo.Snapshot) ([]Found, error) {
 		}
 	}
 	for _, file := range v.baselines {
-		if layout, _ := gitstore.BaselineOf(file); !slices.ContainsFunc(suites, func(s suiteFile) bool { return s.layout == layout }) {
+		layout, _ := gitstore.BaselineOf(file)
+		if !slices.ContainsFunc(suites, func(s suiteFile) bool { return s.layout == layout }) {
 			found = append(found, Found{Path: file, Layout: layout})
 		}
 	}

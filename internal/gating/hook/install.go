@@ -1,4 +1,4 @@
-// Package hook puts digline into git's hooks and judges what they are given.
+// Package hook installs digline into the hooks of git. What they check is in package enforce.
 package hook
 
 import (

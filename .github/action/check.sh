@@ -2,14 +2,20 @@
 # Runs `digline pr` and sets the action's outputs. A later step fails the job, after the comment.
 set -euo pipefail
 
-base=()
-[ -z "$DIGLINE_BASE" ] || base=("--base=$DIGLINE_BASE")
+# Both calls of digline get the flags in $rules.
+rules=()
+[ -z "$DIGLINE_BASE" ] || rules=("--base=$DIGLINE_BASE")
 flags=(--format github)
 mistyped=
 case $DIGLINE_RUN in
   true | True | TRUE) ;;
   false | False | FALSE) flags+=(--no-run) ;;
   *) mistyped=run ;;
+esac
+case $DIGLINE_TRUST_PROMOTION in
+  true | True | TRUE) rules+=(--trust-promotion) ;;
+  false | False | FALSE) ;;
+  *) mistyped=trust-promotion ;;
 esac
 case $DIGLINE_REASONS in
   true | True | TRUE) flags+=(--reasons) ;;
@@ -26,19 +32,22 @@ if [ -n "$mistyped" ]; then
   code=64 headline="the input $mistyped must be true or false"
   echo "::error title=digline::$headline"
 else
-  GITHUB_STEP_SUMMARY=$report digline pr ${base[@]+"${base[@]}"} "${flags[@]}" || code=$?
+  GITHUB_STEP_SUMMARY=$report digline pr ${rules[@]+"${rules[@]}"} "${flags[@]}" || code=$?
   headline="digline stopped with exit code $code; the log says why"
 fi
 
 keys=
+gives_up=false
 if [ -s "$report" ]; then
   # The runs are stored by now, so this calls nothing.
-  digline pr ${base[@]+"${base[@]}"} --no-run --json >"$folder/result.json" || true
+  digline pr ${rules[@]+"${rules[@]}"} --no-run --json >"$folder/result.json" || true
   headline=$(jq -r .sentence "$folder/result.json")
+  gives_up=$(jq -r .gives_up "$folder/result.json")
   keys=$(jq -r '[.suites[].comparison.run_key // empty] | join(" ")' "$folder/result.json")
 else
   printf '<!-- digline -->\n\n%s\n' "$headline" >"$report"
 fi
 
 cat "$report" >>"$GITHUB_STEP_SUMMARY"
-printf '%s\n' "exit-code=$code" "headline=$headline" "run-key=$keys" "report=$report" >>"$GITHUB_OUTPUT"
+printf '%s\n' "exit-code=$code" "headline=$headline" "gives-up=$gives_up" "run-key=$keys" "report=$report" \
+  >>"$GITHUB_OUTPUT"

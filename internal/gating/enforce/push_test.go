@@ -1,4 +1,4 @@
-package hook
+package enforce
 
 import (
 	"slices"
@@ -6,11 +6,17 @@ import (
 	"testing"
 )
 
-const pushInput = "HEAD@{1 day ago} ab12 refs/heads/main 0000\r\n\n(delete) 00 refs/heads/old cd34\nv1 ab12 refs/tags/v1 00\nwork ef56 refs/for/main cd34"
+const pushInput = "HEAD@{1 day ago} ab12 refs/heads/main 0000\r\n\n(delete) 00 refs/heads/old cd34\n" +
+	"v1 ab12 refs/tags/v1 00\nwork ef56 refs/for/main cd34"
 
-func TestOnlyRefsThatGetATipAreJudged(t *testing.T) {
+func TestOnlyRefsThatGetATipAreChecked(t *testing.T) {
 	got, err := readUpdates(strings.NewReader(pushInput))
-	if want := []update{{"main", "ab12", "0000", false}, {"refs/tags/v1", "ab12", "00", true}, {"refs/for/main", "ef56", "cd34", false}}; err != nil || !slices.Equal(got, want) {
+	want := []update{
+		{"main", "ab12", "0000", false},
+		{"refs/tags/v1", "ab12", "00", true},
+		{"refs/for/main", "ef56", "cd34", false},
+	}
+	if err != nil || !slices.Equal(got, want) {
 		t.Errorf("got %v, %v", got, err)
 	}
 }

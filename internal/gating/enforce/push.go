@@ -1,4 +1,4 @@
-package hook
+package enforce
 
 import (
 	"bufio"
@@ -11,14 +11,13 @@ import (
 
 	"github.com/digline/digline-go/gitstore"
 	"github.com/digline/digline-go/gitstore/repo"
-	"github.com/digline/digline-go/internal/gating/enforce"
 )
 
-// Tip is a branch that is being pushed, with its judgement.
+// Tip is a branch that is being pushed, with what was found in it.
 type Tip struct {
 	// Branch is its name on the remote.
 	Branch string
-	*enforce.Result
+	*Result
 }
 
 // update is a line of the hook's input.
@@ -27,15 +26,15 @@ type update struct {
 	tag                   bool
 }
 
-// PrePush judges the tip of each branch that git lists in input.
-func PrePush(ctx context.Context, r *repo.Repo, remote string, input io.Reader, run enforce.Runner) ([]Tip, error) {
+// CheckPush checks the tip of each branch that git lists in input.
+func CheckPush(ctx context.Context, r *repo.Repo, remote string, input io.Reader, run Runner) ([]Tip, error) {
 	updates, err := readUpdates(input)
 	if err != nil {
 		return nil, err
 	}
 	var tips []Tip
 	for _, u := range updates {
-		result, err := u.judge(ctx, r, remote, run)
+		result, err := u.check(ctx, r, remote, run)
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", u.branch, err)
 		}
@@ -44,8 +43,8 @@ func PrePush(ctx context.Context, r *repo.Repo, remote string, input io.Reader, 
 	return tips, nil
 }
 
-func (u update) judge(ctx context.Context, r *repo.Repo, remote string, run enforce.Runner) (*enforce.Result, error) {
-	result := &enforce.Result{}
+func (u update) check(ctx context.Context, r *repo.Repo, remote string, run Runner) (*Result, error) {
+	result := &Result{}
 	tip, err := r.Resolve(u.local)
 	if err != nil {
 		if u.tag { // it may name a blob or a tree
@@ -59,11 +58,12 @@ func (u update) judge(ctx context.Context, r *repo.Repo, remote string, run enfo
 	}
 	// A tag puts no baseline in force, but takes its commits along.
 	if !u.tag {
-		change, err := changeOf(r, tip, published)
+		parents, err := parentsOf(r, tip, published)
 		if err != nil {
 			return nil, err
 		}
-		if result, err = enforce.Judge(ctx, r, change, run); err != nil {
+		result, err = check(ctx, change{repo: r, trigger: onPush, files: r.At(tip), parents: parents, run: run})
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -72,7 +72,7 @@ func (u update) judge(ctx context.Context, r *repo.Repo, remote string, run enfo
 }
 
 // buried lists the private files that the pushed commits would publish, apart from those already reported.
-func buried(r *repo.Repo, tip repo.ID, published []repo.ID, reported []string) (found []enforce.Buried, err error) {
+func buried(r *repo.Repo, tip repo.ID, published []repo.ID, reported []string) (found []Buried, err error) {
 	stores, err := r.FoldersSince(tip, published, gitstore.Folder)
 	if err != nil {
 		return nil, err
@@ -82,17 +82,17 @@ func buried(r *repo.Repo, tip repo.ID, published []repo.ID, reported []string) (
 		listed[file] = true
 	}
 	for _, store := range stores {
-		files, err := r.At(store.Commit).Files(repo.Selection{Roots: []string{store.Path}, Keep: enforce.IsPrivate})
+		files, err := r.At(store.Commit).Files(repo.Selection{Roots: []string{store.Path}, Keep: isPrivate})
 		if err != nil {
 			return nil, err
 		}
 		for _, file := range files {
-			holds := func(commit repo.ID) bool {
+			alreadyHas := func(commit repo.ID) bool {
 				there, _ := r.At(commit).Files(repo.Selection{Roots: []string{file.Path}})
 				return slices.Contains(there, file)
 			}
-			if !listed[file.Path] && !slices.ContainsFunc(published, holds) {
-				listed[file.Path], found = true, append(found, enforce.Buried{Path: file.Path, Commit: store.Commit})
+			if !listed[file.Path] && !slices.ContainsFunc(published, alreadyHas) {
+				listed[file.Path], found = true, append(found, Buried{Path: file.Path, Commit: store.Commit})
 			}
 		}
 	}
@@ -111,11 +111,13 @@ func readUpdates(input io.Reader) ([]update, error) {
 			continue
 		}
 		if n < 4 || !isID(fields[n-3]) || !isID(fields[n-1]) {
-			return nil, fmt.Errorf("line %d of the input is not LOCAL-REF LOCAL-ID REMOTE-REF REMOTE-ID: this command is for git to run", number)
+			const form = "LOCAL-REF LOCAL-ID REMOTE-REF REMOTE-ID"
+			return nil, fmt.Errorf("line %d of the input is not %s: this command is for git to run", number, form)
 		}
 		ref := fields[n-2]
 		if !isZero(fields[n-3]) && !strings.HasPrefix(ref, "refs/notes/") {
-			updates = append(updates, update{strings.TrimPrefix(ref, "refs/heads/"), fields[n-3], fields[n-1], strings.HasPrefix(ref, "refs/tags/")})
+			branch, isTag := strings.TrimPrefix(ref, "refs/heads/"), strings.HasPrefix(ref, "refs/tags/")
+			updates = append(updates, update{branch, fields[n-3], fields[n-1], isTag})
 		}
 	}
 	return updates, lines.Err()
@@ -125,22 +127,20 @@ func isID(text string) bool { return strings.Trim(text, "0123456789abcdef") == "
 
 func isZero(id string) bool { return strings.Trim(id, "0") == "" }
 
-// changeOf is what the tip adds to what the remote has.
-func changeOf(r *repo.Repo, tip repo.ID, published []repo.ID) (enforce.Change, error) {
-	change := enforce.Change{Occasion: enforce.Push, Files: r.At(tip)}
+// parentsOf says what the tip adds to what the remote has.
+func parentsOf(r *repo.Repo, tip repo.ID, published []repo.ID) (parents []parent, err error) {
 	if len(published) == 0 {
-		parent, err := beginning(r, tip)
-		change.Parents = []enforce.Parent{parent}
-		return change, err
+		first, err := beginning(r, tip)
+		return []parent{first}, err
 	}
 	for _, commit := range published {
 		diff, err := r.Diff(commit, tip)
 		if err != nil {
-			return change, err
+			return nil, err
 		}
-		change.Parents = append(change.Parents, enforce.Parent{Commit: commit, Changed: enforce.Paths(diff), Gated: true})
+		parents = append(parents, parent{commit: commit, changed: pathsOf(diff), gated: true})
 	}
-	return change, nil
+	return parents, nil
 }
 
 // published gives the tip's newest ancestors that the remote has on this branch
@@ -152,8 +152,8 @@ func (u update) published(r *repo.Repo, remote string, tip repo.ID) ([]repo.ID, 
 	if old, err := r.Resolve(u.remote); err == nil && !isZero(u.remote) {
 		known = append(known, old)
 	}
-	if _, mainline := enforce.Mainline(r, remote); mainline != "" && remote != "" {
-		known = append(known, mainline)
+	if _, mainTip := mainline(r, remote); mainTip != "" && remote != "" {
+		known = append(known, mainTip)
 	}
 	if isZero(u.remote) {
 		known = append(known, startsOf(r, remote, tip)...)
@@ -165,14 +165,15 @@ func (u update) published(r *repo.Repo, remote string, tip repo.ID) ([]repo.ID, 
 		case err != nil:
 			return nil, err
 		case !slices.ContainsFunc(newest, func(other repo.ID) bool { return isAncestor(r, common, other) }):
-			newest = append(slices.DeleteFunc(newest, func(other repo.ID) bool { return isAncestor(r, other, common) }), common)
+			newest = slices.DeleteFunc(newest, func(other repo.ID) bool { return isAncestor(r, other, common) })
+			newest = append(newest, common)
 		}
 	}
 	return newest, nil
 }
 
 // startsOf gives the commits at which tip leaves the remote's branches. With a
-// damaged ref it gives none, and more is judged.
+// damaged ref it gives none, and more is checked.
 func startsOf(r *repo.Repo, remote string, tip repo.ID) []repo.ID {
 	tips, err := r.RemoteTips(remote)
 	if err != nil || len(tips) == 0 {
@@ -184,25 +185,26 @@ func startsOf(r *repo.Repo, remote string, tip repo.ID) []repo.ID {
 
 // beginning is the parent of a tip of which the remote has nothing. Every file
 // is new then, but approvals can be followed only from where they were recorded.
-func beginning(r *repo.Repo, tip repo.ID) (parent enforce.Parent, err error) {
+func beginning(r *repo.Repo, tip repo.ID) (first parent, err error) {
 	everything, err := r.Diff("", tip)
 	if err != nil {
-		return parent, err
+		return first, err
 	}
-	parent.Changed = enforce.Paths(everything)
-	baselines := slices.DeleteFunc(slices.Clone(parent.Changed), func(file string) bool { _, ok := gitstore.BaselineOf(file); return !ok })
+	first.changed = pathsOf(everything)
+	baselines := keep(first.changed, func(file string) bool { _, ok := gitstore.BaselineOf(file); return ok })
 	if len(baselines) == 0 {
-		return parent, nil
+		return first, nil
 	}
 	history, err := r.History(tip, baselines)
 	for _, commit := range slices.Backward(history) {
 		for _, file := range baselines {
 			layout, _ := gitstore.BaselineOf(file)
-			if baseline, _ := layout.BaselineIn(r.At(commit.ID)); baseline != nil && !baseline.HasProvenance() {
-				parent.Commit = commit.ID
-				return parent, nil
+			stored, _ := layout.BaselineIn(r.At(commit.ID))
+			if stored != nil && !stored.HasProvenance() {
+				first.commit = commit.ID
+				return first, nil
 			}
 		}
 	}
-	return parent, err
+	return first, err
 }

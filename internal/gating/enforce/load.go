@@ -1,0 +1,57 @@
+package enforce
+
+import (
+	"errors"
+	"io"
+	"io/fs"
+	"maps"
+	"slices"
+
+	"github.com/digline/digline-go/gitstore/repo"
+	"github.com/digline/digline-go/internal/measuring/project"
+)
+
+// loadedSuite is a suite file as one snapshot has it. Either tree or err is set.
+type loadedSuite struct {
+	path string
+	tree *project.Tree
+	err  error
+	// asked lists the files that were looked up until it failed, found or not.
+	asked []string
+}
+
+func (c *change) load(files repo.Snapshot, root, suitePath string) loadedSuite {
+	source := &suiteSource{Snapshot: files, working: c.repo.Worktree(), asked: map[string]bool{}}
+	tree, err := project.Load(source, root, suitePath)
+	if err != nil {
+		return loadedSuite{path: suitePath, err: err, asked: slices.Collect(maps.Keys(source.asked))}
+	}
+	return loadedSuite{path: suitePath, tree: tree}
+}
+
+func (s loadedSuite) touches(files []string) bool { return s.tree != nil && s.tree.Touches(files) }
+
+// suiteSource is what a suite is loaded from: a snapshot, and the working files
+// that git ignores, since no commit can hold those and a run reads them all the same.
+type suiteSource struct {
+	repo.Snapshot
+	working repo.Snapshot
+	// asked holds every file that was looked up, found or not.
+	asked map[string]bool
+}
+
+func (s *suiteSource) Lookup(file string) (repo.File, error) {
+	s.asked[file] = true
+	return s.holder(file).Lookup(file)
+}
+
+func (s *suiteSource) Open(file string) (io.ReadCloser, error) { return s.holder(file).Open(file) }
+
+func (s *suiteSource) holder(file string) repo.Snapshot {
+	if _, err := s.Snapshot.Lookup(file); errors.Is(err, fs.ErrNotExist) {
+		if listed, err := s.working.Files(repo.Selection{Roots: []string{file}}); err == nil && len(listed) == 0 {
+			return s.working
+		}
+	}
+	return s.Snapshot
+}
