@@ -10,7 +10,9 @@ import (
 )
 
 // aggregateClasses gives each metric the class name that enters its id.
-var aggregateClasses = map[string]string{"precision": "Precision", "recall": "Recall", "accuracy": "Accuracy", "f1": "F1"}
+var aggregateClasses = map[string]string{
+	"precision": "Precision", "recall": "Recall", "accuracy": "Accuracy", "f1": "F1",
+}
 
 // Aggregate is a metric over one check's verdicts on all labelled cases.
 type Aggregate struct {
@@ -40,7 +42,8 @@ func ParseAggregate(t *form.Table) *Aggregate {
 		ByGroup: t.Bool("by_group", false),
 	}
 	name := t.Text("name", metric)
-	if t.Done(); len(t.Problems()) > known {
+	t.Done()
+	if len(t.Problems()) > known {
 		return nil
 	}
 	return a.named(name)
@@ -90,9 +93,10 @@ func NewPopulation(results []record.Case, labels map[string]record.Label, groups
 func (a *Aggregate) Verdict(p Population) record.Verdict {
 	var counts stats.Confusion
 	var counted []stats.Observation
+	isOver := func(v record.Verdict) bool { return v.Assertion == a.Metric.Over }
 	for _, seen := range p[a.Metric.Group] {
 		result := seen.Case
-		if at := slices.IndexFunc(result.Verdicts, func(v record.Verdict) bool { return v.Assertion == a.Metric.Over }); at >= 0 {
+		if at := slices.IndexFunc(result.Verdicts, isOver); at >= 0 {
 			seen.Verdict = &result.Verdicts[at]
 		}
 		if counts.Observe(seen) {
@@ -105,7 +109,8 @@ func (a *Aggregate) Verdict(p Population) record.Verdict {
 	}
 	numerator, denominator := counts.Ratio(a.Metric.Type)
 	if denominator == 0 {
-		v.Status, v.Reason = record.Error, fmt.Sprintf("%s is undefined, because its denominator is 0 (%v)", a.Metric.Type, &counts)
+		v.Status = record.Error
+		v.Reason = fmt.Sprintf("%s is undefined, because its denominator is 0 (%v)", a.Metric.Type, &counts)
 		return v
 	}
 	setScore(&v, float64(numerator)/float64(denominator))

@@ -1,7 +1,6 @@
 package check
 
 import (
-	"errors"
 	"fmt"
 
 	"github.com/digline/digline-go/record"
@@ -14,6 +13,8 @@ func readToolCalledWith(d *draft) scorer {
 		d.Problem("arguments", "arguments must not be empty: to ask only for the call, use subsequence")
 	}
 	d.demands.involves = []string{tool}
+	errUnreadable := fmt.Errorf("the arguments of a call to %s were not reported, or are not a JSON object",
+		quoted(tool))
 	return d.overTools(func(s subject, called []string) (outcome, error) {
 		arguments := callArguments(s.answer, len(called))
 		var undecided error
@@ -29,7 +30,7 @@ func readToolCalledWith(d *draft) scorer {
 			case name == "" && (fits || !readable):
 				undecided = errUnnamed
 			case !readable:
-				undecided = errors.New("the arguments of a call to " + quoted(tool) + " were not reported, or are not a JSON object")
+				undecided = errUnreadable
 			case name == tool:
 				calls, best, matched = calls+1, max(best, same), matched || fits
 			}
@@ -45,7 +46,8 @@ func readToolCalledWith(d *draft) scorer {
 		case best == len(wanted):
 			result.reason = quoted(tool) + ` was called with further arguments, which match = "subset" would allow`
 		default:
-			result.reason = fmt.Sprintf("the nearest call to %s has %d of the %d expected arguments", quoted(tool), best, len(wanted))
+			result.reason = fmt.Sprintf("the nearest call to %s has %d of the %d expected arguments",
+				quoted(tool), best, len(wanted))
 		}
 		return result.with(record.Object{"arguments_matched": best, "arguments_expected": len(wanted)}), nil
 	})

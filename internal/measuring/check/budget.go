@@ -30,14 +30,17 @@ func readCostBudget(d *draft) scorer {
 }
 
 func readLatencyBudget(d *draft) scorer {
-	return budget{"max_ms", "latency_ms", "ms", func(r *record.Response) *record.Float { return r.LatencyMS }, "the latency is unknown"}.read(d)
+	return budget{
+		"max_ms", "latency_ms", "ms", func(r *record.Response) *record.Float { return r.LatencyMS },
+		"the latency is unknown",
+	}.read(d)
 }
 
 func (b budget) read(d *draft) scorer {
 	d.Require(b.capKey, "tolerance")
 	d.threshold, d.ignoresOutput = 0.5, true
 	limit, _ := d.Positive(b.capKey)
-	spelled := identify(d, b.capKey, d.spelled(b.capKey, limit))
+	written := identify(d, b.capKey, d.asWritten(b.capKey, limit))
 	capped := fmt.Sprintf(" %s, %%s the budget of %v", b.unit, record.Float(limit))
 	within, over := fmt.Sprintf(capped, "within"), fmt.Sprintf(capped, "over")
 	return pure(func(s subject) (outcome, error) {
@@ -54,6 +57,6 @@ func (b budget) read(d *draft) scorer {
 		if x > limit {
 			result = outcome{score: min(limit/(limit+x), max(0, threshold-1e-6)), reason: measured.String() + over}
 		}
-		return result.with(record.Object{b.measureKey: x, b.capKey: spelled, "ratio": x / limit}), nil
+		return result.with(record.Object{b.measureKey: x, b.capKey: written, "ratio": x / limit}), nil
 	})
 }

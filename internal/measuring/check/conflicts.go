@@ -5,7 +5,7 @@ import (
 	"slices"
 )
 
-// toolDemands is what a check asks of a trajectory, as far as another check can contradict it.
+// toolDemands is what a check asks of the tool calls, as far as another check can contradict it.
 type toolDemands struct {
 	involves []string
 	forbids  string
@@ -31,11 +31,13 @@ func Conflicts(rules []*Rule) []string {
 			case i < j && a.order[0] != "" && a.order == [2]string{b.order[1], b.order[0]}:
 				cause = fmt.Sprintf("they put %q and %q in opposite orders", a.order[0], a.order[1])
 			case a.mostCalls > 0 && a.mostCalls < b.fewestCalls:
-				cause = fmt.Sprintf("the second needs %d tool calls, and the first allows %d", b.fewestCalls, a.mostCalls)
+				cause = fmt.Sprintf("the second needs %d tool calls, and the first allows %d",
+					b.fewestCalls, a.mostCalls)
 			default:
 				continue
 			}
-			conflicts = append(conflicts, fmt.Sprintf("the checks %q and %q contradict each other: %s", one.Name, other.Name, cause))
+			pair := fmt.Sprintf("the checks %q and %q", one.Name, other.Name)
+			conflicts = append(conflicts, pair+" contradict each other: "+cause)
 		}
 	}
 	return conflicts

@@ -44,7 +44,8 @@ func (d *draft) readEvidence() {
 	}
 	choice := &EvidenceChoice{IDs: names("ids"), Tags: names("tags"), Top: t.Int("top", 0, 1)}
 	ranked := choice.Tags != nil || choice.Top > 0
-	switch t.Done(); {
+	t.Done()
+	switch {
 	case len(t.Problems()) > known:
 	case choice.IDs == nil && !ranked:
 		t.Problem("", "evidence needs ids, tags or top, as in evidence = { top = 3 }")
@@ -53,7 +54,8 @@ func (d *draft) readEvidence() {
 	case max(choice.Top, len(choice.IDs)) > MaxEvidenceUnits:
 		t.Problem("", "a judge reads at most %d evidence units", MaxEvidenceUnits)
 	}
-	d.Evidence, d.identity["evidence"] = choice, record.Object{"ids": choice.IDs, "tags": choice.Tags, "top": choice.Top}
+	d.Evidence = choice
+	d.identity["evidence"] = record.Object{"ids": choice.IDs, "tags": choice.Tags, "top": choice.Top}
 }
 
 // judgement scores an answer, given the text of each evidence unit that was chosen for it.
@@ -105,7 +107,8 @@ func (s subject) query() string {
 			add(record.Compact(v))
 		}
 	}
-	if add(s.Vars); len(s.Vars) == 0 && s.answer.Input != nil { // as in a calibration case
+	add(s.Vars)
+	if len(s.Vars) == 0 && s.answer.Input != nil { // as in a calibration case
 		return *s.answer.Input
 	}
 	return text.String()
@@ -116,7 +119,8 @@ func rubricWith(rubric string, evidence []string) string {
 	if len(evidence) == 0 {
 		return rubric
 	}
-	return rubric + "\n\nThese domain rules are part of the rubric. The output must respect those that apply to it.\n\n" + strings.TrimSpace(strings.Join(evidence, "\n"))
+	const heading = "These domain rules are part of the rubric. The output must respect those that apply to it."
+	return rubric + "\n\n" + heading + "\n\n" + strings.TrimSpace(strings.Join(evidence, "\n"))
 }
 
 // withContext gives the subject more passages, and leaves the shared case as it is.

@@ -25,7 +25,8 @@ func (r *Rule) Fold(samples []record.Verdict, minAgreement float64) record.Verdi
 		v = r.average(samples, minAgreement)
 		at := slices.IndexFunc(samples, func(sample record.Verdict) bool { return sample.Status == record.Error })
 		if minAgreement == 0 && at >= 0 && v.Status != record.Error {
-			return r.Errored("a sample could not be judged, and no min_agreement allows for that: " + samples[at].Reason)
+			const cause = "a sample could not be judged, and no min_agreement allows for that: "
+			return r.Errored(cause + samples[at].Reason)
 		}
 	}
 	if r.judgements == 0 || v.Status == record.Error {
@@ -72,7 +73,8 @@ func (r *Rule) average(samples []record.Verdict, minAgreement float64) record.Ve
 
 	v := r.blank(r.passMark)
 	if record.Round(agreement) < record.Round(minAgreement) {
-		v = r.Errored(fmt.Sprintf("the samples disagree: %d passed, %d failed and %d errored, and min_agreement is %v", passes, fails, errors, record.Float(minAgreement)))
+		v = r.Errored(fmt.Sprintf("the samples disagree: %d passed, %d failed and %d errored, and min_agreement is %v",
+			passes, fails, errors, record.Float(minAgreement)))
 		if errored != nil {
 			v.Reason += "; first error: " + errored.Reason
 		}
@@ -83,21 +85,22 @@ func (r *Rule) average(samples []record.Verdict, minAgreement float64) record.Ve
 		if len(scores) > len(scored) {
 			lowest = errored
 		}
-		v.Reason = fmt.Sprintf("mean of %s; lowest: %s", spellSamples(scores, len(samples)-len(scores)), lowest.Reason)
+		listed := formatSamples(scores, len(samples)-len(scores))
+		v.Reason = fmt.Sprintf("mean of %s; lowest: %s", listed, lowest.Reason)
 	}
 	v.Metadata = record.NewMetadata(metadata)
 	return v
 }
 
-func spellSamples(scores []record.Float, errors int) string {
-	spelled := make([]string, len(scores), len(scores)+1)
+func formatSamples(scores []record.Float, errors int) string {
+	parts := make([]string, len(scores), len(scores)+1)
 	for i, score := range scores {
-		spelled[i] = score.String()
+		parts[i] = score.String()
 	}
 	if errors > 0 {
-		spelled = append(spelled, fmt.Sprintf("%d errored", errors))
+		parts = append(parts, fmt.Sprintf("%d errored", errors))
 	}
-	return fmt.Sprintf("%d samples (%s)", len(scores)+errors, strings.Join(spelled, ", "))
+	return fmt.Sprintf("%d samples (%s)", len(scores)+errors, strings.Join(parts, ", "))
 }
 
 func scoreList(scores []record.Float) []any {
@@ -155,7 +158,8 @@ func (r *Rule) count(folded record.Verdict, samples []record.Verdict) record.Ver
 	setScore(&v, float64(passes)/float64(asked))
 	setSamples(&v, shares)
 	v.SampleMeans = folded.SampleMeans
-	v.Reason = fmt.Sprintf("%d of %d judgements passed, and at least %s must; %s", passes, asked, r.Bar.AtLeast, folded.Reason)
+	v.Reason = fmt.Sprintf("%d of %d judgements passed, and at least %s must; %s",
+		passes, asked, r.Bar.AtLeast, folded.Reason)
 	metadata := folded.Metadata.Object()
 	metadata["at_least"], metadata[PassMarkKey], metadata["mean_score"] = r.Bar.AtLeast, r.passMark, *folded.Score
 	v.Metadata = record.NewMetadata(metadata)

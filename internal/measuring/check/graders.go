@@ -17,6 +17,8 @@ type Case struct {
 	// Expected is nil, a string or a record.Object.
 	Expected any
 	Context  []string
+	// AllowsEmpty says that one of its checks allows an empty answer.
+	AllowsEmpty bool
 }
 
 // Graders reaches the judges and programs that checks ask for. The first

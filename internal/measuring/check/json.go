@@ -20,7 +20,8 @@ func readIsJSON(d *draft) scorer {
 	outcomes := map[string]outcome{}
 	for _, kind := range []string{"object", "array", "scalar"} {
 		found := "the answer is a JSON " + kind
-		outcomes[kind] = either(wanted == "any" || wanted == kind, found, found+", not an "+wanted).with(record.Object{"json_kind": kind})
+		result := either(wanted == "any" || wanted == kind, found, found+", not an "+wanted)
+		outcomes[kind] = result.with(record.Object{"json_kind": kind})
 	}
 	return pure(func(s subject) (outcome, error) {
 		kind, err := jsonKind(s.output)

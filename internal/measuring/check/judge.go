@@ -16,10 +16,10 @@ import (
 const defaultJudgeTokens = 4096
 
 func readRubric(d *draft) scorer {
-	rubric := d.parameter("rubric")
+	d.Rubric = d.parameter("rubric")
 	d.readJudge(&rubricQuestion)
 	return d.withEvidence(func(ctx context.Context, graders Graders, s subject, evidence []string) (outcome, error) {
-		return d.ask(ctx, graders, s, rubricWith(rubric, evidence))
+		return d.ask(ctx, graders, s, rubricWith(Fill(d.Rubric, s.Vars), evidence))
 	})
 }
 

@@ -3,7 +3,6 @@ package check
 import (
 	"context"
 	"errors"
-	"fmt"
 
 	"github.com/digline/digline-go/internal/plumbing/words"
 	"github.com/digline/digline-go/record"
@@ -13,7 +12,8 @@ import (
 // of 250,000 characters, and far longer ones that are alike.
 const mostEditSteps = 1 << 30
 
-var errTooDifferent = errors.New("the answer and expected are too long and too different for an edit distance: use equals, contains or length")
+var errTooDifferent = errors.New("the answer and expected are too long and too different for an edit distance: " +
+	"use equals, contains or length")
 
 func readLevenshtein(d *draft) scorer {
 	d.threshold = 0.9
@@ -30,10 +30,9 @@ func readLevenshtein(d *draft) scorer {
 		if err != nil {
 			return outcome{}, err
 		}
-		return outcome{
-			score:  1 - float64(distance)/float64(max(length, 1)),
-			reason: fmt.Sprintf("%s from expected, over %s", words.Count(distance, "edit"), words.Count(length, "character")),
-		}.with(record.Object{"distance": distance, "length": length}), nil
+		reason := words.Count(distance, "edit") + " from expected, over " + words.Count(length, "character")
+		result := outcome{score: 1 - float64(distance)/float64(max(length, 1)), reason: reason}
+		return result.with(record.Object{"distance": distance, "length": length}), nil
 	}
 }
 

@@ -11,46 +11,6 @@ import (
 	"github.com/digline/digline-go/record"
 )
 
-// The kinds that a check can read, sorted as they enter its id.
-var (
-	textOnly = []record.Kind{record.Text}
-	anyKind  = []record.Kind{record.Conversation, record.Structured, record.Text}
-)
-
-// definition is one type of check.
-type definition struct {
-	// class enters the id. It is the check's name in the Python digline, and must never change.
-	class   string
-	accepts []record.Kind
-	read    func(*draft) scorer
-}
-
-const repeatedType = "repeated"
-
-var definitions = map[string]definition{
-	"equals":           {"Equals", anyKind, readEquals},
-	"contains":         {"Contains", textOnly, readContains},
-	"not_contains":     {"NotContains", textOnly, readNotContains},
-	"affix":            {"Affix", textOnly, readAffix},
-	"regex":            {"Regex", textOnly, readRegex},
-	"is_json":          {"IsJson", textOnly, readIsJSON},
-	"json_schema":      {"JsonSchema", []record.Kind{record.Structured, record.Text}, readJSONSchema},
-	"levenshtein":      {"Levenshtein", textOnly, readLevenshtein},
-	"pii_absent":       {"PiiAbsent", textOnly, readPIIAbsent},
-	"llm_rubric":       {"LlmRubric", []record.Kind{record.Conversation, record.Text}, readRubric},
-	"faithfulness":     {"Faithfulness", textOnly, readFaithfulness},
-	"command":          {"Command", anyKind, readCommand},
-	"length":           {"Length", textOnly, readLength},
-	"cost_budget":      {"CostBudget", anyKind, readCostBudget},
-	"latency_budget":   {"LatencyBudget", anyKind, readLatencyBudget},
-	"tools_called":     {"ToolsCalled", anyKind, readToolsCalled},
-	"tool_called_with": {"ToolCalledWith", anyKind, readToolCalledWith},
-	"subsequence":      {"Subsequence", anyKind, readSubsequence},
-	"before":           {"Before", anyKind, readBefore},
-	"never":            {"Never", anyKind, readNever},
-	"max_steps":        {"MaxSteps", anyKind, readMaxSteps},
-}
-
 // draft is a rule being read. A definition's read may change its defaults.
 type draft struct {
 	*form.Table
@@ -58,7 +18,7 @@ type draft struct {
 	class string
 	// identity holds the parameters that enter the id, defaults included.
 	identity record.Object
-	// threshold, tolerance and floor are int64 or float64 as the suite spelled them.
+	// threshold, tolerance and floor are int64 or float64 as the suite wrote them.
 	threshold, tolerance, floorWidth any
 }
 
@@ -74,7 +34,8 @@ func Parse(t *form.Table, samples int) *Rule {
 	d.ID = record.AssertionID(d.class, d.identity)
 	d.Bar = record.Bar{AssertionID: d.ID, Threshold: d.threshold, Tolerance: d.tolerance, Floor: d.floorWidth}
 	d.readAtLeast(max(samples, 1))
-	if t.Done(); len(t.Problems()) > known {
+	t.Done()
+	if len(t.Problems()) > known {
 		return nil
 	}
 	return new(d.Rule)
@@ -112,7 +73,8 @@ func refuseType(t *form.Table, word string) {
 	case word == "starts_with" || word == "ends_with":
 		t.Problem("type", `unknown check type %q: write type = "affix" with at = "start" or "end"`, word)
 	default:
-		types := slices.Concat(slices.Sorted(maps.Keys(definitions)), slices.Sorted(maps.Keys(aggregateClasses)), []string{repeatedType})
+		checks, aggregates := slices.Sorted(maps.Keys(definitions)), slices.Sorted(maps.Keys(aggregateClasses))
+		types := slices.Concat(checks, aggregates, []string{repeatedType})
 		hint := form.Suggest(word, types)
 		if hint == "" {
 			hint = ": the types are " + strings.Join(types, ", ")
@@ -137,8 +99,8 @@ func identify[T any](d *draft, key string, value T) T {
 	return value
 }
 
-// spelled keeps a whole number whole, because 1 and 1.0 hash differently.
-func (d *draft) spelled(key string, number float64) any {
+// asWritten keeps a whole number whole, because 1 and 1.0 hash differently.
+func (d *draft) asWritten(key string, number float64) any {
 	if whole, ok := d.Values()[key].(int64); ok {
 		return whole
 	}
@@ -150,9 +112,12 @@ func (d *draft) readName() { d.Name = identify(d, "name", d.Text("name", d.Name)
 func (d *draft) readAccepts(readable []record.Kind) {
 	d.accepts = readable
 	if names := d.Strings("accepts"); names != nil {
-		d.accepts = slices.DeleteFunc(slices.Clone(readable), func(kind record.Kind) bool { return !slices.Contains(names, string(kind)) })
-		if len(names) == 0 || slices.ContainsFunc(names, func(name string) bool { return !slices.Contains(readable, record.Kind(name)) }) {
-			d.Problem("accepts", "accepts must list some of the kinds that %s can read: %s", d.Type, strings.Join(kindNames(readable), ", "))
+		unlisted := func(kind record.Kind) bool { return !slices.Contains(names, string(kind)) }
+		unreadable := func(name string) bool { return !slices.Contains(readable, record.Kind(name)) }
+		d.accepts = slices.DeleteFunc(slices.Clone(readable), unlisted)
+		if len(names) == 0 || slices.ContainsFunc(names, unreadable) {
+			kinds := strings.Join(kindNames(readable), ", ")
+			d.Problem("accepts", "accepts must list some of the kinds that %s can read: %s", d.Type, kinds)
 		}
 	}
 	d.identity["accepts"] = kindNames(d.accepts)
@@ -160,7 +125,7 @@ func (d *draft) readAccepts(readable []record.Kind) {
 
 func (d *draft) readBar() {
 	if threshold, ok := d.Ratio("threshold"); ok {
-		d.threshold = d.spelled("threshold", threshold)
+		d.threshold = d.asWritten("threshold", threshold)
 	}
 	if _, isFraction := d.Values()["tolerance"].(string); isFraction {
 		d.tolerance, _ = d.Ratio("tolerance")
@@ -168,14 +133,14 @@ func (d *draft) readBar() {
 		if tolerance < 0 {
 			d.Problem("tolerance", "tolerance must not be below 0")
 		}
-		d.tolerance = d.spelled("tolerance", tolerance)
+		d.tolerance = d.asWritten("tolerance", tolerance)
 	}
 	d.passMark, d.Tolerance = stored(d.threshold), stored(d.tolerance)
 }
 
 func (d *draft) readFloor() {
 	if width, ok := d.Positive("floor_standard_errors"); ok {
-		d.floorWidth = d.spelled("floor_standard_errors", width)
+		d.floorWidth = d.asWritten("floor_standard_errors", width)
 		d.floor = stored(width)
 	}
 }
@@ -207,7 +172,9 @@ func readRepeated(t *form.Table) *draft {
 	}
 	inner.Done()
 	d.identity["threshold"], d.identity["tolerance"] = d.threshold, d.tolerance
-	d.identity = record.Object{"inner": d.identity, "accepts": d.identity["accepts"], "samples": repeats, "min_agreement": agreement}
+	d.identity = record.Object{
+		"inner": d.identity, "accepts": d.identity["accepts"], "samples": repeats, "min_agreement": agreement,
+	}
 	d.Table, d.class = t, "Repeated"
 	d.Repeats, d.JudgeCalls, d.repeatAgreement = repeats, repeats*d.JudgeCalls, agreement
 	d.readName()
@@ -226,7 +193,8 @@ func ParseAgreement(t *form.Table, samples int) (float64, bool) {
 	}
 	nearest := math.Round(agreement * float64(samples))
 	if record.Round(nearest/float64(samples)) != record.Round(agreement) {
-		t.Problem("min_agreement", `min_agreement must be a share of %d samples: write a fraction such as "%d/%d"`, samples, int(nearest), samples)
+		t.Problem("min_agreement", `min_agreement must be a share of %d samples: write a fraction such as "%d/%d"`,
+			samples, int(nearest), samples)
 		return 0, false
 	}
 	return agreement, true
@@ -248,7 +216,8 @@ func (d *draft) readAtLeast(samples int) {
 	case judgements < 2:
 		d.Problem("at_least", "at_least needs 2 or more judgements: set samples in [suite], or use a repeated check")
 	case n != judgements:
-		d.Problem("at_least", "at_least counts out of %d, but a case gets %d judgements (the suite's samples times the check's repeats)", n, judgements)
+		d.Problem("at_least", "at_least counts out of %d, but a case gets %d judgements "+
+			"(the suite's samples times the check's repeats)", n, judgements)
 	default:
 		d.Bar.AtLeast, d.judgements = fmt.Sprintf("%d/%d", k, n), n
 		d.Threshold, d.floor = stored(float64(k)/float64(n)), 0

@@ -93,7 +93,7 @@ func TestRefusals(t *testing.T) {
 		`type="json_schema", schema={const=2027-01-02}`:            "holds a date",
 		`type="json_schema", schema={"$ref"="other.json"}`:         `refers to "other.json"`,
 		`type="tool_called_with", tool="a", arguments={}`:          "must not be empty",
-		`type="tool_called_with", tool="a", arguments={x=[nan]}`:   "JSON cannot spell",
+		`type="tool_called_with", tool="a", arguments={x=[nan]}`:   "JSON cannot hold",
 		`type="subsequence", tools=[]`:                             "must not be empty",
 		`type="before", first="a", then="a"`:                       "different tools",
 		`type="max_steps", limit=0, count="tool"`:                  "between 1 and",

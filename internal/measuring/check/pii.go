@@ -27,7 +27,7 @@ var identifiers = sync.OnceValue(func() []identifier {
 	return []identifier{
 		{"iban", starting(`[A-Z]{2}\d\d(?: ?[A-Z\d]){11,30}`), validIBAN},
 		{"codice_fiscale", starting(`[A-Za-z]{6}\d\d[A-Za-z]\d\d[A-Za-z]\d{3}[A-Za-z]`), validCodiceFiscale},
-		{cardKind, starting(`(?:2[2-7]|3[04-9]|[456]\d)\d\d(?:\d{9,15}|(?:[ -]\d{4}){3}(?:[ -]\d{3})?|[ -]\d{6}[ -]\d{4,5})`), luhn},
+		{"card_number", starting(cardIssuer + cardGroups), luhn},
 		{"us_ssn", starting(`\d{3}-\d\d-\d{4}|\d{3} \d\d \d{4}`), validSSN},
 		{"partita_iva", starting(`(?:IT ?)?\d{4} ?\d{3} ?\d{4}`), luhn},
 		{"phone_it", starting(`(?:\+39[ .-]?)?(?:3\d\d|0\d{1,3})[ .-]?\d{6,8}`), func(string) bool { return true }},
@@ -40,8 +40,9 @@ var emailShape = sync.OnceValue(func() *regexp.Regexp {
 })
 
 const (
-	cardKind  = "card_number"
-	emailKind = "email"
+	cardIssuer = `(?:2[2-7]|3[04-9]|[456]\d)\d\d`
+	cardGroups = `(?:\d{9,15}|(?:[ -]\d{4}){3}(?:[ -]\d{3})?|[ -]\d{6}[ -]\d{4,5})`
+	emailKind  = "email"
 	// The shortest identifier is a phone number of 8 digits, the longest an IBAN spaced throughout.
 	shortestIdentifier, longestIdentifier = 8, 64
 )
@@ -63,7 +64,8 @@ func readPIIAbsent(d *draft) scorer {
 			}
 		}
 		facts["pii_total"] = total
-		return either(total == 0, "no personal data found", "personal data found: "+strings.Join(found, ", ")).with(facts)
+		failed := "personal data found: " + strings.Join(found, ", ")
+		return either(total == 0, "no personal data found", failed).with(facts)
 	}
 	clean := report(nil)
 	return pure(func(s subject) (outcome, error) {
@@ -87,7 +89,7 @@ func plainRune(r rune) rune {
 	return r
 }
 
-// withoutMarkup breaks words at what ends one and yet is spelled like part of
+// withoutMarkup breaks words at what ends one and yet looks like part of
 // it: JSON's escapes for white space, and Markdown's emphasis by underscores.
 func withoutMarkup(text string) string {
 	plain := []byte(text)
@@ -111,7 +113,8 @@ func withoutMarkup(text string) string {
 
 func countPII(text string) map[string]int {
 	counts := map[string]int{}
-	if text = strings.Map(plainRune, text); !strings.ContainsAny(text, "@"+decimal) {
+	text = strings.Map(plainRune, text)
+	if !strings.ContainsAny(text, "@"+decimal) {
 		return counts
 	}
 	text = withoutMarkup(text)
@@ -121,14 +124,16 @@ func countPII(text string) map[string]int {
 		}
 	}
 	for at := 0; at+shortestIdentifier <= len(text); at++ {
+		startsWord := (at == 0 || !inWord(text[at-1])) && (inWord(text[at]) || text[at] == '+')
 		// Every identifier has a digit among its first few characters.
-		if (at > 0 && inWord(text[at-1])) || (!inWord(text[at]) && text[at] != '+') || !strings.ContainsAny(text[at:at+shortestIdentifier], decimal) {
+		if !startsWord || !strings.ContainsAny(text[at:at+shortestIdentifier], decimal) {
 			continue
 		}
 		afterPoint := at > 1 && text[at-1] == '.' && isDigit(text[at-2])
 		for _, id := range identifiers() {
 			// Nothing but digits after a decimal point is a fraction.
-			if length := id.match(text[at:]); length > 0 && (!afterPoint || strings.Trim(text[at:at+length], decimal) != "") {
+			length := id.match(text[at:])
+			if length > 0 && (!afterPoint || strings.Trim(text[at:at+length], decimal) != "") {
 				counts[id.kind]++
 				at += length - 1
 				break

@@ -36,7 +36,7 @@ func TestLookalikesAreNotPersonalData(t *testing.T) {
 func TestPersonalDataIsFoundThroughMarkupAndTypography(t *testing.T) {
 	for text, kind := range map[string]string{
 		"_jo@example.com_": emailKind, "jo_@example.com": emailKind, "jo_ann＠example.com": emailKind,
-		"__4111 1111 1111 1111__": cardKind, `{"reply":"Card:\n4111111111111111"}`: cardKind, "４１１１　１１１１　１１１１　１１１１": cardKind,
+		"__4111 1111 1111 1111__": "card_number", `{"reply":"Card:\n4111111111111111"}`: "card_number", "４１１１　１１１１　１１１１　１１１１": "card_number",
 		`{"reply":"SSN\r\n_078-05-1120_"}`: "us_ssn", "1.078-05-1120": "us_ssn",
 	} {
 		if counts := countPII(text); len(counts) != 1 || counts[kind] != 1 {
@@ -50,7 +50,7 @@ func FuzzCountPII(f *testing.F) {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, text string) {
-		if countPII(text + "\n4111 1111 1111 1111")[cardKind] == 0 {
+		if countPII(text + "\n4111 1111 1111 1111")["card_number"] == 0 {
 			t.Errorf("%q hides the card number after it", text)
 		}
 	})

@@ -3,6 +3,7 @@ package check
 import (
 	"errors"
 	"fmt"
+	"strings"
 	"sync/atomic"
 	"time"
 
@@ -17,22 +18,46 @@ var matchTimeout = 2 * time.Second
 // Otherwise a large suite would wait that long for every answer.
 const mostTimeouts = 5
 
-// backtrackingSlots bounds the memory of one search. The library's default gives up on answers of some tens of kilobytes.
+// backtrackingSlots bounds the memory of one search. The library's default gives up at some tens of kilobytes.
 const backtrackingSlots = 1 << 23
 
-// pattern is a regular expression with the meaning that Python's re gives it.
+// pattern is a regular expression whose searches are bounded.
 type pattern struct {
 	source   string
 	compiled *regexp2.Regexp
 	timeouts atomic.Int32
 }
 
+// compilePattern gives a pattern the meaning that it has in Python's re.
 func compilePattern(source string) (*pattern, error) {
 	translated, err := translate(source)
 	if err != nil {
 		return nil, err
 	}
-	compiled, err := regexp2.Compile(translated, regexp2.OptionMaxBacktrackingStackSize(backtrackingSlots))
+	return newPattern(source, translated, regexp2.None)
+}
+
+// compileSchemaPattern gives a pattern the meaning that it has in ECMA-262, as JSON Schema requires.
+func compileSchemaPattern(source string) (*pattern, error) {
+	// Unicode mode refuses to escape most punctuation, which schemas do all the time, as in \d\-\d.
+	var plain strings.Builder
+	for i := 0; i < len(source); i++ {
+		switch {
+		case source[i] != '\\' || i+1 == len(source):
+			plain.WriteByte(source[i])
+		case strings.IndexByte(" !\"#%&',-:;<=>@_`~", source[i+1]) >= 0:
+			i++
+			fmt.Fprintf(&plain, `\x%02x`, source[i])
+		default:
+			plain.WriteString(source[i : i+2])
+			i++
+		}
+	}
+	return newPattern(source, plain.String(), regexp2.ECMAScript|regexp2.Unicode)
+}
+
+func newPattern(source, translated string, dialect regexp2.RegexOptions) (*pattern, error) {
+	compiled, err := regexp2.Compile(translated, dialect, regexp2.OptionMaxBacktrackingStackSize(backtrackingSlots))
 	if fault, ok := errors.AsType[*syntax.Error](err); ok {
 		// Its own message would quote the translation.
 		return nil, fmt.Errorf(fault.Code.String(), fault.Args...)
@@ -44,15 +69,19 @@ func compilePattern(source string) (*pattern, error) {
 }
 
 func (p *pattern) search(text string) (bool, error) {
+	const advice = "look for a repeat inside a repeat"
+	fail := func(format string, args ...any) (bool, error) {
+		return false, fmt.Errorf("the pattern %s %s", quoted(p.source), fmt.Sprintf(format, args...))
+	}
 	if p.timeouts.Load() >= mostTimeouts {
-		return false, fmt.Errorf("the pattern %s was given up, after %d searches that took over %v: look for a repeat inside a repeat", quoted(p.source), mostTimeouts, p.compiled.MatchTimeout)
+		return fail("was given up, after %d searches that took over %v: "+advice, mostTimeouts, p.compiled.MatchTimeout)
 	}
 	found, err := p.compiled.MatchString(text)
 	if errors.Is(err, regexp2.ErrMatchTimeout) {
 		p.timeouts.Add(1)
-		return false, fmt.Errorf("the pattern %s did not finish in %v: look for a repeat inside a repeat", quoted(p.source), p.compiled.MatchTimeout)
+		return fail("did not finish in %v: "+advice, p.compiled.MatchTimeout)
 	} else if err != nil {
-		return false, fmt.Errorf("the pattern %s backtracks too deeply on this answer: repeat a character class, not a group", quoted(p.source))
+		return fail("backtracks too deeply on this answer: repeat a character class, not a group")
 	}
 	return found, nil
 }

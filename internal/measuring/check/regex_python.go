@@ -10,7 +10,7 @@ import (
 	"unicode/utf8"
 )
 
-// translator respells a pattern of Python's re for regexp2, which follows .NET.
+// translator rewrites a pattern of Python's re for regexp2, which follows .NET.
 // The two disagree on \w, \s, \b and \Z, on named groups, on {,n} and on [ inside a set.
 type translator struct {
 	rest string
@@ -60,7 +60,8 @@ func (t *translator) span(set string, limit int) string {
 
 func (t *translator) until(end string) (taken string, err error) {
 	taken, rest, found := strings.Cut(t.rest, end)
-	if t.rest = rest; !found {
+	t.rest = rest
+	if !found {
 		return "", fmt.Errorf("missing %s", end)
 	}
 	return taken, nil
@@ -149,7 +150,8 @@ func (t *translator) groupNumber() (string, error) {
 		return "", err
 	}
 	number, _ := strconv.Atoi(name)
-	if number = cmp.Or(t.names[name], number); number < 1 {
+	number = cmp.Or(t.names[name], number)
+	if number < 1 {
 		return "", fmt.Errorf("no group is named %q", name)
 	}
 	return strconv.Itoa(number), nil
@@ -178,13 +180,19 @@ func (t *translator) inlineFlags() (string, error) {
 	return "", errors.New("unknown group or flag after (?")
 }
 
-// category spells \d, \s or \w as the inside of a set.
+// category writes \d, \s or \w as the inside of a set.
 func (t *translator) category(letter rune) string {
-	spellings := map[rune][2]string{'d': {`\d`, `0-9`}, 's': {`\s\x1c-\x1f`, `\t-\r\x20`}, 'w': {`\p{L}\p{N}_`, `0-9A-Za-z_`}}[unicode.ToLower(letter)]
+	sets := categories[unicode.ToLower(letter)]
 	if t.flags().ascii {
-		return spellings[1]
+		return sets.ascii
 	}
-	return spellings[0]
+	return sets.unicode
+}
+
+var categories = map[rune]struct{ unicode, ascii string }{
+	'd': {`\d`, `0-9`},
+	's': {`\s\x1c-\x1f`, `\t-\r\x20`},
+	'w': {`\p{L}\p{N}_`, `0-9A-Za-z_`},
 }
 
 func (t *translator) escape() (string, error) {
@@ -203,8 +211,9 @@ func (t *translator) escape() (string, error) {
 	case 'D', 'S', 'W':
 		return "[^" + t.category(r) + "]", nil
 	}
-	// Three octal digits, or a leading 0, spell a character; other digits name a group.
-	if t.rest = start; len(t.span(octal, 3)) < 3 && !strings.HasPrefix(start, "0") {
+	// Three octal digits, or a leading 0, stand for a character; other digits name a group.
+	t.rest = start
+	if len(t.span(octal, 3)) < 3 && !strings.HasPrefix(start, "0") {
 		t.rest = start
 		if number := t.span(decimal, 2); number != "" {
 			return `(?:\k<` + number + ">)", nil

@@ -15,7 +15,8 @@ func (t *translator) set() (string, error) {
 		if err == nil && len(t.rest) > 1 && t.rest[0] == '-' && t.rest[1] != ']' {
 			t.next()
 			var end string
-			if end, _, err = t.member(); err == nil && (!isOne(member) || !isOne(end)) {
+			end, _, err = t.member()
+			if err == nil && (!isOne(member) || !isOne(end)) {
 				err = errors.New("a range needs a single character at each end")
 			}
 			member += "-" + end

@@ -36,7 +36,8 @@ type reply struct {
 
 // quoting puts what a party said on the private lines of an error.
 func quoting(err error, said string) error {
-	if said = strings.TrimSpace(said); err == nil || said == "" {
+	said = strings.TrimSpace(said)
+	if err == nil || said == "" {
 		return err
 	}
 	return fmt.Errorf("%w\n%s", err, readable(said, quotedReplyLength))
@@ -46,7 +47,8 @@ func quoting(err error, said string) error {
 // of a secret would no longer be recognised and hidden.
 func readable(text string, limit int) string {
 	if clipped := words.Clip(text, limit); clipped != text {
-		text = strings.TrimRightFunc(strings.TrimSuffix(clipped, "…"), func(r rune) bool { return r > ' ' && r <= '~' }) + "…"
+		inWord := func(r rune) bool { return r > ' ' && r <= '~' }
+		text = strings.TrimRightFunc(strings.TrimSuffix(clipped, "…"), inWord) + "…"
 	}
 	return strings.ToValidUTF8(text, "\ufffd")
 }
@@ -74,7 +76,8 @@ func findReply(text, answer string) (reply, error) {
 			break
 		}
 		start := at + mark[0]
-		switch at += mark[1]; {
+		at += mark[1]
+		switch {
 		case data[start] == '<' && data[start+1] == '/':
 			// Some servers drop the opening tag, so a closing one ends all that came before.
 			found.fields, found.reasoning = nil, string(data[thoughtFrom:start])
@@ -87,7 +90,8 @@ func findReply(text, answer string) (reply, error) {
 				return reply{}, fmt.Errorf("the judge's %w", err)
 			}
 			at = max(at, start+length)
-			if objects++; objects > mostObjects {
+			objects++
+			if objects > mostObjects {
 				return reply{}, errNoVerdict
 			}
 			isVerdict := slices.ContainsFunc(verdictKeys, func(key string) bool { _, has := fields[key]; return has })
@@ -141,17 +145,18 @@ func (r reply) outcome(read func(reply) (outcome, error)) (outcome, error) {
 		return outcome{}, err
 	}
 	reason, _ := r.fields["reason"].(string)
-	if reason = strings.TrimSpace(reason); reason == "" {
-		if reason = strings.TrimSpace(r.reasoning); reason == "" {
-			return outcome{}, errors.New(r.party + " gave no reason")
-		}
-		reason = "the judge's reasoning: " + reason
+	reason = strings.TrimSpace(reason)
+	if thought := strings.TrimSpace(r.reasoning); reason == "" && thought != "" {
+		reason = "the judge's reasoning: " + thought
+	}
+	if reason == "" {
+		return outcome{}, errors.New(r.party + " gave no reason")
 	}
 	result.reason = readable(reason, longestReason)
 	return result, nil
 }
 
-// number reads a field that is a number, or text that spells one.
+// number reads a field that is a number, or text that holds one.
 func (r reply) number(key string) (float64, bool) {
 	if text, isText := r.fields[key].(string); isText {
 		value, _ := record.ParseValue([]byte(text))
@@ -186,13 +191,15 @@ func readClaims(r reply) (outcome, error) {
 	case supported > total:
 		return outcome{}, errors.New("the judge counted more supported claims than claims")
 	}
-	return outcome{score: float64(supported) / float64(total)}.with(record.Object{"claims_supported": supported, "claims_total": total}), nil
+	result := outcome{score: float64(supported) / float64(total)}
+	return result.with(record.Object{"claims_supported": supported, "claims_total": total}), nil
 }
 
 // statedScores finds a score put in words. The groups are the word before it, the
 // number, and what marks another scale or a score that is only supposed.
 var statedScores = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?i)(\w+ )?\bscore(?: is| of| should be|\s*[:=])\s*(\d*\.?\d+)(\s*(?:[/%]|,\d|out of|would|could|requires|needs))?`)
+	return regexp.MustCompile(`(?i)(\w+ )?\bscore(?: is| of| should be|\s*[:=])\s*(\d*\.?\d+)` +
+		`(\s*(?:[/%]|,\d|out of|would|could|requires|needs))?`)
 })
 
 // ownScoreWords stand before the judge's own score, whatever the answer says.
@@ -204,7 +211,8 @@ func (r reply) contradicts(score float64, answer string) bool {
 	reason, _ := r.fields["reason"].(string)
 	differs := false
 	for _, match := range statedScores().FindAllStringSubmatch(reason+"\n"+r.afterword, -1) {
-		if kind := strings.ToLower(match[1]); !slices.Contains(ownScoreWords, kind) && strings.Contains(strings.ToLower(answer), kind+"score") {
+		kind := strings.ToLower(match[1])
+		if !slices.Contains(ownScoreWords, kind) && strings.Contains(strings.ToLower(answer), kind+"score") {
 			continue
 		}
 		if stated, err := strconv.ParseFloat(match[2], 64); err == nil && stated <= 1 && match[3] == "" {

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/digline/digline-go/internal/measuring/llm"
 	"github.com/digline/digline-go/record"
@@ -23,6 +24,10 @@ type Rule struct {
 	// Model and Program are the graders that the check calls, if any.
 	Model   *llm.Model
 	Program *Program
+	// Rubric is a template that each case fills, or empty.
+	Rubric string
+	// AllowsEmpty marks a check which says that the case's answer may be empty.
+	AllowsEmpty bool
 	// Evidence is nil unless the judge reads evidence units.
 	Evidence *EvidenceChoice
 	// JudgeCalls is how many calls one answer needs; a reply without a verdict adds one.
@@ -56,6 +61,16 @@ type subject struct {
 	answer *record.Response
 	kind   record.Kind
 	output string
+}
+
+// isEmpty reports whether the application said nothing and called no tool.
+func (s subject) isEmpty() bool {
+	isBlank := func(r rune) bool { return unicode.IsSpace(r) || unicode.In(r, unicode.Cc, unicode.Cf) }
+	if strings.TrimLeftFunc(s.output, isBlank) != "" {
+		return false
+	}
+	called, _ := calledTools(s.answer)
+	return len(called) == 0
 }
 
 // outcome is one judgement. The reason of a built-in check never quotes the answer.
@@ -113,7 +128,10 @@ func (r *Rule) subject(c *Case, answer *record.Response) (subject, error) {
 	}
 	switch {
 	case !slices.Contains(r.accepts, s.kind):
-		return s, fmt.Errorf("the answer is %s, and this check takes only %s", s.kind, strings.Join(kindNames(r.accepts), " or "))
+		kinds := strings.Join(kindNames(r.accepts), " or ")
+		return s, fmt.Errorf("the answer is %s, and this check takes only %s", s.kind, kinds)
+	case answer.Redacted && !IsBudget(r.Type):
+		return s, errors.New("a secret was removed from the recorded answer, so it must be asked for again")
 	case r.ignoresOutput:
 	case answer.Output == nil:
 		return s, errors.New("the answer was not recorded")
@@ -129,6 +147,11 @@ func (r *Rule) judgeOnce(ctx context.Context, graders Graders, s subject) record
 	result, err := r.score(ctx, graders, s)
 	if err != nil {
 		return r.Errored(err.Error())
+	}
+	// Nothing forbidden is in an empty answer, so a broken application would pass every check for absence.
+	passes := record.StatusOf(stored(result.score), r.passMark) == record.Pass
+	if passes && !r.ignoresOutput && !r.AllowsEmpty && !s.AllowsEmpty && s.isEmpty() {
+		result = outcome{reason: "the answer is empty: if it may be, add a length check with minimum = 0"}
 	}
 	v := r.blank(r.passMark)
 	v.Reason, v.Metadata = result.reason, result.metadata

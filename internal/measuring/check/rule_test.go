@@ -12,7 +12,7 @@ import (
 // Each answer that can holds the word "private", which no reason may repeat.
 func TestBuiltInChecks(t *testing.T) {
 	schema := `type="json_schema", schema={type="object", required=["id"], properties={id={type="integer", minimum=1}, mail={format="email"}},` +
-		`propertyNames={maxLength=10}, additionalProperties={type="string", pattern='^\w+$'}}`
+		`propertyNames={maxLength=10}, additionalProperties={type="string", pattern='^[\p{L}\d]+$'}}`
 	object := record.Object{"a": int64(1), "b": []any{true}}
 	for _, c := range []struct {
 		settings string

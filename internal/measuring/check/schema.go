@@ -20,15 +20,19 @@ const (
 )
 
 func readJSONSchema(d *draft) scorer {
-	document := d.data("schema")
-	if document == nil {
+	document := d.Values()["schema"]
+	if _, isBoolean := document.(bool); isBoolean {
+		d.identity["schema"] = d.Bool("schema", false)
+	} else if d.data("schema") == nil {
 		return nil
 	}
 	schema, err := compileSchema(document)
 	if outside, ok := errors.AsType[*jsonschema.LoadURLError](err); ok {
-		d.Problem("schema", "schema refers to %q, and digline loads no file or address: copy it into $defs", strings.TrimPrefix(outside.URL, "digline:///"))
+		address := strings.TrimPrefix(outside.URL, "digline:///")
+		d.Problem("schema", "schema refers to %q, and digline loads no file or address: copy it into $defs", address)
 	} else if err != nil {
-		d.Problem("schema", "schema is not a valid JSON Schema: %s", strings.Join(strings.Fields(strings.ReplaceAll(err.Error(), schemaAddress, "")), " "))
+		cause := strings.Fields(strings.ReplaceAll(err.Error(), schemaAddress, ""))
+		d.Problem("schema", "schema is not a valid JSON Schema: %s", strings.Join(cause, " "))
 	}
 	return pure(func(s subject) (outcome, error) {
 		value, err := record.ParseValue([]byte(s.output), asRFC8259...)
@@ -41,13 +45,13 @@ func readJSONSchema(d *draft) scorer {
 	})
 }
 
-func compileSchema(document record.Object) (*budgetedSchema, error) {
+func compileSchema(document any) (*budgetedSchema, error) {
 	compiler := jsonschema.NewCompiler()
 	compiler.DefaultDraft(jsonschema.Draft2020)
 	// The default loader reads files, which would change a check behind its id. The drafts are built in.
 	compiler.UseLoader(nil)
 	compiler.UseRegexpEngine(func(source string) (jsonschema.Regexp, error) {
-		p, err := compilePattern(source)
+		p, err := compileSchemaPattern(source)
 		return schemaPattern{p}, err
 	})
 	// A copy, because withNumbers changes what it is given.
@@ -65,7 +69,8 @@ func compileSchema(document record.Object) (*budgetedSchema, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := compiler.AddResource(oppositeAddress, record.Object{"not": record.Object{"$ref": schemaAddress}}); err != nil {
+	negation := record.Object{"not": record.Object{"$ref": schemaAddress}}
+	if err := compiler.AddResource(oppositeAddress, negation); err != nil {
 		return nil, err
 	}
 	opposite, err := compiler.Compile(oppositeAddress)
@@ -89,7 +94,8 @@ func withNumbers(value any) (_ any, err error) {
 		}
 	case record.Object:
 		for key, item := range v {
-			if v[key], err = withNumbers(item); err != nil {
+			v[key], err = withNumbers(item)
+			if err != nil {
 				break
 			}
 		}
@@ -114,8 +120,9 @@ func (p schemaPattern) MatchString(text string) bool {
 	return found
 }
 
-func validate(schema *budgetedSchema, value any) (_ outcome, err error) {
-	if value, err = withNumbers(value); err != nil {
+func validate(schema *budgetedSchema, value any) (outcome, error) {
+	value, err := withNumbers(value)
+	if err != nil {
 		return outcome{}, fmt.Errorf("the answer cannot be validated: %w", err)
 	}
 	conforms, failure, err := schema.validate(value)

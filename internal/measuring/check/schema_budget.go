@@ -19,7 +19,10 @@ const (
 	errorWeight = 10
 )
 
-var errTooManySteps = errors.New(`the schema's alternatives multiply at each level of this answer: choose among them with "if" and "then"`)
+var errTooManySteps = errors.New(`the schema's alternatives multiply at each level of this answer: ` +
+	`choose among them with "if" and "then"`)
+
+type violation = jsonschema.ValidationError
 
 // budgetedSchema counts the references that a validation follows. The validator
 // tries every alternative of a recursive schema at every level, so an answer of
@@ -47,7 +50,8 @@ func withBudget(schema, opposite *jsonschema.Schema) *budgetedSchema {
 			own = *s.Format
 		}
 		s.Format = &jsonschema.Format{Name: own.Name, Validate: func(value any) error {
-			if b.left--; b.left < 0 {
+			b.left--
+			if b.left < 0 {
 				panic(abandoned{errTooManySteps})
 			}
 			return own.Validate(value)
@@ -58,7 +62,7 @@ func withBudget(schema, opposite *jsonschema.Schema) *budgetedSchema {
 
 // validate gives no failure for a value that is too large to explain. The detailed
 // validation comes first, since the steps of the other vary with the order of a map.
-func (b *budgetedSchema) validate(value any) (conforms bool, failure *jsonschema.ValidationError, err error) {
+func (b *budgetedSchema) validate(value any) (conforms bool, failure *violation, err error) {
 	values, depth := extent(value)
 	places, due := explanationRoom/(depth+errorWeight), b.references*values
 	if values <= places {
@@ -71,7 +75,7 @@ func (b *budgetedSchema) validate(value any) (conforms bool, failure *jsonschema
 	return denied != nil, nil, err
 }
 
-func (b *budgetedSchema) run(schema *jsonschema.Schema, value any, steps int) (failure *jsonschema.ValidationError, err error) {
+func (b *budgetedSchema) run(schema *jsonschema.Schema, value any, steps int) (failure *violation, err error) {
 	if b.references > 0 {
 		b.turn.Lock()
 		defer b.turn.Unlock()
@@ -86,7 +90,7 @@ func (b *budgetedSchema) run(schema *jsonschema.Schema, value any, steps int) (f
 			panic(cause)
 		}
 	}()
-	failure, _ = errors.AsType[*jsonschema.ValidationError](schema.Validate(value))
+	failure, _ = errors.AsType[*violation](schema.Validate(value))
 	return failure, nil
 }
 

@@ -19,7 +19,7 @@ import (
 
 var errNoExpected = errors.New("the case has no expected value to compare with")
 
-// quoted spells a value of the suite's for a reason.
+// quoted formats a value of the suite's for a reason.
 func quoted(text string) string { return strconv.Quote(words.Clip(text, 80)) }
 
 func readEquals(*draft) scorer {
@@ -61,7 +61,8 @@ func equalText(expected, output string) outcome {
 	for same > 0 && same < len(output) && !utf8.RuneStart(output[same]) {
 		same--
 	}
-	return outcome{reason: fmt.Sprintf("differs from expected at character %d", utf8.RuneCountInString(output[:same])+1)}
+	place := utf8.RuneCountInString(output[:same]) + 1
+	return outcome{reason: fmt.Sprintf("differs from expected at character %d", place)}
 }
 
 func equalObject(expected record.Object, output string) (outcome, error) {
@@ -134,7 +135,8 @@ func readLength(d *draft) scorer {
 	facts := record.Object{"unit": unit}
 	var bounds []string
 	bound := func(key, phrase string, fallback int) int {
-		if d.identity[key] = nil; !d.Has(key) {
+		d.identity[key] = nil
+		if !d.Has(key) {
 			return fallback
 		}
 		limit := identify(d, key, d.Int(key, fallback, 0))
@@ -147,11 +149,12 @@ func readLength(d *draft) scorer {
 	} else if minimum > maximum {
 		d.Problem("minimum", "minimum is above maximum, so no answer could pass")
 	}
+	d.AllowsEmpty = maximum == 0 || d.Has("minimum") && minimum == 0
 	count := utf8.RuneCountInString
 	if unit == "words" {
 		count = countWords
 	}
-	// "length" sorts before the other keys, so only its number is spelled for each answer.
+	// "length" sorts before the other keys, so only its number is formatted for each answer.
 	otherFacts := "," + string(record.NewMetadata(facts))[1:]
 	limits := " bounds (" + strings.Join(bounds, ", ") + ")"
 	within, outside := " "+unit+", within"+limits, " "+unit+", out of"+limits

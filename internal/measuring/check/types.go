@@ -1,5 +1,49 @@
 package check
 
+import "github.com/digline/digline-go/record"
+
+// The kinds that a check can read, sorted as they enter its id.
+var (
+	textOnly = []record.Kind{record.Text}
+	anyKind  = []record.Kind{record.Conversation, record.Structured, record.Text}
+)
+
+// definition is one type of check.
+type definition struct {
+	// class enters the id. It is the check's name in the Python digline, and must never change.
+	class   string
+	accepts []record.Kind
+	// read reads the check's own keys, and gives the function that scores an answer.
+	read func(*draft) scorer
+}
+
+const repeatedType = "repeated"
+
+// definitions holds every type of check, by the word that a suite uses for it.
+var definitions = map[string]definition{
+	"equals":           {"Equals", anyKind, readEquals},
+	"contains":         {"Contains", textOnly, readContains},
+	"not_contains":     {"NotContains", textOnly, readNotContains},
+	"affix":            {"Affix", textOnly, readAffix},
+	"regex":            {"Regex", textOnly, readRegex},
+	"is_json":          {"IsJson", textOnly, readIsJSON},
+	"json_schema":      {"JsonSchema", []record.Kind{record.Structured, record.Text}, readJSONSchema},
+	"levenshtein":      {"Levenshtein", textOnly, readLevenshtein},
+	"pii_absent":       {"PiiAbsent", textOnly, readPIIAbsent},
+	"llm_rubric":       {"LlmRubric", []record.Kind{record.Conversation, record.Text}, readRubric},
+	"faithfulness":     {"Faithfulness", textOnly, readFaithfulness},
+	"command":          {"Command", anyKind, readCommand},
+	"length":           {"Length", textOnly, readLength},
+	"cost_budget":      {"CostBudget", anyKind, readCostBudget},
+	"latency_budget":   {"LatencyBudget", anyKind, readLatencyBudget},
+	"tools_called":     {"ToolsCalled", anyKind, readToolsCalled},
+	"tool_called_with": {"ToolCalledWith", anyKind, readToolCalledWith},
+	"subsequence":      {"Subsequence", anyKind, readSubsequence},
+	"before":           {"Before", anyKind, readBefore},
+	"never":            {"Never", anyKind, readNever},
+	"max_steps":        {"MaxSteps", anyKind, readMaxSteps},
+}
+
 // IsType reports whether name is the type of a built-in check or aggregate.
 func IsType(name string) bool {
 	_, isCheck := definitions[name]

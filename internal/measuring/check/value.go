@@ -42,7 +42,7 @@ func exactly(value any) *big.Rat {
 	return nil
 }
 
-// isData reports whether a value of the suite is one that JSON can spell, as a date is not.
+// isData reports whether a value of the suite is one that JSON can hold, as a date is not.
 func isData(value any) bool {
 	switch v := value.(type) {
 	case nil, bool, string, record.BigInt:
@@ -60,7 +60,7 @@ func (d *draft) data(key string) record.Object {
 	d.Require(key)
 	object := d.Object(key)
 	if !isData(object) {
-		d.Problem(key, "%s holds a date, a time, inf or nan, which JSON cannot spell: put it in quotes", key)
+		d.Problem(key, "%s holds a date, a time, inf or nan, which JSON cannot hold: put it in quotes", key)
 		return nil
 	}
 	return identify(d, key, object)

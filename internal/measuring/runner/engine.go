@@ -129,12 +129,12 @@ func (e *Engine) Run(ctx context.Context) (*Outcome, error) {
 		return nil
 	})
 	if err = cmp.Or(ctx.Err(), err); err != nil {
-		return nil, err
+		return nil, cmp.Or(x.discardUnpaired(nil), err)
 	}
 	outcome := &Outcome{TargetConfig: holdToFirstConfig(active, results)}
 	outcome.Results = reconcile(e.Suite, e.Cases, results)
 	outcome.Extra, err = x.retest(ctx, outcome)
-	if err != nil {
+	if err = cmp.Or(x.discardUnpaired(outcome), err); err != nil {
 		return nil, err
 	}
 	outcome.Usage, outcome.Truncated, outcome.Aggregate = x.meter.bill.usage, x.meter.bill.truncated, []record.Verdict{}

@@ -45,17 +45,23 @@ func redactValue(secrets *secret.Set, value any) any {
 	return value
 }
 
-// redactResponse gives a clean copy. Checks judge the answer as it came.
+// redactResponse gives a clean copy. Checks score the answer as it came, and never a copy that lost a secret.
 func redactResponse(secrets *secret.Set, answer *record.Response) *record.Response {
+	clean := *answer
+	if answer.Input != nil {
+		clean.Input = new(redactText(secrets, *answer.Input))
+	}
 	text := func(text *string) *string {
 		if text == nil {
 			return nil
 		}
-		return new(redactText(secrets, *text))
+		redacted := secrets.Redact(*text)
+		clean.Redacted = clean.Redacted || redacted != *text
+		return new(strings.ToValidUTF8(redacted, "\uFFFD"))
 	}
-	clean := *answer
-	clean.Input, clean.Output, clean.Finish = text(answer.Input), text(answer.Output), *text(&answer.Finish)
-	clean.Tools, clean.ToolCalls, clean.Steps = slices.Clone(answer.Tools), slices.Clone(answer.ToolCalls), slices.Clone(answer.Steps)
+	clean.Output, clean.Finish = text(answer.Output), *text(&answer.Finish)
+	clean.Tools, clean.ToolCalls = slices.Clone(answer.Tools), slices.Clone(answer.ToolCalls)
+	clean.Steps = slices.Clone(answer.Steps)
 	for i, name := range clean.Tools {
 		clean.Tools[i] = text(name)
 	}

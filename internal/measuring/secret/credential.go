@@ -19,9 +19,9 @@ var (
 		`(API|ACCESS|PRIVATE|SECRET|MASTER|LICENSE|SUBSCRIPTION|ENCRYPTION|SIGNING)_?KEYS?|` +
 		`(^|_)(PASS|PAT|AUTH|BEARER|COOKIE|JWT|SIG|SIGNATURE)|_PWD)(_|$)`)
 	// settingName matches the name of a setting about a credential, such as TOKEN_FILE.
-	settingName = lazily(`_(FILE|PATH|DIR|SOCK|URL|URI|ENDPOINT|HOST|DOMAIN|NAME|USER|USERNAME|TYPE|MODE|METHOD|SCHEME|` +
-		`PROVIDER|HEADER|PARAM|PREFIX|SCOPES?|LIMIT|BUDGET|COUNT|LENGTH|SIZE|RATE|THRESHOLD|TTL|TIMEOUT|ENABLED)$|` +
-		`(^|_)(MAX|MIN|STOP|EOS|BOS|PAD)_TOKEN$`)
+	settingName = lazily(`_(FILE|PATH|DIR|SOCK|URL|URI|ENDPOINT|HOST|DOMAIN|NAME|USER|USERNAME|TYPE|MODE|METHOD|` +
+		`SCHEME|PROVIDER|HEADER|PARAM|PREFIX|SCOPES?|LIMIT|BUDGET|COUNT|LENGTH|SIZE|RATE|THRESHOLD|TTL|TIMEOUT|` +
+		`ENABLED|MODEL|ENCODING)$|(^|_)(MAX|MIN|STOP|EOS|BOS|PAD)_TOKEN$`)
 	// keyName may be a credential's, as STRIPE_KEY, or a setting's, as SORT_KEY.
 	keyName = lazily(`(^|_)KEY(_\d+)?$`)
 	// issuedKey matches the forms that well-known services give their keys.
@@ -30,6 +30,7 @@ var (
 		`A[KS]IA[A-Z0-9]{16}|eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]+)|-----BEGIN [A-Z ]*PRIVATE KEY`)
 	// namedValue matches a part of a connection string, a query or a list of headers.
 	namedValue = lazily(`([A-Za-z][\w-]*)"?\s*[=:]\s*"?((?:(?i:bearer|basic) )?[^\s;,&"]+)`)
+	ordinary   = lazily(`^(\p{L}\p{Ll}{0,11}|[\d.]{1,7})$`)
 	camelHump  = lazily(`([a-z])([A-Z])`)
 )
 
@@ -71,7 +72,8 @@ func namesCredential(name, value string) bool {
 	case slices.Contains([]string{"true", "false", "yes", "no", "on", "off", "0", "1"}, strings.ToLower(value)):
 		return false
 	}
-	return credentialName().MatchString(name) || keyName().MatchString(name) && isRandom(value)
+	keyLike := isRandom(value) || len(value) >= 16
+	return credentialName().MatchString(name) || keyLike && keyName().MatchString(name)
 }
 
 func credentialsInURL(address *url.URL) (found []string) {
@@ -113,6 +115,9 @@ func isRandom(value string) bool {
 	}
 	return false
 }
+
+// isOrdinary reports whether a value is a plain word or a small number, as any text may hold.
+func isOrdinary(value string) bool { return ordinary().MatchString(value) }
 
 // isWordRune leaves out the scripts that put no space between words.
 func isWordRune(r rune) bool { return r < 0x250 && (unicode.IsLetter(r) || unicode.IsDigit(r)) }

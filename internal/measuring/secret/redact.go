@@ -18,30 +18,75 @@ const Mark = "[redacted]"
 // fragment is the shortest piece of a secret that Scrub recognises.
 const fragment = 8
 
-// Redact removes every secret, as typed or escaped for JSON, a URL or HTML.
-func (s *Set) Redact(text string) string { return cover(text, s.find(text)) }
+// beforeCredential matches the text that makes a credential of the word after it.
+var beforeCredential = lazily(`(?i)((key|token|secret|pass(word|wd|phrase)?|pwd)[\\"']*( ?[=:]| is)|` +
+	`bearer|://[^\s/:]*:)[\s\\"']*$`)
 
-// Scrub is Redact for a short message, which may have been cut in the middle of
-// a secret: it removes pieces of secrets as well.
-func (s *Set) Scrub(message string) string {
-	spans := s.find(message)
+// plainWords matches a piece of a secret that ordinary text may hold too.
+var plainWords = lazily(`^[a-z _.:/-]{0,15}$`)
+
+// Redact removes every secret, as typed or escaped for JSON, a URL or HTML.
+func (s *Set) Redact(text string) string {
 	s.mu.RLock()
 	defer s.mu.RUnlock()
-	for _, value := range s.values {
-		for i := 0; i+fragment <= len(message); i++ {
-			if strings.Contains(value, message[i:i+fragment]) {
-				spans = append(spans, []int{i, i + fragment})
-			}
+	spans := s.findKeys(text)
+	for _, span := range findWords(text, s.words) {
+		if beforeCredential().MatchString(text[max(0, span[0]-64):span[0]]) {
+			spans = append(spans, span)
 		}
+	}
+	return cover(text, spans)
+}
+
+// Scrub is Redact for an error message, which nothing reads but a person. It
+// removes more: what is private, and the pieces of a secret that was cut.
+func (s *Set) Scrub(message string) string {
+	s.mu.RLock()
+	defer s.mu.RUnlock()
+	spans := slices.Concat(s.findKeys(message), findWords(message, s.words), findWords(message, s.private))
+	for _, key := range s.keys {
+		spans = append(spans, findPieces(message, key)...)
 	}
 	return strings.ToValidUTF8(cover(message, spans), "\ufffd")
 }
 
-func (s *Set) find(text string) (spans [][]int) {
-	s.mu.RLock()
-	defer s.mu.RUnlock()
-	for _, pattern := range s.spellings {
+func (s *Set) findKeys(text string) (spans [][]int) {
+	for _, pattern := range s.patterns {
 		spans = append(spans, pattern.FindAllStringIndex(text, -1)...)
+	}
+	return spans
+}
+
+// findWords finds the words where they are not part of a longer one.
+func findWords(text string, words []string) (spans [][]int) {
+	for _, word := range words {
+		for end := 0; ; {
+			at := strings.Index(text[end:], word)
+			if at < 0 {
+				break
+			}
+			start := end + at
+			end = start + len(word)
+			before, _ := utf8.DecodeLastRuneInString(text[:start])
+			after, _ := utf8.DecodeRuneInString(text[end:])
+			if !isWordRune(before) && !isWordRune(after) {
+				spans = append(spans, []int{start, end})
+			}
+		}
+	}
+	return spans
+}
+
+func findPieces(message, key string) (spans [][]int) {
+	for start := 0; start+fragment <= len(message); start++ {
+		end := start + fragment - 1
+		for end < len(message) && strings.Contains(key, message[start:end+1]) {
+			end++
+		}
+		if end-start >= fragment && !plainWords().MatchString(message[start:end]) {
+			spans = append(spans, []int{start, end})
+			start = end - fragment
+		}
 	}
 	return spans
 }
@@ -65,9 +110,9 @@ func cover(text string, spans [][]int) string {
 	return covered.String()
 }
 
-// spellings matches a value with any of its characters escaped, since no two
+// anyEscaping matches a value with any of its characters escaped, since no two
 // encoders agree on which ones to escape.
-func spellings(value string) *regexp.Regexp {
+func anyEscaping(value string) *regexp.Regexp {
 	var pattern strings.Builder
 	for _, r := range value {
 		char := string(r)

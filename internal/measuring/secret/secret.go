@@ -1,4 +1,4 @@
-// Package secret takes values from the environment and keeps them out of
+// Package secret finds the credentials in the environment and keeps them out of
 // everything that is stored or shown.
 package secret
 
@@ -6,57 +6,107 @@ import (
 	"fmt"
 	"net/url"
 	"os"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
 	"sync"
 
-	"github.com/digline/digline-go/internal/measuring/llm"
+	"github.com/joho/godotenv"
 )
 
-// shortest is the length below which a value hides nothing, while removing it
-// would shred ordinary text.
+// shortest is the length below which a value hides nothing.
 const shortest = 4
 
-// placeholders are what people give a local server that wants no key. They are
-// ordinary words, which answers must keep.
-var placeholders = []string{"ollama", "EMPTY", "lm-studio", "none", "dummy", "test"}
+// placeholders are what people give a server that wants no key, or that only their own machine reaches.
+var placeholders = []string{
+	"ollama", "empty", "lm-studio", "none", "null", "dummy", "test", "true", "false", "not-needed", "postgres",
+	"password", "secret",
+}
 
 // Set holds secret values. Its zero value is empty, and it is safe for concurrent use.
 type Set struct {
 	// AllowUnset leaves a ${NAME} without a value as it is. It is set before the first use.
 	AllowUnset bool
 
-	mu        sync.RWMutex
-	values    []string
-	spellings []*regexp.Regexp
+	mu sync.RWMutex
+	// keys are secret wherever they stand, and patterns matches each.
+	keys     []string
+	patterns []*regexp.Regexp
+	// words are credentials that are ordinary words too. They are secret where a text calls them so.
+	words []string
+	// private are no credentials, and only error messages leave them out: a server's address, for one.
+	private []string
 }
 
-// FromEnvironment returns a Set that holds the providers' keys.
-func FromEnvironment() *Set {
+// FromEnvironment returns a Set of the credentials in the environment, and in
+// the .env files of dirs, which an application may load by itself.
+func FromEnvironment(dirs ...string) *Set {
 	s := &Set{}
-	for _, name := range llm.KeyVariables() {
-		if key := os.Getenv(name); !slices.Contains(placeholders, key) {
-			s.Add(key)
+	for _, variable := range os.Environ() {
+		name, value, _ := strings.Cut(variable, "=")
+		s.Learn(name, value)
+	}
+	for _, dir := range dirs {
+		// A folder that cannot be listed has no file that the application could read.
+		entries, _ := os.ReadDir(dir)
+		for _, entry := range entries {
+			if isDotenv(entry.Name()) {
+				s.learnDotenv(filepath.Join(dir, entry.Name()))
+			}
 		}
 	}
 	return s
 }
 
-// Add makes a value secret, with the parts of it that a server would echo on
-// their own: the token of "Bearer token", and a URL's host, password and query values.
+func isDotenv(name string) bool {
+	isSample := slices.Contains([]string{".example", ".sample", ".template", ".dist"}, filepath.Ext(name))
+	return name == ".env" || strings.HasPrefix(name, ".env.") && !isSample
+}
+
+func (s *Set) learnDotenv(file string) {
+	// It may be a virtual environment's folder, or a pipe that would wait for a password manager.
+	if info, err := os.Stat(file); err != nil || !info.Mode().IsRegular() {
+		return
+	}
+	data, _ := os.ReadFile(file)
+	text := strings.TrimPrefix(string(data), "\ufeff")
+	// Each line is also read alone, since other loaders pass over one that is broken.
+	for _, part := range append(strings.Split(text, "\n"), text) {
+		variables, _ := godotenv.Unmarshal(part)
+		// Other loaders also keep a $ that this one takes for a reference.
+		verbatim, _ := godotenv.Unmarshal(strings.ReplaceAll(part, "$", `\$`))
+		for name, value := range variables {
+			s.Learn(name, value)
+			s.Learn(name, verbatim[name])
+		}
+	}
+}
+
+// Learn makes secret whatever credential a variable or a header holds.
+func (s *Set) Learn(name, value string) {
+	for _, credential := range credentialsIn(name, value) {
+		s.Add(credential)
+	}
+}
+
+// Add makes a value secret, with the parts of it that may be echoed on their
+// own: the token of "Bearer token", the lines of a private key, a URL's password.
 func (s *Set) Add(value string) {
 	value = strings.TrimSpace(value)
-	s.add(value)
-	if scheme, token, _ := strings.Cut(value, " "); slices.Contains([]string{"bearer", "basic", "token"}, strings.ToLower(scheme)) {
-		s.add(token)
+	scheme, token, _ := strings.Cut(value, " ")
+	if slices.Contains([]string{"bearer", "basic", "token"}, strings.ToLower(scheme)) {
+		value = token
 	}
-	if address, err := url.Parse(value); err == nil && address.Host != "" {
-		s.add(address.Host)
-		password, _ := address.User.Password()
-		s.add(password)
-		for _, values := range address.Query() {
-			s.add(values[0])
+	s.add(value)
+	for _, part := range strings.FieldsFunc(value, func(r rune) bool { return r <= ' ' || r == '"' || r == '\\' }) {
+		if isRandom(part) {
+			s.add(part)
+		}
+	}
+	if address := parseURL(value); address != nil {
+		for _, credential := range credentialsInURL(address) {
+			s.add(credential)
 		}
 	}
 }
@@ -64,14 +114,35 @@ func (s *Set) Add(value string) {
 func (s *Set) add(value string) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if len(value) >= shortest && !slices.Contains(s.values, value) {
-		s.values = append(s.values, value)
-		s.spellings = append(s.spellings, spellings(value))
+	switch {
+	case len(value) < shortest, slices.Contains(placeholders, strings.ToLower(value)):
+	case slices.Contains(s.keys, value), slices.Contains(s.words, value):
+	case isOrdinary(value):
+		s.words = append(s.words, value)
+	default:
+		s.keys = append(s.keys, value)
+		s.patterns = append(s.patterns, anyEscaping(value))
 	}
 }
 
-// Expand replaces each ${NAME} with that variable's value, which becomes
-// secret. A variable that is unset or empty is an error.
+// learnExpanded takes in a value that the suite reads from the environment. It may be a key under any name.
+func (s *Set) learnExpanded(name, value string) {
+	s.Learn(name, value)
+	if isRandom(value) {
+		s.Add(value)
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if len(value) >= shortest && !isOrdinary(value) {
+		s.private = append(s.private, value)
+	}
+	if address := parseURL(value); address != nil {
+		s.private = append(s.private, address.Host)
+	}
+}
+
+// Expand replaces each ${NAME} with that variable's value, which becomes secret
+// if it may be a credential. A variable that is unset or empty is an error.
 func (s *Set) Expand(text string) (string, error) {
 	return s.expand(text, func(value string) string { return value })
 }
@@ -84,10 +155,11 @@ func (s *Set) ExpandURL(text string) (string, error) {
 		return path, err
 	}
 	query, err = s.expand(query, url.QueryEscape)
+	s.Learn("", path+"?"+query)
 	return path + "?" + query, err
 }
 
-var reference = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\$\{[A-Za-z_]\w*\}`) })
+var reference = lazily(`\$\{[A-Za-z_]\w*\}`)
 
 func (s *Set) expand(text string, escape func(string) string) (expanded string, err error) {
 	expanded = reference().ReplaceAllStringFunc(text, func(match string) string {
@@ -99,7 +171,7 @@ func (s *Set) expand(text string, escape func(string) string) (expanded string, 
 		if value == "" && err == nil {
 			err = fmt.Errorf("the environment variable %s is not set: type export %[1]s=VALUE", name)
 		}
-		s.Add(value)
+		s.learnExpanded(name, value)
 		return escape(value)
 	})
 	return expanded, err

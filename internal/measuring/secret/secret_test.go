@@ -4,6 +4,8 @@ import (
 	"encoding/json"
 	"html"
 	"net/url"
+	"os"
+	"path/filepath"
 	"strconv"
 	"strings"
 	"testing"
@@ -36,20 +38,63 @@ func TestRedact(t *testing.T) {
 	t.Setenv("ANTHROPIC_API_KEY", "sk-CANARY\n")
 	t.Setenv("OPENAI_API_KEY", "ollama")
 	s := FromEnvironment()
-	for _, value := range []string{"CANARY-two", "Bearer inner-token", "https://u:hunter2@db.test/x?sig=signed", "v1"} {
+	for _, value := range []string{"CANARY-two", "Bearer inner-token", "https://u:hunter2@db.test/x?sig=s1gned", "v1"} {
 		s.Add(value)
 	}
 	for text, want := range map[string]string{
-		"bad key sk-CANARY.":     "bad key [redacted].",
-		"sk-CANARY-two":          "[redacted]",
-		"token inner-token":      "token [redacted]",
-		"hunter2 db.test signed": "[redacted] [redacted] [redacted]",
-		"run ollama":             "run ollama",
-		"v1 is too short":        "v1 is too short",
+		"bad key sk-CANARY.": "bad key [redacted].",
+		"sk-CANARY-two":      "[redacted]",
+		"token inner-token":  "token [redacted]",
+		"hunter2 sig=s1gned": "[redacted] sig=[redacted]",
+		"run ollama":         "run ollama",
+		"v1 is too short":    "v1 is too short",
 	} {
 		if got := s.Redact(text); got != want {
 			t.Errorf("Redact(%q) = %q, want %q", text, got, want)
 		}
+	}
+}
+
+func TestEveryCredentialOfTheEnvironmentIsHidden(t *testing.T) {
+	t.Setenv("PINECONE_API_KEY", "CANARY-1")
+	t.Setenv("DATABASE_URL", "postgres://app:CANARY-2@db.test/app")
+	dir := t.TempDir()
+	for name, text := range map[string]string{
+		".env":         "not a variable!\nexport COHERE_TOKEN=\"CANARY-3\" # note\r\nDB_PASS=CANARY$FOUR\nMODEL=small-1\n",
+		".env.local":   "SIGNING_KEY=\"first\nCANARY55555\"\n",
+		".env.example": "API_KEY=your-key\n",
+	} {
+		if err := os.WriteFile(filepath.Join(dir, name), []byte(text), 0o600); err != nil {
+			t.Fatal(err)
+		}
+	}
+	got := FromEnvironment(dir).Redact("CANARY-1 CANARY-2 CANARY-3 CANARY$FOUR CANARY55555 db.test small-1 your-key")
+	if want := strings.Repeat(Mark+" ", 5) + "db.test small-1 your-key"; got != want {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}
+
+func TestOrdinaryTextStays(t *testing.T) {
+	for name, value := range map[string]string{
+		"FLAG": "true", "STAGE": "prod", "LIMIT": "1000", "MODEL": "claude-sonnet-4-20250514", "TENANT": "acme-corp",
+		"APP": "https://app.test:8443", "DB_PASSWORD": "support", "APP_SECRET": "my-development-phrase",
+		"SHARED": "c4n4ry0123456789",
+	} {
+		t.Setenv(name, value)
+	}
+	s := FromEnvironment()
+	if _, err := s.Expand("${FLAG} ${STAGE} ${LIMIT} ${MODEL} ${TENANT} ${APP} ${SHARED}"); err != nil {
+		t.Fatal(err)
+	}
+	const text = `{"ok": true, "n": 1000} prod product list, claude-sonnet-4-20250514 acme-corp support app.test:8443`
+	if got := s.Redact(text); got != text {
+		t.Error(got)
+	}
+	if got := s.Redact(`{"password": "support"} c4n4ry0123456789`); got != `{"password": "[redacted]"} [redacted]` {
+		t.Error(got)
+	}
+	if got := s.Scrub("true in development: app.test:8443, support, supported"); got != "true in development: [redacted], [redacted], supported" {
+		t.Error(got)
 	}
 }
 
@@ -66,12 +111,12 @@ func checkEveryEscape(t interface{ Errorf(string, ...any) }, middle string) {
 	var s Set
 	s.Add(value)
 	inJSON, _ := json.Marshal(value)
-	for _, spelled := range []string{
+	for _, escaped := range []string{
 		value, url.QueryEscape(value), url.PathEscape(value), html.EscapeString(value), strconv.Quote(value),
 		string(inJSON), strings.ReplaceAll(string(inJSON), "/", `\/`), string(record.Style{ASCII: true}.Append(nil, value)),
 	} {
-		if got := s.Redact("<" + strings.Trim(spelled, `"`) + ">"); got != "<"+Mark+">" {
-			t.Errorf("%q spelled %s gives %q", value, spelled, got)
+		if got := s.Redact("<" + strings.Trim(escaped, `"`) + ">"); got != "<"+Mark+">" {
+			t.Errorf("%q escaped %s gives %q", value, escaped, got)
 		}
 	}
 }

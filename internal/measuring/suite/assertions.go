@@ -38,7 +38,8 @@ func (l *loader) ruleNamed(t *form.Table, key, name string) *check.Rule {
 	var names []string
 	var found []*check.Rule
 	for _, rule := range l.Rules {
-		if names = append(names, rule.Name); rule.Name == name {
+		names = append(names, rule.Name)
+		if rule.Name == name {
 			found = append(found, rule)
 		}
 	}

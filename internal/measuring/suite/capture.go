@@ -121,8 +121,10 @@ func readFields(t *form.Table) Fields {
 		t = form.New(nil)
 	}
 	place := func(name string) string { return t.Text(name, name) }
-	fields := Fields{SourceID: place("source_id"), Verdict: place("verdict"), Label: place("label"), LabelledAt: place("labelled_at")}
-	fields.Output, fields.FlaggedAt = place("output"), place("flagged_at")
+	fields := Fields{
+		SourceID: place("source_id"), Verdict: place("verdict"), Label: place("label"),
+		LabelledAt: place("labelled_at"), Output: place("output"), FlaggedAt: place("flagged_at"),
+	}
 	switch vars := t.Values()["vars"].(type) {
 	case record.Object:
 		each := t.Table("vars")

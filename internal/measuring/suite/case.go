@@ -34,7 +34,7 @@ type Calibration struct {
 	Low, High     record.Float
 }
 
-// Digest covers all that the case asks, however its file spells it. Baselines
+// Digest covers all that the case asks, whatever the format of its file. Baselines
 // store it, so the recipe never changes; a field that is not set stays out, so
 // a new field leaves old digests alone.
 func (c *Case) Digest() string {
@@ -71,7 +71,8 @@ func (c *Case) Digest() string {
 		bars := make([]string, len(c.Rules))
 		for i, rule := range c.Rules {
 			floor, _ := record.Number(rule.Bar.Floor)
-			bars[i] = record.Compact([]any{rule.ID, rule.Threshold, rule.Tolerance, floor, rule.Bar.AtLeast}) + rule.JudgeIdentity()
+			bar := []any{rule.ID, rule.Threshold, rule.Tolerance, floor, rule.Bar.AtLeast}
+			bars[i] = record.Compact(bar) + rule.JudgeIdentity()
 		}
 		slices.Sort(bars)
 		add("assertions", bars)

@@ -14,7 +14,8 @@ import (
 
 func (r *caseReader) readCase(t *form.Table) Case {
 	var c Case
-	if c.ID = readName(t, "id"); t.Values()["id"] == nil {
+	c.ID = readName(t, "id")
+	if t.Values()["id"] == nil {
 		t.Problem("", "id is required")
 	}
 	c.Expected, c.Group = readExpected(t, "expected"), r.readGroup(t)
@@ -44,6 +45,8 @@ func (r *caseReader) readCase(t *form.Table) Case {
 	}
 	t.Refuse("cases", "the file itself is the list of cases: remove the key around it")
 	t.Done()
+	allowsEmpty := func(rule *check.Rule) bool { return rule.AllowsEmpty }
+	c.AllowsEmpty = slices.ContainsFunc(r.Rules, allowsEmpty) || slices.ContainsFunc(c.Rules, allowsEmpty)
 	r.checkAgainstSuite(t, &c)
 	return c
 }
@@ -62,8 +65,7 @@ func readObject(t *form.Table, key string) record.Object {
 	return t.Object(key)
 }
 
-// readName reads text that is not blank. A whole number has one spelling, so
-// it stands for its digits, as it does in a CSV file.
+// readName reads text that is not blank. A whole number stands for its digits, as it does in a CSV file.
 func readName(t *form.Table, key string) string {
 	switch value, _ := t.Any(key); v := value.(type) {
 	case nil:
@@ -82,14 +84,14 @@ func readName(t *form.Table, key string) string {
 	return ""
 }
 
-// readGroup refuses a second spelling of a group, which would split its aggregates.
+// readGroup refuses a group that is written two ways, which would split its aggregates.
 func (r *caseReader) readGroup(t *form.Table) string {
 	group := readName(t, "group")
 	plain := norm.NFKC.String(strings.ToLower(strings.TrimSpace(group)))
 	if first, seen := r.groups[plain]; !seen {
 		r.groups[plain] = group
 	} else if first != group {
-		t.Problem("group", "group is %+q here and %+q in an earlier case: spell it one way", group, first)
+		t.Problem("group", "group is %+q here and %+q in an earlier case: write it one way", group, first)
 	}
 	return group
 }
@@ -113,7 +115,8 @@ func readExpected(t *form.Table, key string) any {
 
 func readLabel(t *form.Table) record.Label {
 	text, _ := t.Values()["label"].(string)
-	if label := record.Label(strings.ToLower(strings.TrimSpace(text))); label == record.Positive || label == record.Negative {
+	label := record.Label(strings.ToLower(strings.TrimSpace(text)))
+	if label == record.Positive || label == record.Negative {
 		return label
 	}
 	return record.Label(t.Choice("label", "", string(record.Positive), string(record.Negative)))
@@ -122,8 +125,10 @@ func readLabel(t *form.Table) record.Label {
 // readSuspension refuses a "no", which as a reason would switch the case off.
 func readSuspension(t *form.Table) string {
 	reason, _ := t.Values()["suspended"].(string)
-	if slices.Contains([]string{"", "false", "no", "n", "0", "none", "null", "nan", "na", "n/a", "-"}, strings.ToLower(strings.TrimSpace(reason))) {
-		t.Problem("suspended", "suspended must be the reason, in words, why the case is not run: to run the case, leave it out")
+	noes := []string{"", "false", "no", "n", "0", "none", "null", "nan", "na", "n/a", "-"}
+	if slices.Contains(noes, strings.ToLower(strings.TrimSpace(reason))) {
+		t.Problem("suspended", "suspended must be the reason, in words, why the case is not run: "+
+			"to run the case, leave it out")
 	}
 	return reason
 }
@@ -135,7 +140,8 @@ func (r *caseReader) readCalibration(t *form.Table) *Calibration {
 	t.Require("output", "input", "check", "low", "high")
 	k := &Calibration{Output: t.Text("output", ""), Input: t.String("input", "")}
 	if name := t.Text("check", ""); name != "" {
-		if k.Rule = r.ruleNamed(t, "check", name); k.Rule != nil && !k.Rule.Judged {
+		k.Rule = r.ruleNamed(t, "check", name)
+		if k.Rule != nil && !k.Rule.Judged {
 			t.Problem("check", "check is %q, which has no judge to calibrate", name)
 		}
 	}
@@ -143,7 +149,8 @@ func (r *caseReader) readCalibration(t *form.Table) *Calibration {
 	high, hasHigh := t.Ratio("high")
 	k.Low, k.High = record.Round(record.Float(low)), record.Round(record.Float(high))
 	if hasLow && hasHigh && (k.Low <= 0 || k.Low > k.High || k.High >= 1) {
-		t.Problem("low", "the band must have 0 < low ≤ high < 1, so that a judge that gives only 0 or 1 falls outside it")
+		t.Problem("low", "the band must have 0 < low ≤ high < 1, "+
+			"so that a judge that gives only 0 or 1 falls outside it")
 	}
 	t.Done()
 	return k
@@ -152,15 +159,13 @@ func (r *caseReader) readCalibration(t *form.Table) *Calibration {
 func (r *caseReader) readOwnRules(c *form.Table) []*check.Rule {
 	var rules []*check.Rule
 	for _, t := range c.Tables("assertions") {
-		spelling := record.Compact(t.Values())
-		rule := r.parsed[spelling]
-		if rule == nil {
-			if rule = r.parseOwnRule(t); rule == nil {
-				continue
-			}
-			r.parsed[spelling] = rule
+		written := record.Compact(t.Values())
+		if r.parsed[written] == nil {
+			r.parsed[written] = r.parseOwnRule(t)
 		}
-		rules = append(rules, rule)
+		if rule := r.parsed[written]; rule != nil {
+			rules = append(rules, rule)
+		}
 	}
 	check.OrderTwins(rules)
 	for _, conflict := range check.Conflicts(slices.Concat(r.Rules, rules)) {
@@ -173,7 +178,8 @@ func (r *caseReader) readOwnRules(c *form.Table) []*check.Rule {
 
 func (r *caseReader) parseOwnRule(t *form.Table) *check.Rule {
 	rule := check.Parse(t, r.Samples)
-	if rule != nil && slices.ContainsFunc(r.aggregates, func(a *check.Aggregate) bool { return a.Metric.Over == rule.Name }) {
+	countsIt := func(a *check.Aggregate) bool { return a.Metric.Over == rule.Name }
+	if rule != nil && slices.ContainsFunc(r.aggregates, countsIt) {
 		t.Problem("name", "an aggregate counts the suite's check %q: give this one another name", rule.Name)
 		return nil
 	}
@@ -206,7 +212,8 @@ func (r *caseReader) checkAgainstSuite(t *form.Table, c *Case) {
 		return
 	}
 	if kind == "" && len(r.aggregates) > 0 && fields["label"] == nil {
-		t.Problem("", `label is required, "positive" or "negative", because the suite has the aggregate %s`, r.aggregates[0].Name)
+		t.Problem("", `label is required, "positive" or "negative", because the suite has the aggregate %s`,
+			r.aggregates[0].Name)
 	}
 	if len(r.Rules)+len(c.Rules) == 0 && !r.unsure && len(t.Problems()) == 0 {
 		t.Problem("", "nothing checks this case: add [[assertions]] to %s, or assertions to the case", r.Path)
@@ -218,7 +225,8 @@ func (r *caseReader) checkAgainstSuite(t *form.Table, c *Case) {
 		}
 		// A suggestion looks through all the variables, so only a problem that can be listed gets one.
 		suggestion := ""
-		if missing++; missing <= maxListed {
+		missing++
+		if missing <= maxListed {
 			suggestion = form.Suggest(name, slices.Sorted(maps.Keys(c.Vars)))
 		}
 		t.Problem("vars", "the prompt uses {%s}, but the case has no such variable%s", name, suggestion)

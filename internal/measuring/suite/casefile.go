@@ -34,9 +34,9 @@ type caseReader struct {
 	variables []string
 	// indexes holds each case's place in Cases, by id.
 	indexes map[string]int
-	// groups holds each group's first spelling, by its plainest one.
+	// groups holds each group as it was first written, by its plainest form.
 	groups map[string]string
-	// parsed holds the cases' own checks by their spelling, so each is compiled once.
+	// parsed holds the cases' own checks by their text, so each is compiled once.
 	parsed map[string]*check.Rule
 	// conflicts are those among the suite's own checks, which are not a case's fault.
 	conflicts []string
@@ -97,7 +97,8 @@ func (r *caseReader) readFile(file string, data []byte) bool {
 }
 
 func caseRows(file string, data []byte) iter.Seq2[input.Row, error] {
-	layout := input.Layout{Key: "id", Columns: caseColumns, Verbatim: []string{"id", "vars", "metadata", "expected", "group"}}
+	verbatim := []string{"id", "vars", "metadata", "expected", "group"}
+	layout := input.Layout{Key: "id", Columns: caseColumns, Verbatim: verbatim}
 	return input.Rows(file, bytes.NewReader(data), layout)
 }
 

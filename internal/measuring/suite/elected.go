@@ -21,7 +21,7 @@ type Origin struct {
 	ExaminedThrough string
 }
 
-// Metadata spells the origin as a case holds it.
+// Metadata gives the origin as a case holds it.
 func (o Origin) Metadata() record.Object {
 	if o.ExaminedThrough == "" {
 		return record.Object{sourceIDKey: o.SourceID}

@@ -31,14 +31,16 @@ func withReferences(body *form.Table, at form.Path, value any) any {
 			return v
 		}
 		field, key, _ := strings.Cut(rest, ".")
-		if rest == "id" || rest == "expected" || rest == "context" || (field == "vars" || field == "metadata") && key != "" {
+		isEntry := (field == "vars" || field == "metadata") && key != ""
+		if isEntry || rest == "id" || rest == "expected" || rest == "context" {
 			return Reference{Field: field, Key: key}
 		}
 		near := []string{"case.id", "case.expected", "case.context"}
 		if key != "" {
 			near = append(near, "case.vars."+key, "case.metadata."+key)
 		}
-		body.ProblemAt(at, "%q is not case.id, case.expected, case.context, case.vars.NAME or case.metadata.NAME%s", v, form.Suggest(v, near))
+		body.ProblemAt(at, "%q is not case.id, case.expected, case.context, case.vars.NAME or case.metadata.NAME%s",
+			v, form.Suggest(v, near))
 	}
 	return value
 }

@@ -22,9 +22,11 @@ func (l *loader) refusesSize(s size) bool {
 	case l.fits(s):
 		return false
 	case s.verdicts > MaxVerdicts:
-		l.settings.Problem("cases", "the cases and their checks make more than %d verdicts: split the suite", MaxVerdicts)
+		l.settings.Problem("cases", "the cases and their checks make more than %d verdicts: split the suite",
+			MaxVerdicts)
 	default:
-		l.settings.Problem("samples", "the cases times the samples make more than %d answers: lower samples, or split the suite", MaxVerdicts)
+		l.settings.Problem("samples", "the cases times the samples make more than %d answers: "+
+			"lower samples, or split the suite", MaxVerdicts)
 	}
 	l.unsure = true
 	return true
@@ -48,7 +50,8 @@ func (l *loader) refusesAhead(files []caseFile) bool {
 				if fields["id"] == nil {
 					return false
 				}
-				if counted.cases++; fields["suspended"] == nil && fields["calibration"] == nil {
+				counted.cases++
+				if fields["suspended"] == nil && fields["calibration"] == nil {
 					own, _ := fields["assertions"].([]any)
 					counted.verdicts += len(l.Rules) + len(own)
 				}
@@ -91,7 +94,8 @@ func (f caseFile) pieces() iter.Seq[[]byte] {
 			if end < 0 {
 				break
 			}
-			if end += least + 1; !yield(rest[:end]) {
+			end += least + 1
+			if !yield(rest[:end]) {
 				return
 			}
 			rest = rest[end:]

@@ -43,7 +43,8 @@ func readCommandTarget(t *form.Table) *CommandTarget {
 func readHTTPTarget(t *form.Table) *HTTPTarget {
 	t.Require("url", "body", "output_path")
 	t.Refuse("request", "describe the request in [target.body], or use a command target")
-	t.Refuse("api_key", `a key in the suite would be committed: send it from the environment, as headers = { Authorization = "Bearer ${API_KEY}" }`)
+	t.Refuse("api_key", `a key in the suite would be committed: `+
+		`send it from the environment, as headers = { Authorization = "Bearer ${API_KEY}" }`)
 	t.Refuse("pricing", "an endpoint reports its own cost: set cost_path")
 	target := &HTTPTarget{
 		URL: readURL(t), Headers: readHeaders(t.Table("headers")), Limits: llm.ParseLimits(t, httpTimeout),
@@ -64,7 +65,8 @@ func readURL(t *form.Table) string {
 	if address == "" || strings.Contains(address, "${") {
 		return address
 	}
-	if parsed, err := url.Parse(address); err != nil || parsed.Host == "" || parsed.Scheme != "http" && parsed.Scheme != "https" {
+	parsed, err := url.Parse(address)
+	if err != nil || parsed.Host == "" || parsed.Scheme != "http" && parsed.Scheme != "https" {
 		t.Problem("url", `url must be a whole address, such as "http://127.0.0.1:8080/answer"`)
 	}
 	return address
@@ -95,7 +97,8 @@ func responsePath(t *form.Table, key string) string {
 	dotted := t.Text(key, "")
 	indexed := strings.Contains(dotted, "[") && strings.Contains(dotted, "]")
 	if dotted != "" && (slices.Contains(strings.Split(dotted, "."), "") || indexed || strings.HasPrefix(dotted, "$.")) {
-		t.Problem(key, `%s is %q: write keys and indexes with dots between them, such as "choices.0.message.content"`, key, dotted)
+		t.Problem(key, `%s is %q: write keys and indexes with dots between them, `+
+			`such as "choices.0.message.content"`, key, dotted)
 	}
 	return dotted
 }

@@ -4,12 +4,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
-	"time"
 	"unicode/utf8"
 
 	"github.com/digline/digline-go/internal/measuring/check"
 	"github.com/digline/digline-go/internal/measuring/suite"
+	"github.com/digline/digline-go/internal/plumbing/form"
 	"github.com/digline/digline-go/record"
 )
 
@@ -34,13 +35,13 @@ func (t *command) Answer(ctx context.Context, c *check.Case) (*Reply, error) {
 		return nil, err
 	}
 	request := record.Object{"id": c.ID, "vars": c.Vars, "context": c.Context, "metadata": c.Metadata}
-	start := time.Now()
 	// ASCII, because a program may read its input in the locale's encoding.
-	said, err := t.program.call(ctx, record.Style{ASCII: true}.Append(nil, request), "output", "error")
+	line := record.Style{ASCII: true}.Append(nil, request)
+	said, elapsed, err := t.program.timedCall(ctx, line, "output", "error")
 	if err != nil {
 		return nil, err
 	}
-	reply := &Reply{Response: record.Response{Input: new(record.Compact(c.Vars)), LatencyMS: milliseconds(time.Since(start))}}
+	reply := &Reply{Response: record.Response{Input: new(record.Compact(c.Vars)), LatencyMS: milliseconds(elapsed)}}
 	if t.program.spec.Workers {
 		err = t.readReport(said, reply)
 	} else {
@@ -68,17 +69,24 @@ func (t *command) readText(said []byte, reply *Reply) error {
 	return setOutput(reply, text)
 }
 
+// workerKeys are those that a worker's reply may hold.
+var workerKeys = []string{"id", "output", "error", "cost_usd", "usage", "config", "tool_calls", "metadata"}
+
 func (t *command) readReport(said []byte, reply *Reply) error {
 	value, err := parse(said)
 	if err != nil {
 		return fmt.Errorf("the reply of %s %w", t.program.name, err)
 	}
-	report := fieldsOf(value, "cost_usd", "usage", "config", "tool_calls", "output", "error")
+	report := fieldsOf(value, workerKeys...)
 	for _, part := range [...]struct {
 		key string
 		set func(*Reply, any) error
 	}{
-		{"cost_usd", setCost}, {"usage", setUsage}, {"config", setConfig}, {"tool_calls", setToolCalls}, {"output", setOutput},
+		{"cost_usd", setCost},
+		{"usage", setUsage},
+		{"config", setConfig},
+		{"tool_calls", setToolCalls},
+		{"output", setOutput},
 	} {
 		if report[part.key] == nil {
 			continue
@@ -92,6 +100,12 @@ func (t *command) readReport(said []byte, reply *Reply) error {
 	}
 	if reply.Output == nil {
 		return fmt.Errorf(`the reply of %s has neither "output" nor "error"`, t.program.name)
+	}
+	for key := range value.(rawJSON).members() {
+		if !slices.Contains(workerKeys, key) {
+			return fmt.Errorf("the reply of %s has a key that is not one of %s%s",
+				t.program.name, strings.Join(workerKeys, ", "), form.Suggest(key, workerKeys))
+		}
 	}
 	redactConfig(t.program.secrets, reply.Config)
 	return nil

@@ -11,6 +11,8 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -44,7 +46,17 @@ func act(line, action, text string) {
 	case "say":
 		fmt.Print(text)
 	case "pid":
-		fmt.Printf("{\"output\":\"%d\",\"score\":1}\n", os.Getpid())
+		fmt.Printf("{\"output\":\"%d\"}\n", os.Getpid())
+	case "score":
+		fmt.Printf("{\"score\":1,\"reason\":\"%d\"}\n", os.Getpid())
+	case "twice":
+		// The second line comes after the first has been taken for the reply.
+		fmt.Println(text)
+		time.Sleep(50 * time.Millisecond)
+		fmt.Println(text)
+	case "slow":
+		time.Sleep(50 * time.Millisecond)
+		fmt.Println(text)
 	case "where":
 		dir, _ := os.Getwd()
 		fmt.Print(filepath.Base(dir), os.Getenv("GIT_INDEX_FILE"))
@@ -181,6 +193,8 @@ func TestWorkerIsKeptUntilItFallsOutOfStep(t *testing.T) {
 	}{
 		{"say", `{"error":"no index"}` + "\n", "reported an error", false},
 		{"say", `{"output":"a","cost_usd":-1}` + "\n", "negative", false},
+		{"say", `{"output":"a","costusd":1}` + "\n", `did you mean "cost_usd"`, false},
+		{"say", `{"output":"a","id":"other"}` + "\n", "not its request's", true},
 		{"say", "loading…\n", "send logs to stderr", true},
 		{"say", `{"level":"info"}` + "\n", `neither "output" nor "error"`, true},
 		{"say", `{"output":"a"}` + "\n" + `{"output":"b"}` + "\n", "send logs to stderr", true},
@@ -215,6 +229,54 @@ func TestWorkersKeepAnswersWithTheirCases(t *testing.T) {
 	})
 	if err != nil {
 		t.Fatal(err)
+	}
+}
+
+func TestAnExtraReplyPutsItsWorkersCasesInDoubt(t *testing.T) {
+	const plain = `{"output":"a"}`
+	type call struct{ id, text string }
+	for name, row := range map[string]struct {
+		calls   []call
+		doubted []string
+	}{
+		"none":            {[]call{{"pid", ""}, {"slow", plain}}, nil},
+		"a log line":      {[]call{{"pid", ""}, {"slow", "log\n" + plain}}, nil},
+		"before the next": {[]call{{"pid", ""}, {"twice", plain}, {"slow", plain}}, []string{"pid", "slow", "twice"}},
+		"after the last":  {[]call{{"twice", plain}}, []string{"twice"}},
+		"with ids": {
+			[]call{{"slow", `{"id":"slow","output":"a"}`}, {"twice", `{"id":"twice","output":"a"}`}, {"pid", ""}},
+			[]string{"twice"},
+		},
+	} {
+		target := open(t, app(true, time.Minute), Options{})
+		failed := map[string]bool{}
+		for _, c := range row.calls {
+			_, err := target.Answer(t.Context(), caseOf(c.id, c.text))
+			failed[c.id] = err != nil
+		}
+		reasons := map[string]string{}
+		target.(Paired).Unpaired(reasons)
+		for _, c := range row.calls {
+			// A busy machine may see both lines at once, which fails the call itself.
+			got, want := reasons[c.id] != "", slices.Contains(row.doubted, c.id)
+			if got != want && !failed[c.id] && (got || !failed["twice"]) {
+				t.Errorf("%s: %s is in doubt = %v", name, c.id, got)
+			}
+		}
+	}
+}
+
+func TestALeftoverChildAddsNoLatency(t *testing.T) {
+	if runtime.GOOS == "windows" {
+		t.Skip("needs a shell")
+	}
+	for script, late := range map[string]bool{"sleep 30 & echo a": false, "(sleep 0.3; echo a) &": true} {
+		spec := app(false, time.Minute)
+		spec.Command.Program.Command = []string{"sh", "-c", script}
+		reply := answer(t, open(t, spec, Options{}), caseOf("c", ""))
+		if ms := *reply.LatencyMS; *reply.Output != "a" || ms >= 1000 || late && ms < 300 {
+			t.Errorf("%s: %q after %v ms", script, *reply.Output, ms)
+		}
 	}
 }
 
@@ -284,8 +346,8 @@ func TestRulesShareAProgram(t *testing.T) {
 		t.Fatal(err)
 	}
 	defer tools.Close()
-	first, err1 := tools.Run(t.Context(), rules[0].Program, []byte(`{"id":"pid"}`))
-	second, err2 := tools.Run(t.Context(), rules[1].Program, []byte(`{"id":"pid"}`+"\n"))
+	first, err1 := tools.Run(t.Context(), rules[0].Program, []byte(`{"id":"score"}`))
+	second, err2 := tools.Run(t.Context(), rules[1].Program, []byte(`{"id":"score"}`+"\n"))
 	if err1 != nil || err2 != nil || !bytes.Equal(first, second) {
 		t.Errorf("%s, %v; %s, %v", first, err1, second, err2)
 	}

@@ -40,6 +40,9 @@ func openEndpoint(spec *suite.HTTPTarget, o Options) (Target, error) {
 		if strings.ContainsFunc(value, func(r rune) bool { return unicode.IsControl(r) && r != '\t' }) {
 			return nil, fmt.Errorf("the target's header %s holds a line break or another control character", name)
 		}
+		if value != spec.Headers[name] {
+			o.Secrets.Learn(name, value)
+		}
 		header.Set(name, value)
 	}
 	// net/http unpacks a compressed answer only when it asked for one itself.
@@ -101,7 +104,8 @@ func fill(value any, c *check.Case) (_ any, err error) {
 	case record.Object:
 		filled := make(record.Object, len(v))
 		for key, item := range v {
-			if filled[key], err = fill(item, c); err != nil {
+			filled[key], err = fill(item, c)
+			if err != nil {
 				return nil, err
 			}
 		}
@@ -109,7 +113,8 @@ func fill(value any, c *check.Case) (_ any, err error) {
 	case []any:
 		filled := make([]any, len(v))
 		for i, item := range v {
-			if filled[i], err = fill(item, c); err != nil {
+			filled[i], err = fill(item, c)
+			if err != nil {
 				return nil, err
 			}
 		}
@@ -156,7 +161,8 @@ func (e *endpoint) read(said []byte, reply *Reply) error {
 // lookup follows a dotted path, whose steps are keys or array indexes.
 func lookup(value any, path string) (_ any, found bool) {
 	for step := range strings.SplitSeq(path, ".") {
-		if value, found = memberAt(value, step); !found {
+		value, found = memberAt(value, step)
+		if !found {
 			break
 		}
 	}
@@ -164,7 +170,7 @@ func lookup(value any, path string) (_ any, found bool) {
 }
 
 func memberAt(value any, step string) (_ any, found bool) {
-	holder, ok := value.(nested)
+	holder, ok := value.(rawJSON)
 	if !ok {
 		return nil, false
 	}
@@ -173,7 +179,8 @@ func memberAt(value any, step string) (_ any, found bool) {
 		if holder.isArray() {
 			name = strconv.Itoa(index)
 		}
-		if index++; name == step {
+		index++
+		if name == step {
 			return member, true
 		}
 	}

@@ -2,7 +2,6 @@ package target
 
 import (
 	"bufio"
-	"bytes"
 	"io"
 	"os"
 	"os/exec"
@@ -10,6 +9,7 @@ import (
 	"time"
 
 	"github.com/digline/digline-go/internal/plumbing/parallel"
+	"github.com/digline/digline-go/record"
 )
 
 // grace is how long a process gets to finish what it has in hand.
@@ -19,16 +19,18 @@ const grace = time.Second
 type process struct {
 	cmd                   *exec.Cmd
 	stdin, stdout, stderr *os.File
-	reply                 envelope
+	reply                 limitedJSON
 	lines                 *bufio.Reader
 	log                   tail
 	tasks                 parallel.Group
 	// killFamily may be called more than once.
 	killFamily func()
-	// exit is set before exited is closed.
+	// exit and exitedAt are set before exited is closed.
 	exit            error
+	exitedAt        time.Time
 	exited, drained chan struct{}
 	ended           chan struct{}
+	pairing
 }
 
 func startProcess(cmd *exec.Cmd, g *guard) (_ *process, err error) {
@@ -40,7 +42,8 @@ func startProcess(cmd *exec.Cmd, g *guard) (_ *process, err error) {
 		}
 	}()
 	for i := range ours {
-		if ours[i], theirs[i], err = os.Pipe(); err != nil {
+		ours[i], theirs[i], err = os.Pipe()
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -63,6 +66,7 @@ func startProcess(cmd *exec.Cmd, g *guard) (_ *process, err error) {
 	})
 	c.tasks.Go(func() error {
 		c.exit = cmd.Wait()
+		c.exitedAt = time.Now()
 		close(c.exited)
 		// What it left behind may still be writing the answer, or just holding the pipe open.
 		waitBriefly(c.ended)
@@ -114,22 +118,42 @@ func (c *process) end() {
 	_ = c.tasks.Wait()
 }
 
-// retire tells a worker that no more is coming, so that it can tidy up.
-func (c *process) retire() {
-	closeAll(c.stdin)
-	c.await()
-	c.end()
+// runOnce gives a process its whole input and reads its whole output. It was
+// done at its exit or its last byte, however long a child then held the pipe.
+func (c *process) runOnce(line []byte) (said []byte, done time.Time, err error) {
+	c.tasks.Go(func() error {
+		// A program may answer without reading its input.
+		_, _ = c.stdin.Write(line)
+		return c.stdin.Close()
+	})
+	const limit = record.MaxAnswerBytes + len("\r\n")
+	output := timedReader{Reader: io.LimitReader(c.stdout, int64(limit)+1)}
+	said, err = io.ReadAll(&output)
+	if len(said) > limit {
+		return nil, done, errTooLarge
+	}
+	if err != nil {
+		return said, done, err
+	}
+	<-c.exited
+	if output.last.After(c.exitedAt) {
+		return said, output.last, c.exit
+	}
+	return said, c.exitedAt, c.exit
 }
 
-// readLine returns the next line that is not blank.
-func (c *process) readLine() ([]byte, error) {
-	c.reply = envelope{ReadCloser: c.stdout}
-	for {
-		line, err := c.lines.ReadBytes('\n')
-		if line = bytes.TrimSpace(bytes.TrimPrefix(line, []byte("\ufeff"))); len(line) > 0 || err != nil {
-			return line, err
-		}
+// timedReader notes when it last gave data.
+type timedReader struct {
+	io.Reader
+	last time.Time
+}
+
+func (r *timedReader) Read(p []byte) (int, error) {
+	n, err := r.Reader.Read(p)
+	if n > 0 {
+		r.last = time.Now()
 	}
+	return n, err
 }
 
 // tail keeps the end of what is written to it.

@@ -5,25 +5,20 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"os/exec"
 	"path/filepath"
-	"slices"
 	"strings"
 	"sync"
 	"syscall"
-
-	"github.com/go-json-experiment/json/jsontext"
-	"github.com/tidwall/gjson"
+	"time"
 
 	"github.com/digline/digline-go/gitstore/repo"
 	"github.com/digline/digline-go/internal/measuring/check"
 	"github.com/digline/digline-go/internal/measuring/secret"
 	"github.com/digline/digline-go/internal/plumbing/parallel"
 	"github.com/digline/digline-go/internal/plumbing/words"
-	"github.com/digline/digline-go/record"
 )
 
 // program runs a command of the user's: a process for each call, or workers
@@ -38,6 +33,8 @@ type program struct {
 
 	mu   sync.Mutex
 	idle []*process
+	// doubted lists the cases that may have had another's reply.
+	doubted []string
 }
 
 func newProgram(spec *check.Program, g *guard, o Options) *program {
@@ -48,68 +45,89 @@ func newProgram(spec *check.Program, g *guard, o Options) *program {
 }
 
 func (p *program) locate() (path string, err error) {
-	switch path = p.spec.Command[0]; {
+	path = p.spec.Command[0]
+	switch {
 	case path == "digline":
 		return os.Executable()
 	case filepath.Base(path) != path && !filepath.IsAbs(path):
-		if path, err = filepath.Abs(filepath.Join(p.dir, path)); err != nil {
+		path, err = filepath.Abs(filepath.Join(p.dir, path))
+		if err != nil {
 			return "", err
 		}
 	}
 	return exec.LookPath(path)
 }
 
-// call sends one line and returns what the program printed in reply. A worker
-// whose line has none of the reply's keys is replaced: that line may be a log
-// entry, and the reply that follows it would be taken for the next case's.
+// call sends one line and returns what the program printed in reply. A
+// worker's line is a reply if it has one of replyKeys.
 func (p *program) call(ctx context.Context, request []byte, replyKeys ...string) ([]byte, error) {
+	said, _, err := p.timedCall(ctx, request, replyKeys...)
+	return said, err
+}
+
+func (p *program) timedCall(ctx context.Context, request []byte, replyKeys ...string) ([]byte, time.Duration, error) {
 	if err := ctx.Err(); err != nil {
-		return nil, err
+		return nil, 0, err
 	}
+	start := time.Now()
 	child, err := p.take()
 	if err != nil {
-		return nil, err
+		return nil, 0, err
 	}
 	bounded, cancel := within(ctx, p.spec.Timeout)
 	defer cancel()
-	spare := context.AfterFunc(bounded, child.kill)
+	stopKill := context.AfterFunc(bounded, child.kill)
+	defer stopKill()
 	line := append(bytes.Clone(bytes.TrimRight(request, "\n")), '\n')
 	var said []byte
+	var done time.Time
 	if p.spec.Workers {
-		said, err = child.exchange(line)
+		var inStep bool
+		child.replyKeys = replyKeys
+		said, inStep, err = child.exchange(line)
+		done = time.Now()
+		p.release(child, inStep && stopKill())
 	} else {
-		said, err = child.runOnce(line)
+		said, done, err = child.runOnce(line)
+		child.end()
 	}
-	present := func(key string) bool { return gjson.GetBytes(said, key).Type != gjson.Null }
-	if alive := spare(); alive && err == nil && p.spec.Workers && slices.ContainsFunc(replyKeys, present) {
-		p.mu.Lock()
-		defer p.mu.Unlock()
-		p.idle = append(p.idle, child)
-		return said, nil
-	}
-	child.end()
 	switch {
 	case err == nil:
-		return said, nil
+		return said, done.Sub(start), nil
 	case ctx.Err() != nil:
-		return nil, ctx.Err()
+		return nil, 0, ctx.Err()
 	}
-	return nil, p.explain(bounded, child, said, err)
+	return nil, 0, p.explain(bounded, child, said, err)
+}
+
+// release keeps a worker for the next call, or retires it.
+func (p *program) release(child *process, keep bool) {
+	var doubted []string
+	if !keep {
+		doubted = child.retire()
+	}
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.doubted = append(p.doubted, doubted...)
+	if keep {
+		p.idle = append(p.idle, child)
+	}
 }
 
 func (p *program) explain(ctx context.Context, child *process, said []byte, err error) *Fault {
 	log := ending(p.secrets, child.log.String())
 	switch {
+	case errors.Is(err, errTooLarge), errors.Is(err, errReplyTooLarge):
+		return misshapen(err, "")
+	case errors.Is(err, errStrayLine), errors.Is(err, errOtherID):
+		return misshapen(fmt.Errorf("%s %w", p.name, err), opening(p.secrets, said))
 	case timedOut(ctx):
 		fault := raised(tooSlow(p.name, p.spec.Timeout), log)
-		if fault.TimedOut = true; p.spec.Workers {
+		fault.TimedOut = true
+		if p.spec.Workers {
 			fault.Cause += ", and see that it flushes each line"
 		}
 		return fault
-	case errors.Is(err, errTooLarge), errors.Is(err, errReplyTooLarge):
-		return misshapen(err, "")
-	case errors.Is(err, errStrayLine):
-		return misshapen(fmt.Errorf("%s %w", p.name, err), opening(p.secrets, said))
 	case log == "":
 		log = opening(p.secrets, said)
 	}
@@ -125,7 +143,7 @@ func (p *program) take() (*process, error) {
 		if child.running() {
 			return child, nil
 		}
-		child.end()
+		p.release(child, false)
 	}
 	child, err := p.start()
 	if err == nil {
@@ -139,8 +157,9 @@ func (p *program) take() (*process, error) {
 	if len(p.spec.Command) == 1 && strings.Contains(p.spec.Command[0], " ") {
 		fault.Cause += `; command runs without a shell, so give each word apart, as in ["python3", "app.py"]`
 	}
-	for _, lasting := range []error{exec.ErrNotFound, exec.ErrDot, fs.ErrNotExist, fs.ErrPermission, syscall.ENOEXEC, syscall.EISDIR} {
-		fault.Fatal = fault.Fatal || errors.Is(err, lasting)
+	lasting := []error{exec.ErrNotFound, exec.ErrDot, fs.ErrNotExist, fs.ErrPermission, syscall.ENOEXEC, syscall.EISDIR}
+	for _, cause := range lasting {
+		fault.Fatal = fault.Fatal || errors.Is(err, cause)
 	}
 	return nil, fault
 }
@@ -171,53 +190,22 @@ func (p *program) close() {
 	var retiring parallel.Group
 	for child := p.pop(); child != nil; child = p.pop() {
 		retiring.Go(func() error {
-			child.retire()
+			p.release(child, false)
 			return nil
 		})
 	}
 	_ = retiring.Wait()
 }
 
-// runOnce gives a process its whole input and reads its whole output.
-func (c *process) runOnce(line []byte) ([]byte, error) {
-	c.tasks.Go(func() error {
-		// A program may answer without reading its input.
-		_, _ = c.stdin.Write(line)
-		return c.stdin.Close()
-	})
-	const limit = record.MaxAnswerBytes + len("\r\n")
-	said, err := io.ReadAll(io.LimitReader(c.stdout, int64(limit)+1))
-	if len(said) > limit {
-		return nil, errTooLarge
+// unpaired ends the idle workers, and adds to reasons each case that may have had another's reply.
+func (p *program) unpaired(reasons map[string]string) {
+	p.close()
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	reason := p.name + ` printed more replies than it had requests, so this case may have had another's: ` +
+		`print one line for each request, with its "id"`
+	for _, id := range p.doubted {
+		reasons[id] = reason
 	}
-	if err != nil {
-		return said, err
-	}
-	<-c.exited
-	return said, c.exit
-}
-
-var errStrayLine = errors.New("printed something other than one line with a JSON object: send logs to stderr")
-
-// exchange sends a worker one line and reads one back. After any error the
-// worker may be out of step, and must not be asked again.
-func (c *process) exchange(line []byte) ([]byte, error) {
-	c.tasks.Go(func() error {
-		// A worker that has gone shows as the end of its output.
-		_, _ = c.stdin.Write(line)
-		return nil
-	})
-	said, err := c.readLine()
-	if err != nil {
-		if errors.Is(err, io.EOF) {
-			c.await()
-		}
-		return said, err
-	}
-	more, _ := c.lines.Peek(c.lines.Buffered())
-	reply := jsontext.Value(said)
-	if reply.Kind() != '{' || !reply.IsValid(jsontext.AllowInvalidUTF8(true)) || len(bytes.TrimSpace(more)) > 0 {
-		return append(append(said, '\n'), more...), errStrayLine
-	}
-	return said, nil
+	p.doubted = nil
 }

@@ -25,8 +25,9 @@ func wrongType(value any, wanted string) error {
 		found = "a boolean"
 	case string:
 		found = "a string"
-	case nested:
-		if found = "an object"; v.isArray() {
+	case rawJSON:
+		found = "an object"
+		if v.isArray() {
 			found = "an array"
 		}
 	}
@@ -35,7 +36,7 @@ func wrongType(value any, wanted string) error {
 
 // objectOf refuses all but an object whose keys are among those allowed.
 func objectOf(value any, allowed ...string) (record.Object, error) {
-	object, _ := value.(nested)
+	object, _ := value.(rawJSON)
 	if !object.isObject() {
 		return nil, wrongType(value, "an object")
 	}
@@ -54,7 +55,7 @@ func setOutput(reply *Reply, value any) error {
 	switch v := value.(type) {
 	case string:
 		output, reply.Kind = v, record.Text
-	case nested:
+	case rawJSON:
 		output, reply.Kind = v.compact(), record.Structured
 		if v.isArray() && areTurns(v) {
 			reply.Kind = record.Conversation
@@ -69,16 +70,18 @@ func setOutput(reply *Reply, value any) error {
 	return nil
 }
 
-func areTurns(array nested) (some bool) {
+func areTurns(array rawJSON) bool {
+	turns := 0
 	for _, item := range array.members() {
 		turn := fieldsOf(item, "role", "content")
 		_, hasRole := turn["role"].(string)
 		_, hasContent := turn["content"].(string)
-		if some = hasRole && hasContent; !some {
-			break
+		if !hasRole || !hasContent {
+			return false
 		}
+		turns++
 	}
-	return some
+	return turns > 0
 }
 
 func setCost(reply *Reply, value any) (err error) {
@@ -133,7 +136,7 @@ func setConfig(reply *Reply, value any) error {
 		switch setting.(type) {
 		case nil:
 			delete(config, key)
-		case nested:
+		case rawJSON:
 			return fmt.Errorf("%s: %w", key, wrongType(setting, "a string, a number or a boolean"))
 		}
 	}
@@ -166,7 +169,8 @@ func expectConfig(expected record.Object, reported record.Values) error {
 		a, wantNumber := record.Number(want)
 		b, gotNumber := record.Number(got)
 		if got != want && (!wantNumber || !gotNumber || a != b) {
-			return fmt.Errorf("the target does not report %s = %s, which expect_config requires", key, record.Compact(want))
+			return fmt.Errorf("the target does not report %s = %s, which expect_config requires",
+				key, record.Compact(want))
 		}
 	}
 	return nil

@@ -61,7 +61,7 @@ func newServer(name string, limits llm.Limits, o Options) *server {
 func (s *server) RoundTrip(request *http.Request) (*http.Response, error) {
 	response, err := s.next.RoundTrip(request)
 	if err == nil {
-		response.Body = &envelope{ReadCloser: response.Body}
+		response.Body = &limitedJSON{ReadCloser: response.Body}
 	}
 	return response, err
 }

@@ -89,7 +89,7 @@ func (t *Table) Refuse(key, reason string) {
 	}
 }
 
-// Done reports every key that nothing asked for, with its nearest spelling.
+// Done reports every key that nothing asked for, with the nearest known one.
 func (t *Table) Done() {
 	var unknown []string
 	for key := range t.values {
@@ -191,7 +191,8 @@ func (t *Table) Ratio(key string) (float64, bool) {
 	ratio, ok := record.Number(value)
 	if text, isText := value.(string); isText {
 		var k, n int
-		if k, n, ok = Fraction(text); ok {
+		k, n, ok = Fraction(text)
+		if ok {
 			ratio = float64(k) / float64(n)
 		}
 	}
@@ -218,7 +219,8 @@ func (t *Table) Strings(key string) []string {
 	}
 	texts := make([]string, len(items))
 	for i, item := range items {
-		if texts[i], ok = item.(string); !ok {
+		texts[i], ok = item.(string)
+		if !ok {
 			t.Problem(key, "%s must be a list of texts, but item %d is %s", key, i+1, Describe(item))
 			return nil
 		}
@@ -247,7 +249,8 @@ func (t *Table) Tables(key string) []*Table {
 	var tables []*Table
 	for i, item := range items {
 		if object, ok := item.(record.Object); ok {
-			tables = append(tables, &Table{values: object, path: t.at(key, i), problems: t.problems, position: t.position})
+			table := &Table{values: object, path: t.at(key, i), problems: t.problems, position: t.position}
+			tables = append(tables, table)
 		} else {
 			t.Problem(key, "%s must be a list of tables, but item %d is %s", key, i+1, Describe(item))
 		}

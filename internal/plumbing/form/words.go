@@ -23,7 +23,8 @@ func Suggest(word string, candidates []string) string {
 		if max(len(word)-len(candidate), len(candidate)-len(word)) >= least {
 			continue
 		}
-		if distance := levenshtein.ComputeDistance(strings.ToLower(word), strings.ToLower(candidate)); distance < least {
+		distance := levenshtein.ComputeDistance(strings.ToLower(word), strings.ToLower(candidate))
+		if distance < least {
 			best, least = candidate, distance
 		}
 	}

@@ -31,7 +31,8 @@ func readCSV(text io.Reader, layout Layout, yield yielder) error {
 	}
 	unread := &window{source: buffered}
 	reader := csv.NewReader(unread)
-	reader.Comma, reader.TrimLeadingSpace, reader.FieldsPerRecord, reader.ReuseRecord = head.separator, head.spaced, -1, true
+	reader.Comma, reader.TrimLeadingSpace = head.separator, head.spaced
+	reader.FieldsPerRecord, reader.ReuseRecord = -1, true
 
 	var written, names []string
 	margin := 0   // the empty columns to the left of the table
@@ -41,11 +42,13 @@ func readCSV(text io.Reader, layout Layout, yield yielder) error {
 		if errors.Is(err, io.EOF) {
 			return nil
 		}
-		line, spelled := head.linesAbove, unread.take(reader.InputOffset())
+		line, raw := head.linesAbove, unread.take(reader.InputOffset())
 		if syntax, ok := errors.AsType[*csv.ParseError](err); ok {
 			line += syntax.StartLine
-			if cells = head.unquotedCells(string(spelled)); cells == nil {
-				return errorAt(line, `a quote is out of place: put the whole cell in quotes, and write "" for each quote inside it`)
+			cells = head.unquotedCells(string(raw))
+			if cells == nil {
+				return errorAt(line, `a quote is out of place: put the whole cell in quotes, `+
+					`and write "" for each quote inside it`)
 			}
 		} else if err != nil {
 			return err
@@ -56,14 +59,16 @@ func readCSV(text io.Reader, layout Layout, yield yielder) error {
 		switch {
 		case written == nil:
 			written = slices.Clone(cells)
-			if names, err = columnNames(cells, layout, line); err != nil {
+			names, err = columnNames(cells, layout, line)
+			if err != nil {
 				return err
 			}
 			margin = max(0, slices.IndexFunc(names, func(name string) bool { return name != "" }))
 		case filled(cells) == 0: // spreadsheets save empty rows
 			continue
 		case slices.EqualFunc(cells, written, sameHeader): // joined exports repeat the header
-			if loneCell > 0 && !yield(Row{}, errorAt(loneCell, "this looks like the title of a second table: remove it, or the header below it")) {
+			const cause = "this looks like the title of a second table: remove it, or the header below it"
+			if loneCell > 0 && !yield(Row{}, errorAt(loneCell, cause)) {
 				return nil
 			}
 		case len(cells) > margin && isTotal(cells[margin:]):
@@ -73,7 +78,8 @@ func readCSV(text io.Reader, layout Layout, yield yielder) error {
 		case !yield(tableRow(names, cells, line)):
 			return nil
 		}
-		if loneCell = 0; filled(cells) == 1 && filled(written) > 1 {
+		loneCell = 0
+		if filled(cells) == 1 && filled(written) > 1 {
 			loneCell = line
 		}
 	}
@@ -126,7 +132,8 @@ func columnNames(cells []string, layout Layout, line int) ([]string, error) {
 		if name == "" {
 			continue
 		}
-		if at := slices.IndexFunc(known, func(k string) bool { return strings.EqualFold(k, name) }); at >= 0 && !slices.Contains(known, name) {
+		at := slices.IndexFunc(known, func(k string) bool { return strings.EqualFold(k, name) })
+		if at >= 0 && !slices.Contains(known, name) {
 			name = known[at]
 		}
 		if seen[name] {
@@ -139,14 +146,16 @@ func columnNames(cells []string, layout Layout, line int) ([]string, error) {
 
 func tableRow(names, cells []string, line int) (Row, error) {
 	if len(cells) < len(names) {
-		return Row{}, errorAt(line, "the row has %d of the header's %d cells: add the missing separators", len(cells), len(names))
+		return Row{}, errorAt(line, "the row has %d of the header's %d cells: add the missing separators",
+			len(cells), len(names))
 	}
 	values := make(record.Object, len(names))
 	for i, cell := range cells {
 		if i < len(names) && names[i] != "" {
 			values[names[i]] = cell
 		} else if strings.TrimSpace(cell) != "" {
-			return Row{}, errorAt(line, "cell %d has no header: name its column, or quote the cell before it if that holds the separator", i+1)
+			return Row{}, errorAt(line, "cell %d has no header: name its column, "+
+				"or quote the cell before it if that holds the separator", i+1)
 		}
 	}
 	return Row{Line: line, Values: values}, nil

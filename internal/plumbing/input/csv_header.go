@@ -34,7 +34,8 @@ func findHeader(top, key string) (header, error) {
 	}
 	var first header
 	for _, separator := range separators {
-		if head, found := headerBy(separator, top, key); found && (first.separator == 0 || head.linesAbove < first.linesAbove) {
+		head, found := headerBy(separator, top, key)
+		if found && (first.separator == 0 || head.linesAbove < first.linesAbove) {
 			first = head
 		}
 	}
@@ -42,7 +43,8 @@ func findHeader(top, key string) (header, error) {
 	case first.separator == 0:
 		return first, errorAt(1, "there is no header row with a column named %q", key)
 	case first.dataAbove > 0: // to skip it would lose rows in silence
-		return first, errorAt(first.dataAbove, "this row has too many cells for a title, yet the header, with the column %q, is on line %d: put the header first", key, first.linesAbove+1)
+		return first, errorAt(first.dataAbove, "this row has too many cells for a title, "+
+			"yet the header, with the column %q, is on line %d: put the header first", key, first.linesAbove+1)
 	}
 	return first, nil
 }
@@ -64,12 +66,14 @@ func headerBy(separator rune, top, key string) (header, bool) {
 		if err != nil {
 			cells = strings.Split(row, string(separator))
 		}
-		if !slices.ContainsFunc(cells, func(cell string) bool { return strings.EqualFold(trimHeader(cell), key) }) || len(cells) == 1 && strings.Contains(row, "\t") {
+		isKey := func(cell string) bool { return strings.EqualFold(trimHeader(cell), key) }
+		if !slices.ContainsFunc(cells, isKey) || len(cells) == 1 && strings.Contains(row, "\t") {
 			titles = append(titles, title{head.linesAbove + 1, filled(cells)})
 			continue
 		}
 		head.spaced = separator != '\t' && len(cells) > 1 && strings.Count(row, string(separator)+" ") == len(cells)-1
-		if i := slices.IndexFunc(titles, func(t title) bool { return t.filled >= max(2, min(3, filled(cells))) }); i >= 0 {
+		looksLikeData := func(t title) bool { return t.filled >= max(2, min(3, filled(cells))) }
+		if i := slices.IndexFunc(titles, looksLikeData); i >= 0 {
 			head.dataAbove = titles[i].line
 		}
 		return head, true

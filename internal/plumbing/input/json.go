@@ -22,7 +22,8 @@ func readJSONL(text io.Reader, yield yielder) error {
 	)
 	for line, ended := 1, false; !ended; line++ {
 		data, err := lines.ReadBytes('\n')
-		if ended = errors.Is(err, io.EOF); err != nil && !ended {
+		ended = errors.Is(err, io.EOF)
+		if err != nil && !ended {
 			return err
 		}
 		// Files that were joined keep their byte-order marks.

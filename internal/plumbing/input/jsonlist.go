@@ -42,7 +42,8 @@ func readJSON(text io.Reader, yield yielder) error {
 	} else if err != nil {
 		return w.fault(dec, err)
 	} else if token.Kind() != '[' {
-		return errorAt(w.lineAt(dec.InputOffset()), "the file must be one list, [{…}, {…}]: for one object a line, give it a name that ends in .jsonl")
+		return errorAt(w.lineAt(dec.InputOffset()), "the file must be one list, [{…}, {…}]: "+
+			"for one object a line, give it a name that ends in .jsonl")
 	}
 	for dec.PeekKind() != ']' {
 		start := dec.InputOffset()

@@ -12,7 +12,8 @@ type Page struct {
 
 // ReadPage reads Markdown that may start with YAML between lines of "---".
 func ReadPage(data []byte) (page Page, err error) {
-	if page.Text, err = Text(data); err != nil {
+	page.Text, err = Text(data)
+	if err != nil {
 		return Page{}, err
 	}
 	page.Body = page.Text
@@ -20,11 +21,12 @@ func ReadPage(data []byte) (page Page, err error) {
 	if strings.TrimSpace(first) != "---" {
 		return page, nil
 	}
-	end := len(page.Text) - len(rest)
+	start := len(page.Text) - len(rest)
+	end := start
 	for line := range strings.Lines(rest) {
 		if fence := strings.TrimRight(line, " \t\n"); fence == "---" || fence == "..." {
 			page.Body = page.Text[end+len(line):]
-			page.Front, err = frontMatter(strings.Count(page.Text[:len(page.Text)-len(rest)], "\n"), page.Text[len(page.Text)-len(rest):end])
+			page.Front, err = frontMatter(strings.Count(page.Text[:start], "\n"), page.Text[start:end])
 			return page, err
 		}
 		end += len(line)
@@ -33,7 +35,8 @@ func ReadPage(data []byte) (page Page, err error) {
 }
 
 func frontMatter(linesAbove int, text string) (front Row, err error) {
-	stopped := readYAML(strings.NewReader(strings.Repeat("\n", linesAbove)+text), Layout{}, func(row Row, fault error) bool {
+	inPlace := strings.NewReader(strings.Repeat("\n", linesAbove) + text)
+	stopped := readYAML(inPlace, Layout{}, func(row Row, fault error) bool {
 		front, err = row, fault
 		return false
 	})

@@ -47,7 +47,8 @@ type textReader struct {
 }
 
 func newTextReader(r io.Reader) io.Reader {
-	return &textReader{decoded: transform.NewReader(r, transform.Chain(unicode.BOMOverride(transform.Nop), encoding.UTF8Validator))}
+	toUTF8 := transform.Chain(unicode.BOMOverride(transform.Nop), encoding.UTF8Validator)
+	return &textReader{decoded: transform.NewReader(r, toUTF8)}
 }
 
 func (r *textReader) Read(p []byte) (int, error) {
@@ -63,7 +64,8 @@ func (r *textReader) Read(p []byte) (int, error) {
 		err = errorAt(r.lines+1, "this is not UTF-8 text: save the file as UTF-8")
 	}
 	// The error waits for the next call, so the whole lines before it are still read.
-	if r.err = err; n > 0 {
+	r.err = err
+	if n > 0 {
 		return n, nil
 	}
 	return 0, err
@@ -72,7 +74,8 @@ func (r *textReader) Read(p []byte) (int, error) {
 func (r *textReader) endLinesWithLF(p []byte) (n int) {
 	for _, c := range p {
 		endsCRLF := r.afterCR && c == '\n'
-		if r.afterCR = c == '\r'; r.afterCR {
+		r.afterCR = c == '\r'
+		if r.afterCR {
 			c = '\n'
 		}
 		if !endsCRLF {

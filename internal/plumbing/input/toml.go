@@ -23,7 +23,8 @@ const maxTOMLMiB = 1
 // dates, come back as problems, and as text in the row.
 func TOML(data []byte) (Row, []form.Problem, error) {
 	if len(data) > maxTOMLMiB<<20 {
-		return Row{}, nil, errorAt(0, "the file is larger than %d MiB: keep long texts in files of their own, and a case's checks with the case", maxTOMLMiB)
+		return Row{}, nil, errorAt(0, "the file is larger than %d MiB: "+
+			"keep long texts in files of their own, and a case's checks with the case", maxTOMLMiB)
 	}
 	text, err := Text(data)
 	if err != nil {

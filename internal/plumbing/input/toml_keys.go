@@ -17,13 +17,15 @@ func refuseManyKeys(text []byte) error {
 	keys := 0
 	var parser unstable.Parser
 	for parser.Reset(text); parser.NextExpression(); {
-		if keys += keysIn(parser.Expression()); keys > maxTOMLKeys {
+		keys += keysIn(parser.Expression())
+		if keys > maxTOMLKeys {
 			if node := parser.Expression(); depthOf(node) > record.MaxDepth {
 				key := node.Key()
 				key.Next()
 				return tooDeep(record.LineAt(text, int64(key.Node().Raw.Offset)))
 			}
-			return errorAt(0, "the file has more than %d keys and tables: keep a case's checks with the case, and check a large schema with a command", maxTOMLKeys)
+			return errorAt(0, "the file has more than %d keys and tables: "+
+				"keep a case's checks with the case, and check a large schema with a command", maxTOMLKeys)
 		}
 	}
 	return nil
@@ -33,7 +35,8 @@ func refuseManyKeys(text []byte) error {
 func keysIn(node *unstable.Node) (keys int) {
 	for children := node.Children(); children.Next(); {
 		child := children.Node()
-		if child.Kind == unstable.Key || node.Kind == unstable.Array && (child.Kind == unstable.InlineTable || child.Kind == unstable.Array) {
+		holdsValues := child.Kind == unstable.InlineTable || child.Kind == unstable.Array
+		if child.Kind == unstable.Key || node.Kind == unstable.Array && holdsValues {
 			keys++
 		}
 		keys += keysIn(child)

@@ -16,7 +16,7 @@ import (
 )
 
 // Aliases may repeat aliasAllowance bytes, plus aliasGrowth times the file's
-// size, and rowAliasAllowance in one row, which is spelled out when it is used.
+// size, and rowAliasAllowance in one row, which is written out when it is used.
 // Each value counts valueWeight on top of its text.
 const (
 	rowAliasAllowance = 16 << 20
@@ -30,7 +30,8 @@ func readYAML(text io.Reader, layout Layout, yield yielder) error {
 	if err != nil {
 		return err
 	}
-	reader := yamlReader{layout: layout, anchors: map[anchor]yamlValue{}, allowance: aliasAllowance + aliasGrowth*int64(len(data))}
+	allowance := aliasAllowance + aliasGrowth*int64(len(data))
+	reader := yamlReader{layout: layout, anchors: map[anchor]yamlValue{}, allowance: allowance}
 	for dec := yaml.NewDecoder(bytes.NewReader(data)); ; {
 		var document yaml.Node
 		if err := dec.Decode(&document); errors.Is(err, io.EOF) {
@@ -78,13 +79,15 @@ func yamlError(err error, data []byte) *Error {
 		line = record.LineAt(data, int64(max(0, bytes.Index(data, []byte("*"+name)))))
 	}
 	if cause == "control characters are not allowed" {
-		at := bytes.IndexFunc(data, func(r rune) bool { return unicode.IsControl(r) && !strings.ContainsRune("\t\n\u0085", r) })
-		return errorAt(record.LineAt(data, int64(max(0, at))), "not valid YAML: there is a control character: remove it")
+		refused := func(r rune) bool { return unicode.IsControl(r) && !strings.ContainsRune("\t\n\u0085", r) }
+		line = record.LineAt(data, int64(max(0, bytes.IndexFunc(data, refused))))
+		return errorAt(line, "not valid YAML: there is a control character: remove it")
 	}
 	if strings.HasPrefix(cause, "exceeded max depth") {
 		return tooDeep(line)
 	}
-	return errorAt(line, "not valid YAML: %s; indent with spaces, not tabs, and quote text that holds punctuation", cause)
+	return errorAt(line, "not valid YAML: %s; "+
+		"indent with spaces, not tabs, and quote text that holds punctuation", cause)
 }
 
 func yamlLineOf(node *yaml.Node, at form.Path) int {
@@ -98,7 +101,8 @@ func yamlLineOf(node *yaml.Node, at form.Path) int {
 				line, next = child.Line, node.Content[i+1]
 			}
 		}
-		if node = next; node == nil {
+		node = next
+		if node == nil {
 			break
 		}
 	}
@@ -190,11 +194,13 @@ func (r *yamlReader) mapping(node *yaml.Node, depth int, verbatim bool) (read ya
 			return yamlValue{err: repeatedKey(key.Line, key.Value)}
 		}
 		if value := pair[1]; node.Style&yaml.FlowStyle != 0 && value.Tag == "!!null" && value.Value == "" {
-			return yamlValue{err: errorAt(key.Line, "%q is read as a key without a value: inside { }, quote text that holds a comma", key.Value)}
+			return yamlValue{err: errorAt(key.Line, "%q is read as a key without a value: "+
+				"inside { }, quote text that holds a comma", key.Value)}
 		}
 		entry := r.read(pair[1], depth+1, verbatim || depth == 0 && slices.Contains(r.layout.Verbatim, key.Value))
 		entry.weight += int64(len(key.Value))
-		if read.hold(entry); read.err != nil {
+		read.hold(entry)
+		if read.err != nil {
 			return read
 		}
 		if key.Tag != "!!merge" {
@@ -220,11 +226,13 @@ func (r *yamlReader) mapping(node *yaml.Node, depth int, verbatim bool) (read ya
 	return read
 }
 
+var knownTags = []string{"!!str", "!!int", "!!float", "!!bool", "!!null", "!!timestamp"}
+
 // yamlScalar gives a type only to what JSON would: 007, no, 0x1F and dates stay text.
 func yamlScalar(node *yaml.Node, verbatim bool) (any, error) {
 	text, tagged := node.Value, node.Style&yaml.TaggedStyle != 0
 	switch {
-	case tagged && !slices.Contains([]string{"!!str", "!!int", "!!float", "!!bool", "!!null", "!!timestamp"}, node.Tag):
+	case tagged && !slices.Contains(knownTags, node.Tag):
 		return nil, errorAt(node.Line, "the tag %q is not supported: quote a value that starts with !", node.Tag)
 	case node.Style == 0 && len(node.LineComment) > 1 && !strings.ContainsAny(node.LineComment[1:2], " \t#"):
 		return nil, errorAt(node.Line, "YAML drops what follows # as a comment: quote the value, or put a space after #")
@@ -238,8 +246,9 @@ func yamlScalar(node *yaml.Node, verbatim bool) (any, error) {
 			break
 		}
 		signedExponent := strings.ContainsAny(text[1:], "+-")
-		if spelled := record.Compact(number); verbatim && !tagged && spelled != text && !signedExponent {
-			return nil, errorAt(node.Line, "%s would be read as the number %s: quote it to keep it as text, or write %[2]s", text, spelled)
+		if formatted := record.Compact(number); verbatim && !tagged && formatted != text && !signedExponent {
+			return nil, errorAt(node.Line, "%s would be read as the number %s: "+
+				"quote it to keep it as text, or write %[2]s", text, formatted)
 		}
 		return number, nil
 	}

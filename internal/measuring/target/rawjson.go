@@ -13,11 +13,11 @@ import (
 	"github.com/digline/digline-go/record"
 )
 
-// nested is an array or object of a reply, known to be valid and still in JSON.
+// rawJSON is an array or object of a reply, known to be valid and still in JSON.
 // As maps and slices, many small values would take fifty times their size.
-type nested []byte
+type rawJSON []byte
 
-// parse checks a whole reply, and gives a scalar of a record.Object or a nested.
+// parse checks a whole reply, and gives a scalar of a record.Object or a rawJSON.
 // Its errors complete a sentence about the reply.
 func parse(said []byte) (any, error) {
 	said = bytes.TrimSpace(bytes.TrimPrefix(said, []byte("\ufeff")))
@@ -29,7 +29,10 @@ func parse(said []byte) (any, error) {
 	for more := true; more && err == nil; more = dec.StackDepth() > 0 {
 		if dec.PeekKind() == '0' {
 			_, err = record.ReadValue(dec) // it may be out of range
-		} else if _, err = dec.ReadToken(); dec.StackDepth() > record.MaxDepth {
+		} else {
+			_, err = dec.ReadToken()
+		}
+		if dec.StackDepth() > record.MaxDepth {
 			return nil, fmt.Errorf("is nested more than %d deep", record.MaxDepth)
 		}
 	}
@@ -39,14 +42,15 @@ func parse(said []byte) (any, error) {
 	case err != nil || dec.InputOffset() < int64(len(said)):
 		return nil, errors.New("is not JSON")
 	case said[0] == '[' || said[0] == '{':
-		return nested(said), nil
+		return rawJSON(said), nil
 	}
 	return scalar(reread(said)), nil
 }
 
 // reread decodes what parse has checked, so nothing that reads from it can fail.
 func reread(valid []byte) *jsontext.Decoder {
-	return jsontext.NewDecoder(bytes.NewBuffer(valid), jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true))
+	source := bytes.NewBuffer(valid)
+	return jsontext.NewDecoder(source, jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true))
 }
 
 func scalar(dec *jsontext.Decoder) any {
@@ -59,11 +63,11 @@ func readName(dec *jsontext.Decoder) string {
 	return name.String()
 }
 
-func (n nested) isArray() bool  { return len(n) > 0 && n[0] == '[' }
-func (n nested) isObject() bool { return len(n) > 0 && n[0] == '{' }
+func (n rawJSON) isArray() bool  { return len(n) > 0 && n[0] == '[' }
+func (n rawJSON) isObject() bool { return len(n) > 0 && n[0] == '{' }
 
 // members yields an object's values by name, or an array's with no name.
-func (n nested) members() iter.Seq2[string, any] {
+func (n rawJSON) members() iter.Seq2[string, any] {
 	return func(yield func(string, any) bool) {
 		dec := reread(n)
 		for _, _ = dec.ReadToken(); dec.PeekKind() != ']' && dec.PeekKind() != '}'; {
@@ -88,7 +92,7 @@ func (n nested) members() iter.Seq2[string, any] {
 // fieldsOf gives those of the keys that a value has, if it is an object.
 func fieldsOf(value any, keys ...string) record.Object {
 	fields := record.Object{}
-	if object, _ := value.(nested); object.isObject() {
+	if object, _ := value.(rawJSON); object.isObject() {
 		for name, member := range object.members() {
 			if slices.Contains(keys, name) {
 				fields[name] = member
@@ -98,8 +102,8 @@ func fieldsOf(value any, keys ...string) record.Object {
 	return fields
 }
 
-// compact spells n as record.Compact would.
-func (n nested) compact() string { return string(appendCompact(make([]byte, 0, len(n)), reread(n))) }
+// compact formats n as record.Compact would.
+func (n rawJSON) compact() string { return string(appendCompact(make([]byte, 0, len(n)), reread(n))) }
 
 func appendCompact(dst []byte, dec *jsontext.Decoder) []byte {
 	switch dec.PeekKind() {
@@ -120,7 +124,7 @@ func appendCompact(dst []byte, dec *jsontext.Decoder) []byte {
 	return record.Style{}.Append(dst, scalar(dec))
 }
 
-// appendObject spells the members as they come, then puts them in the order of their names.
+// appendObject formats the members as they come, then puts them in the order of their names.
 func appendObject(dst []byte, dec *jsontext.Decoder) []byte {
 	type member struct {
 		name       string
@@ -135,7 +139,8 @@ func appendObject(dst []byte, dec *jsontext.Decoder) []byte {
 		members = append(members, m)
 	}
 	_, _ = dec.ReadToken()
-	if byName := func(a, b member) int { return strings.Compare(a.name, b.name) }; !slices.IsSortedFunc(members, byName) {
+	byName := func(a, b member) int { return strings.Compare(a.name, b.name) }
+	if !slices.IsSortedFunc(members, byName) {
 		slices.SortFunc(members, byName)
 		end := len(dst)
 		for _, m := range members {

@@ -46,7 +46,7 @@ func TestAnEnvelopeCountsContent(t *testing.T) {
 	for cut := range len(reply) {
 		read := func(room int) error {
 			parts := io.MultiReader(strings.NewReader(reply[:cut]), strings.NewReader(reply[cut:]))
-			_, err := io.ReadAll(&envelope{ReadCloser: io.NopCloser(parts), content: maxContentBytes - room})
+			_, err := io.ReadAll(&limitedJSON{ReadCloser: io.NopCloser(parts), content: maxContentBytes - room})
 			return err
 		}
 		if err := read(len(content)); err != nil {
@@ -56,7 +56,7 @@ func TestAnEnvelopeCountsContent(t *testing.T) {
 			t.Errorf("cut at %d, past the limit: %v", cut, err)
 		}
 	}
-	blank := &envelope{ReadCloser: io.NopCloser(strings.NewReader("  ")), read: maxEnvelopeBytes - 1}
+	blank := &limitedJSON{ReadCloser: io.NopCloser(strings.NewReader("  ")), read: maxSentBytes - 1}
 	if _, err := io.ReadAll(blank); !errors.Is(err, errReplyTooLarge) {
 		t.Errorf("space without end: %v", err)
 	}

@@ -9,7 +9,7 @@ import (
 )
 
 func setTools(reply *Reply, value any) error {
-	names, _ := value.(nested)
+	names, _ := value.(rawJSON)
 	if !names.isArray() {
 		return wrongType(value, "an array of names")
 	}
@@ -36,7 +36,7 @@ func toolName(value any) (*string, error) {
 }
 
 func setToolCalls(reply *Reply, value any) error {
-	items, _ := value.(nested)
+	items, _ := value.(rawJSON)
 	if !items.isArray() {
 		return wrongType(value, "an array of calls")
 	}
@@ -92,7 +92,7 @@ func readToolCall(call *record.ToolCall, item any) error {
 		return errors.New("status must be success, error or not_reported")
 	}
 	arguments := fields["arguments"]
-	object, _ := arguments.(nested)
+	object, _ := arguments.(rawJSON)
 	if _, isText := arguments.(string); arguments != nil && !isText && !object.isObject() {
 		return fmt.Errorf("arguments: %w", wrongType(arguments, "an object, a string or null"))
 	}
@@ -107,14 +107,14 @@ func readToolCall(call *record.ToolCall, item any) error {
 	return nil
 }
 
-// asText keeps a string as it is and spells any other value as JSON.
+// asText keeps a string as it is and formats any other value as JSON.
 func asText(value any) *string {
 	switch v := value.(type) {
 	case nil:
 		return nil
 	case string:
 		return &v
-	case nested:
+	case rawJSON:
 		return new(v.compact())
 	}
 	return new(record.Compact(value))

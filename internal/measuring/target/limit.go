@@ -9,25 +9,25 @@ import (
 )
 
 const (
-	// besideAnswer is the room for all else that a reply holds.
-	besideAnswer    = 1 << 20
-	maxContentBytes = record.MaxAnswerBytes + besideAnswer
-	// maxEnvelopeBytes leaves room for the largest answer with every character escaped.
-	maxEnvelopeBytes = 3*record.MaxAnswerBytes + besideAnswer
+	// reportBytes is the room for all else that a reply holds.
+	reportBytes     = 1 << 20
+	maxContentBytes = record.MaxAnswerBytes + reportBytes
+	// maxSentBytes leaves room for the largest answer with every character escaped.
+	maxSentBytes = 3*record.MaxAnswerBytes + reportBytes
 )
 
 var errReplyTooLarge = fmt.Errorf("the reply is larger than %d MiB, the limit of an answer", record.MaxAnswerBytes>>20)
 
-// envelope reads a JSON reply and fails as soon as it is known to be too large,
+// limitedJSON reads a JSON reply and fails as soon as it is known to be too large,
 // so that none is held or parsed only to be refused.
-type envelope struct {
+type limitedJSON struct {
 	io.ReadCloser
 	// content leaves out the space between values, and counts an escape as one byte.
 	read, content     int
 	inString, escaped bool
 }
 
-func (e *envelope) Read(p []byte) (int, error) {
+func (e *limitedJSON) Read(p []byte) (int, error) {
 	n, err := e.ReadCloser.Read(p)
 	content, inString, escaped := e.content+n, e.inString, e.escaped
 	for i, quote := 0, -1; i < n; i++ {
@@ -35,13 +35,16 @@ func (e *envelope) Read(p []byte) (int, error) {
 			if quote < i {
 				quote = i + lengthBefore(p[i:n], '"')
 			}
-			if i += lengthBefore(p[i:quote], '\\'); i == n {
+			i += lengthBefore(p[i:quote], '\\')
+			if i == n {
 				break
 			}
 		}
 		switch c := p[i]; {
 		case escaped:
-			if content, escaped = content-1, false; c == 'u' {
+			content--
+			escaped = false
+			if c == 'u' {
 				content -= len("00e9")
 			}
 		case c == '"':
@@ -53,7 +56,7 @@ func (e *envelope) Read(p []byte) (int, error) {
 		}
 	}
 	e.read, e.content, e.inString, e.escaped = e.read+n, content, inString, escaped
-	if e.content > maxContentBytes || e.read > maxEnvelopeBytes {
+	if e.content > maxContentBytes || e.read > maxSentBytes {
 		return 0, errReplyTooLarge
 	}
 	return n, err

@@ -11,8 +11,9 @@ import (
 )
 
 var (
-	errNoTrajectory = errors.New("the target reported no tool calls, not even an empty list: set tools_path or tool_calls_path, or answer with tool_calls")
-	errUnnamed      = errors.New("a tool call has no name, and its name would decide this check")
+	errNoToolCalls = errors.New("the target reported no tool calls, not even an empty list: " +
+		"set tools_path or tool_calls_path, or answer with tool_calls")
+	errUnnamed = errors.New("a tool call has no name, and its name would decide this check")
 )
 
 // calledTools names the calls in order, with "" for an unnamed one.
@@ -37,7 +38,7 @@ func calledTools(answer *record.Response) ([]string, error) {
 			}
 		}
 	default:
-		return nil, errNoTrajectory
+		return nil, errNoToolCalls
 	}
 	if len(names) == 0 && answer.Finish == "tool_use" {
 		return nil, errors.New("the model stopped to call a tool, but no call was reported")
@@ -72,11 +73,11 @@ func (d *draft) toolNames(key string) []string {
 	return names
 }
 
-func spellTools(names []string) string { return "[" + words.Line(strings.Join(names, ", ")) + "]" }
+func formatTools(names []string) string { return "[" + words.Line(strings.Join(names, ", ")) + "]" }
 
 func readToolsCalled(d *draft) scorer {
 	expected := d.toolNames("expected")
-	spelled := spellTools(expected)
+	listed := formatTools(expected)
 	return d.overTools(func(_ subject, called []string) (outcome, error) {
 		names := make([]any, len(called))
 		for i, name := range called {
@@ -86,17 +87,19 @@ func readToolsCalled(d *draft) scorer {
 		}
 		facts := record.Object{"tool_calls": len(called), "called": names}
 		if len(called) != len(expected) {
-			return outcome{reason: fmt.Sprintf("made %s, but expected %s", words.Count(len(called), "tool call"), spelled)}.with(facts), nil
+			reason := fmt.Sprintf("made %s, but expected %s", words.Count(len(called), "tool call"), listed)
+			return outcome{reason: reason}.with(facts), nil
 		}
 		for i, name := range called {
 			if name != "" && name != expected[i] {
-				return outcome{reason: fmt.Sprintf("call %d is not %s; expected %s", i+1, quoted(expected[i]), spelled)}.with(facts), nil
+				reason := fmt.Sprintf("call %d is not %s; expected %s", i+1, quoted(expected[i]), listed)
+				return outcome{reason: reason}.with(facts), nil
 			}
 		}
 		if slices.Contains(called, "") {
 			return outcome{}, errUnnamed
 		}
-		return outcome{score: 1, reason: "called exactly " + spelled}.with(facts), nil
+		return outcome{score: 1, reason: "called exactly " + listed}.with(facts), nil
 	})
 }
 
@@ -119,11 +122,12 @@ func readSubsequence(d *draft) scorer {
 		n := reached(called, false)
 		switch {
 		case n == len(wanted):
-			return outcome{score: 1, reason: "called " + spellTools(wanted) + " in that order"}, nil
+			return outcome{score: 1, reason: "called " + formatTools(wanted) + " in that order"}, nil
 		case reached(called, true) == len(wanted):
 			return outcome{}, errUnnamed
 		}
-		return outcome{reason: fmt.Sprintf("no call to %s as step %d of %s", quoted(wanted[n]), n+1, spellTools(wanted))}, nil
+		reason := fmt.Sprintf("no call to %s as step %d of %s", quoted(wanted[n]), n+1, formatTools(wanted))
+		return outcome{reason: reason}, nil
 	})
 }
 
@@ -164,14 +168,14 @@ func readNever(d *draft) scorer {
 func readMaxSteps(d *draft) scorer {
 	d.Require("limit", "count")
 	limit, actor := identify(d, "limit", d.Int("limit", 1, 1)), d.option("count", "model", "tool")
-	judge := func(steps int) outcome {
-		counted := words.Count(steps, actor+" step")
-		return either(steps <= limit, fmt.Sprintf("%s, within the limit of %d", counted, limit), fmt.Sprintf("%s, over the limit of %d", counted, limit)).
-			with(record.Object{"steps": steps, "limit": limit, "count": actor})
+	score := func(steps int) outcome {
+		counted, bound := words.Count(steps, actor+" step"), fmt.Sprintf("the limit of %d", limit)
+		result := either(steps <= limit, counted+", within "+bound, counted+", over "+bound)
+		return result.with(record.Object{"steps": steps, "limit": limit, "count": actor})
 	}
 	if actor == "tool" {
 		d.demands.mostCalls = limit
-		return d.overTools(func(_ subject, called []string) (outcome, error) { return judge(len(called)), nil })
+		return d.overTools(func(_ subject, called []string) (outcome, error) { return score(len(called)), nil })
 	}
 	d.ignoresOutput = true
 	return pure(func(s subject) (outcome, error) {
@@ -184,6 +188,6 @@ func readMaxSteps(d *draft) scorer {
 				turns++
 			}
 		}
-		return judge(turns), nil
+		return score(turns), nil
 	})
 }
