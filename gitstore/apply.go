@@ -97,7 +97,8 @@ func (s *Store) stage(edit Edit) (step, error) {
 	if err != nil || edit.Content == nil {
 		return staged, err
 	}
-	if staged.Before, err = s.fingerprint(edit.Path); err != nil {
+	staged.Before, err = s.fingerprint(edit.Path)
+	if err != nil {
 		return staged, err
 	}
 	sum := sha256.New()

@@ -37,7 +37,8 @@ func WithAttributes(file []byte, rules ...string) (content []byte, added bool) {
 	text := string(file)
 	missing := slices.Clone(rules)
 	for line := range strings.Lines(text) {
-		missing = slices.DeleteFunc(missing, func(rule string) bool { return slices.Equal(strings.Fields(rule), strings.Fields(line)) })
+		isLine := func(rule string) bool { return slices.Equal(strings.Fields(rule), strings.Fields(line)) }
+		missing = slices.DeleteFunc(missing, isLine)
 	}
 	if len(missing) == 0 {
 		return file, false

@@ -18,6 +18,7 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/gofrs/flock"
 
+	"github.com/digline/digline-go/internal/plumbing/remedy"
 	"github.com/digline/digline-go/record"
 )
 
@@ -68,7 +69,8 @@ func (s *Store) Journals() ([]JournalInfo, error) {
 		for _, number := range numbers {
 			info.Files = append(info.Files, s.attempt(key, number))
 		}
-		switch info.Live, err = s.isHeld(s.journalLock(key)); {
+		info.Live, err = s.isHeld(s.journalLock(key))
+		switch {
 		case err == nil:
 			info.Files = append(info.Files, s.journalLock(key))
 		case !errors.Is(err, fs.ErrNotExist):
@@ -149,8 +151,9 @@ func (s *Store) OpenJournal(key string) (*Journal, error) {
 		if err != nil {
 			return errors.Join(err, j.Close())
 		}
-		if j.attempts = attempts[key]; len(j.attempts) == 0 {
-			return errors.Join(fmt.Errorf("run %s is no longer unfinished: type `digline list`", key), j.Remove())
+		j.attempts = attempts[key]
+		if len(j.attempts) == 0 {
+			return errors.Join(remedy.Errorf("run %s is no longer unfinished: type %s", key, remedy.List), j.Remove())
 		}
 		return nil
 	})
@@ -192,7 +195,8 @@ func (j *Journal) Rewrite(edit func(w io.Writer, first bool, line []byte) error)
 	for _, number := range slices.Backward(j.attempts) {
 		file := j.store.attempt(j.key, number)
 		err := j.store.write(file, func(w io.Writer) error {
-			return j.store.readAttempt(file, func(_ string, first bool, line []byte) error { return edit(w, first, line) })
+			editLine := func(_ string, first bool, line []byte) error { return edit(w, first, line) }
+			return j.store.readAttempt(file, editLine)
 		})
 		if err != nil {
 			return err

@@ -44,7 +44,8 @@ func (j *Journal) NewAttempt() (*Attempt, error) {
 	if err != nil {
 		return nil, err
 	}
-	if l.file, err = os.OpenFile(full, os.O_WRONLY|os.O_CREATE|os.O_EXCL, modeOf(l.name)); err != nil {
+	l.file, err = os.OpenFile(full, os.O_WRONLY|os.O_CREATE|os.O_EXCL, modeOf(l.name))
+	if err != nil {
 		return nil, err
 	}
 	j.attempts = append(j.attempts, number)

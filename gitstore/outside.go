@@ -41,7 +41,8 @@ func (s *Store) ApplyWith(file string, data []byte, edits ...Edit) error {
 	if err != nil {
 		return fmt.Errorf("%w; the next digline command finishes this change", err)
 	} else if changed != "" {
-		return fmt.Errorf("%s is written, but another program changed %s meanwhile: look at `git status`", file, changed)
+		return fmt.Errorf("%s is written, but another program changed %s meanwhile: look at `git status`",
+			file, changed)
 	}
 	return nil
 }

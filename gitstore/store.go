@@ -120,7 +120,8 @@ func (s *Store) Locate(file string) (string, error) {
 		target, errTarget := filepath.EvalSymlinks(step)
 		inside, errInside := filepath.EvalSymlinks(folder)
 		if errTarget != nil || errInside != nil || !within(inside, target) {
-			return "", fmt.Errorf("%s is a symbolic link that leaves the store: replace it with a real file or folder", step)
+			return "", fmt.Errorf("%s is a symbolic link that leaves the store: replace it with a real file or folder",
+				step)
 		}
 	}
 	return full, nil

@@ -48,7 +48,8 @@ func (s *Store) RefuseIgnored(files ...string) error {
 			return err
 		}
 		if ignored {
-			advice := fmt.Sprintf("type `git check-ignore -v %s` to see the rule, and make an exception to it", s.typed(file))
+			advice := fmt.Sprintf("type `git check-ignore -v %s` to see the rule, and make an exception to it",
+				s.typed(file))
 			return &DamageError{Path: file, Cause: ErrIgnored, Remedy: advice}
 		}
 	}
@@ -83,7 +84,8 @@ func (s *Store) refuseMissing(file string) error {
 		_, err := os.Lstat(s.onDisk(other))
 		return err == nil || s.isRetired(other)
 	})
-	return &DamageError{Path: file, Cause: ErrDeleted, Remedy: fmt.Sprintf("type `git restore -- %s`", s.typed(deleted...))}
+	return &DamageError{Path: file, Cause: ErrDeleted, Remedy: fmt.Sprintf("type `git restore -- %s`",
+		s.typed(deleted...))}
 }
 
 // isRetired reports whether file is a baseline that its register's last line removed.

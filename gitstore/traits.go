@@ -75,7 +75,8 @@ func encodeTraits(run *record.Run) record.Metadata {
 	}
 	encoded, err := json.Marshal(&traits, jsontext.AllowInvalidUTF8(true))
 	if err != nil {
-		panic(fmt.Errorf("encoding a run's traits: %w", err)) // only a score that is not finite fails, and no valid run has one
+		panic(fmt.Errorf("encoding a run's traits: %w",
+			err)) // only a score that is not finite fails, and no valid run has one
 	}
 	return record.Metadata(encoded)
 }
@@ -93,6 +94,7 @@ func setupOf(run *record.Run) string {
 		files[path] = artifact.SHA
 	}
 	return record.Style{}.Hash([]any{
-		run.ConfigHash, cases, files, record.Object(run.TargetConfig.Values), record.Object(run.JudgeConfig.Values), run.JudgeConfig.Identities,
+		run.ConfigHash, cases, files, record.Object(run.TargetConfig.Values),
+		record.Object(run.JudgeConfig.Values), run.JudgeConfig.Identities,
 	})
 }

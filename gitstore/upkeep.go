@@ -134,10 +134,12 @@ const staleAfter = time.Hour
 // store at root below the folder top.
 func StaleFiles(top, root string) (stale []string, err error) {
 	folder := path.Join(root, Folder)
-	err = fs.WalkDir(os.DirFS(filepath.Join(top, filepath.FromSlash(folder))), ".", func(file string, entry fs.DirEntry, err error) error {
+	files := os.DirFS(filepath.Join(top, filepath.FromSlash(folder)))
+	err = fs.WalkDir(files, ".", func(file string, entry fs.DirEntry, err error) error {
 		if err == nil && entry.Type().IsRegular() && strings.HasPrefix(entry.Name(), disk.TemporaryPrefix) {
 			var info fs.FileInfo
-			if info, err = entry.Info(); err == nil && time.Since(info.ModTime()) > staleAfter {
+			info, err = entry.Info()
+			if err == nil && time.Since(info.ModTime()) > staleAfter {
 				stale = append(stale, path.Join(folder, file))
 			}
 		}
@@ -147,4 +149,10 @@ func StaleFiles(top, root string) (stale []string, err error) {
 		return err
 	})
 	return stale, err
+}
+
+// WriteProjection stores a run that was made elsewhere, so that neither its
+// inputs nor the run that it may be rejudged from are here.
+func (s *Store) WriteProjection(run *record.Run) error {
+	return s.Locked(func() error { return s.write(s.Run(run.Key()), Document(run)) })
 }

@@ -39,11 +39,13 @@ func (b Book[E]) Read(store *gitstore.Store) ([]E, error) {
 func (b Book[E]) Parse(data []byte) (entries []E, err error) {
 	for number, line := range register.Lines(data) {
 		if version := gjson.GetBytes(line, "ledger_version"); version.Num > Version {
-			return nil, fmt.Errorf("%s:%d: ledger_version %s is newer than this digline's %d: %w", b.Path, number, version.Raw, Version, record.ErrTooNew)
+			return nil, fmt.Errorf("%s:%d: ledger_version %s is newer than this digline's %d: %w",
+				b.Path, number, version.Raw, Version, record.ErrTooNew)
 		}
 		entry, err := ParseLine[E](line)
 		if err != nil {
-			return nil, fmt.Errorf("%s:%d: %w; restore the line from git, or delete it if git never held it", b.Path, number, err)
+			return nil, fmt.Errorf("%s:%d: %w; restore the line from git, or delete it if git never held it",
+				b.Path, number, err)
 		}
 		entries = append(entries, entry)
 	}
@@ -53,7 +55,8 @@ func (b Book[E]) Parse(data []byte) (entries []E, err error) {
 // ParseLine reads one line of a book.
 func ParseLine[E Entry](line []byte) (entry E, err error) {
 	// An unknown key could carry text into the book.
-	if json.Unmarshal(line, &entry, json.RejectUnknownMembers(true)) != nil || gjson.GetBytes(line, "ledger_version").Num != Version {
+	err = json.Unmarshal(line, &entry, json.RejectUnknownMembers(true))
+	if err != nil || gjson.GetBytes(line, "ledger_version").Num != Version {
 		return entry, fmt.Errorf("not a line of this book at ledger_version %d", Version)
 	}
 	return entry, entry.Validate()

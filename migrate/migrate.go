@@ -37,13 +37,16 @@ func Upgrade(data []byte) (Result, error) {
 	}
 	result := Result{From: version.Found}
 	if result.From < Oldest {
-		return result, fmt.Errorf("schema %d cannot be migrated: %s; make a new run with `digline run`", result.From, lacking(result.From))
+		return result, fmt.Errorf("schema %d cannot be migrated: %s; make a new run with `digline run`",
+			result.From, lacking(result.From))
 	}
 	steps := Steps()[result.From-Oldest:]
-	if result.Data, err = climb(data, steps); err != nil {
+	result.Data, err = climb(data, steps)
+	if err != nil {
 		return result, err
 	}
-	if run = version.Run; run != nil && onlyRenumber(steps) {
+	run = version.Run
+	if run != nil && onlyRenumber(steps) {
 		run.SchemaVersion = record.SchemaVersion
 		err = run.Validate()
 	} else {

@@ -56,7 +56,8 @@ type Refusal struct {
 }
 
 func (r *Refusal) Error() string {
-	return fmt.Sprintf("schema %d cannot become %d: %s: %s; make a new run with `digline run`", r.From, r.From+1, r.At, r.Sentence)
+	return fmt.Sprintf("schema %d cannot become %d: %s: %s; make a new run with `digline run`",
+		r.From, r.From+1, r.At, r.Sentence)
 }
 
 func (s *Step) take(document record.Object) error {

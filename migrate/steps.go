@@ -24,7 +24,8 @@ func Steps() []Step {
 			True: "no suite could declare an aggregate",
 		},
 		{
-			From: 6, Nature: Adds, Domain: document, Writes: []Path{"artifacts"}, apply: fill(record.Object{}, "artifacts"),
+			From: 6, Nature: Adds, Domain: document, Writes: []Path{"artifacts"},
+			apply:  fill(record.Object{}, "artifacts"),
 			Untrue: "the run had files under test, and nothing recorded them",
 		},
 		{
@@ -34,7 +35,8 @@ func Steps() []Step {
 		},
 		{
 			From: 8, Nature: Adds, Domain: []Path{"results[].verdicts[]", "aggregate[]"}, Holding: "metadata.scores[]",
-			Reads: []Path{"metadata.scores"}, Writes: []Path{"sample_max", "sample_min", "samples"}, apply: deriveSamples,
+			Reads: []Path{"metadata.scores"}, Writes: []Path{"sample_max", "sample_min", "samples"},
+			apply: deriveSamples,
 		},
 		allow(9, "digline_version", "responses", "canary"),
 		allow(10, "tool_calls", "resumed_at"),
@@ -108,7 +110,8 @@ func bindBand(result record.Object) string {
 		}
 	}
 	for _, ids := range [][]string{all, named} {
-		if ids = slices.Compact(ids); isObject && len(ids) == 1 && ids[0] != "" {
+		ids = slices.Compact(ids)
+		if isObject && len(ids) == 1 && ids[0] != "" {
 			add(band, "assertion_id", ids[0])
 			return ""
 		}

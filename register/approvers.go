@@ -69,7 +69,8 @@ func parseSigner(line []byte) (allowedSigner, error) {
 	}
 	key, _, options, _, err := ssh.ParseAuthorizedKey(line[max(end, 0):])
 	if err != nil || end < 0 {
-		return allowedSigner{}, errors.New("expected a name and then a public key, as in `maintainer@example.com ssh-ed25519 AAAA…`")
+		return allowedSigner{}, errors.New("expected a name and then a public key, " +
+			"as in `maintainer@example.com ssh-ed25519 AAAA…`")
 	}
 	signer := allowedSigner{principals: strings.Trim(string(line[:end]), `"`), key: key, namespaces: "*"}
 	for _, option := range options {
@@ -112,7 +113,8 @@ func parseBound(text string) (time.Time, error) {
 func (s *allowedSigner) admits(key ssh.PublicKey, at time.Time) (name, refusal string) {
 	name = s.principals
 	if certificate, ok := key.(*ssh.Certificate); ok && s.authority && sameKey(certificate.SignatureKey, s.key) {
-		if name = s.certified(certificate, at); name == "" {
+		name = s.certified(certificate, at)
+		if name == "" {
 			return "", "its certificate is not valid for any of " + s.principals
 		}
 	} else if s.authority || !sameKey(key, s.key) {
@@ -130,7 +132,8 @@ func (s *allowedSigner) admits(key ssh.PublicKey, at time.Time) (name, refusal s
 func (s *allowedSigner) certified(certificate *ssh.Certificate, at time.Time) string {
 	checker := ssh.CertChecker{Clock: func() time.Time { return at }}
 	for _, principal := range certificate.ValidPrincipals {
-		if certificate.CertType == ssh.UserCert && matchesList(s.principals, principal) && checker.CheckCert(principal, certificate) == nil {
+		admitted := certificate.CertType == ssh.UserCert && matchesList(s.principals, principal)
+		if admitted && checker.CheckCert(principal, certificate) == nil {
 			return principal
 		}
 	}

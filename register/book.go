@@ -33,7 +33,8 @@ func Lines(data []byte) iter.Seq2[int, []byte] {
 		number := 0
 		for line := range bytes.Lines(bytes.TrimPrefix(data, []byte("\ufeff"))) {
 			number++
-			if line = bytes.TrimSpace(line); len(line) > 0 && !yield(number, line) {
+			line = bytes.TrimSpace(line)
+			if len(line) > 0 && !yield(number, line) {
 				return
 			}
 		}
@@ -59,7 +60,8 @@ func Parse(file string, data []byte) (*Book, error) {
 		}
 		entry, err := ParseLine(line)
 		if err != nil {
-			book.Torn = fmt.Errorf("%s:%d: %w; restore the line from git, or delete it if git never held it", file, number, err)
+			book.Torn = fmt.Errorf("%s:%d: %w; restore the line from git, or delete it if git never held it",
+				file, number, err)
 		} else if !seen[entry.id] {
 			seen[entry.id] = true
 			book.Entries = append(book.Entries, entry)
@@ -88,7 +90,8 @@ func (b *Book) Append(entry Entry, signer *Signer) (*Entry, error) {
 	}
 	line, err := record.Line(&entry)
 	if err == nil && signer != nil {
-		if entry.Signature, err = signer.sign(bytes.TrimSpace(line)); err == nil {
+		entry.Signature, err = signer.sign(bytes.TrimSpace(line))
+		if err == nil {
 			line, err = record.Line(&entry)
 		}
 	}

@@ -78,7 +78,7 @@ type Entry struct {
 	Baseline *Baseline `json:"baseline,omitzero"`
 	Outcome  *Outcome  `json:"outcome,omitzero"`
 
-	// Imported marks a promotion that a data owner approved, at RecordedAt unless the line is signed. It only records that.
+	// Imported marks a promotion that a data owner approved, at RecordedAt unless the line is signed.
 	Imported bool `json:"imported,omitzero"`
 	// Approver is zero unless the promotion was made at the review page.
 	Approver Person `json:"approver,omitzero"`
@@ -139,7 +139,7 @@ type Outcome struct {
 	NothingJudged       bool `json:"nothing_judged"`
 }
 
-// ID identifies a parsed line by what it says. Spelling and signature do not
+// ID identifies a parsed line by what it says. Formatting and signature do not
 // enter it, so a line cannot be disguised as a new one.
 func (e *Entry) ID() string { return e.id }
 
@@ -151,7 +151,8 @@ func ParseLine(line []byte) (*Entry, error) {
 		return nil, errors.New("not a JSON object")
 	}
 	if version, _ := object["register_version"].(int64); version > Version {
-		return nil, fmt.Errorf("register_version %d is newer than this digline's %d: %w", version, Version, record.ErrTooNew)
+		return nil, fmt.Errorf("register_version %d is newer than this digline's %d: %w",
+			version, Version, record.ErrTooNew)
 	}
 	var e Entry
 	if err := json.Unmarshal(line, &e); err != nil {

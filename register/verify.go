@@ -51,10 +51,15 @@ func (a *Approvers) Verify(entry *Entry) Standing {
 		return Standing{State: Broken}
 	}
 	signature, err := sshsig.ParseSignature(blob)
-	if err != nil || sshsig.Verify(bytes.NewReader(entry.payload), signature, signature.PublicKey, signature.HashAlgorithm, Namespace) != nil {
+	if err == nil {
+		payload := bytes.NewReader(entry.payload)
+		err = sshsig.Verify(payload, signature, signature.PublicKey, signature.HashAlgorithm, Namespace)
+	}
+	if err != nil {
 		return Standing{State: Broken}
 	}
-	standing := Standing{State: Foreign, Key: ssh.FingerprintSHA256(signature.PublicKey), Cause: "it is not on the list"}
+	standing := Standing{State: Foreign, Cause: "it is not on the list"}
+	standing.Key = ssh.FingerprintSHA256(signature.PublicKey)
 	at, _ := record.ParseTime(entry.RecordedAt) // validated by ParseLine
 	for i := range a.signers {
 		if name, refusal := a.signers[i].admits(signature.PublicKey, at); name != "" {

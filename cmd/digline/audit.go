@@ -16,7 +16,8 @@ func auditCommand() *cli.Command {
 		Name: "audit", Category: enforceCategory,
 		Usage: "list every baseline that was ever in force, and who approved it",
 		Description: "It reads git history alone, for every suite unless --suite or --root names one. " +
-			"It exits 1 on a rewritten register or ledger, an unapproved baseline change, or an approval by someone who was not an approver.",
+			"It exits 1 on a rewritten register or ledger, an unapproved baseline change, " +
+			"or an approval by someone who was not an approver.",
 		Flags: suiteFlags(jsonFlag(), allFlag(),
 			&cli.StringFlag{Name: "since", Usage: "list, but do not fail on, the faults in the history of `REV`"}),
 		Action: auditHistory,
@@ -35,7 +36,8 @@ func auditHistory(c *cli.Context) error {
 	}
 	return inRepository(func(c *cli.Context, r *repo.Repo) (err error) {
 		if c.IsSet("root") {
-			if only.Root, err = approve.StoreRoot(r, c.String("root")); err != nil {
+			only.Root, err = approve.StoreRoot(r, c.String("root"))
+			if err != nil {
 				return err
 			}
 		}

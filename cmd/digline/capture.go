@@ -10,9 +10,10 @@ import (
 	"github.com/digline/digline-go/internal/approving/capture"
 	"github.com/digline/digline-go/internal/frontend/report"
 	"github.com/digline/digline-go/internal/frontend/web/local"
-	"github.com/digline/digline-go/internal/frontend/web/review"
+	reviewpage "github.com/digline/digline-go/internal/frontend/web/review"
 	"github.com/digline/digline-go/internal/measuring/project"
-	"github.com/digline/digline-go/internal/plumbing/words"
+	"github.com/digline/digline-go/internal/owner/review"
+	"github.com/digline/digline-go/internal/plumbing/remedy"
 	"github.com/digline/digline-go/ledger"
 )
 
@@ -23,12 +24,15 @@ func captureCommand() *cli.Command {
 		Description: "It ranks nothing and suggests nothing. The commit that holds an election signs it.",
 		ArgsUsage:   "[ID...]",
 		Flags: suiteFlags(append([]cli.Flag{
-			&cli.StringSliceFlag{Name: "elect", Usage: "make a case of the candidate `ID`, and of each that follows; a unique prefix is enough"},
+			&cli.StringSliceFlag{Name: "elect", Usage: "make a case of the candidate `ID`, " +
+				"and of each that follows; a unique prefix is enough"},
 			&cli.BoolFlag{Name: "pending", Usage: "only count the candidates labelled since the last election"},
 			&cli.StringFlag{Name: "log", Usage: "read the log `FILE` (default: log under [capture])"},
-			&cli.BoolFlag{Name: "serve", Usage: "serve the page at which a person reviews the answers in flags under [capture]"},
+			&cli.BoolFlag{Name: "serve", Usage: "serve the page at which a person reviews the answers in flags " +
+				"under [capture]"},
 			&cli.StringFlag{Name: "party", Usage: "with --serve, whose person elects: `PARTY` is owner or maintainer"},
-			&cli.IntFlag{Name: "port", Usage: "with --serve, serve on `PORT`; 0 takes any that is free", Value: local.DefaultPort},
+			&cli.IntFlag{Name: "port", Usage: "with --serve, serve on `PORT`; 0 takes any that is free",
+				Value: local.DefaultPort},
 			jsonFlag(), allFlag(),
 		}, commitFlags()...)...),
 		Action: inProject(captureFailures),
@@ -61,11 +65,11 @@ func captureFailures(c *cli.Context, p *project.Project) error {
 	case c.Bool("pending"):
 		return terminalFor(c, c.App.Writer).Pending(c.App.Writer, listing)
 	}
-	flags := sameSuite(c)
+	again := remedy.Capture.In(p.Scope())
 	if c.String("log") != "" {
-		flags += " --log " + words.ShellWord(c.String("log"))
+		again = again.With("--log", c.String("log"))
 	}
-	return terminalFor(c, c.App.Writer).Candidates(c.App.Writer, listing, flags)
+	return terminalFor(c, c.App.Writer).Candidates(c.App.Writer, listing, again)
 }
 
 func elect(c *cli.Context, p *project.Project) error {
@@ -79,17 +83,18 @@ func elect(c *cli.Context, p *project.Project) error {
 	if c.Bool("json") {
 		return report.JSON(c.App.Writer, report.ElectionJSON(election))
 	}
-	return terminalFor(c, c.App.Writer).Election(c.App.Writer, election, sameSuite(c))
+	return terminalFor(c, c.App.Writer).Election(c.App.Writer, election, p.Scope())
 }
 
 func serveReview(c *cli.Context, p *project.Project) error {
 	if c.NArg() > 0 || slices.ContainsFunc([]string{"elect", "pending", "log", "json", "commit", "message"}, c.IsSet) {
-		return errors.New("at the review page only a person elects, and nothing is committed: give --serve just --party and --port")
+		return errors.New("at the review page only a person elects, and nothing is committed: " +
+			"give --serve just --party and --port")
 	}
-	sitting, err := capture.OpenReview(p, ledger.Party(c.String("party")))
+	visit, err := review.Open(p, ledger.Party(c.String("party")))
 	if err != nil {
 		return err
 	}
-	defer sitting.Close()
-	return servePages(c, review.New(sitting, sameSuite(c)))
+	defer visit.Close()
+	return servePages(c, reviewpage.New(visit))
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/digline/digline-go/internal/frontend/report"
 	"github.com/digline/digline-go/internal/measuring/project"
+	"github.com/digline/digline-go/internal/plumbing/remedy"
 	"github.com/digline/digline-go/internal/plumbing/words"
 	"github.com/digline/digline-go/internal/upkeep/deletion"
 )
@@ -14,11 +15,12 @@ import (
 func deleteCommand() *cli.Command {
 	return &cli.Command{
 		Name: "delete", Category: keepCategory,
-		Usage:       "remove runs with their replays, and enter each in the ledger",
+		Usage:       "remove runs with those rejudged from them, and enter each in the ledger",
 		Description: "The baseline's run is never removed.",
 		Flags: suiteFlags(
 			&cli.StringFlag{Name: "run", Usage: "the run's `KEY`"},
-			&cli.StringFlag{Name: "older-than", Usage: "every run that began more than `AGE` ago, such as 30d, 2w or 12h"},
+			&cli.StringFlag{Name: "older-than", Usage: "every run that began more than `AGE` ago, such as 30d, " +
+				"2w or 12h"},
 			&cli.BoolFlag{Name: "dry-run", Usage: "list what would be removed, and remove nothing"},
 			&cli.BoolFlag{Name: "commit", Usage: "commit the ledger"},
 			&cli.StringFlag{Name: "message", Aliases: []string{"m"}, Usage: "the commit's `REASON`"},
@@ -32,9 +34,10 @@ func deleteRuns(c *cli.Context, p *project.Project) (err error) {
 	request := deletion.Request{Key: c.String("run"), DryRun: c.Bool("dry-run")}
 	switch {
 	case c.IsSet("run") == c.IsSet("older-than"):
-		return errors.New("give either --run KEY or --older-than AGE; type `digline list` to see the keys")
+		return remedy.Errorf("give either --run KEY or --older-than AGE; type %s to see the keys", remedy.List)
 	case c.IsSet("older-than"):
-		if request.OlderThan, err = deletion.ParseAge(c.String("older-than")); err != nil {
+		request.OlderThan, err = deletion.ParseAge(c.String("older-than"))
+		if err != nil {
 			return err
 		}
 	}
@@ -43,7 +46,8 @@ func deleteRuns(c *cli.Context, p *project.Project) (err error) {
 		return err
 	}
 	if c.Bool("json") {
-		return errors.Join(err, report.JSON(c.App.Writer, report.DeletionJSON{OutputVersion: report.OutputVersion, Result: result}))
+		document := report.DeletionJSON{OutputVersion: report.OutputVersion, Result: result}
+		return errors.Join(err, report.JSON(c.App.Writer, document))
 	}
 	err = errors.Join(err, report.Deletion(c.App.Writer, result))
 	for _, why := range result.Spared {
@@ -53,7 +57,8 @@ func deleteRuns(c *cli.Context, p *project.Project) (err error) {
 	case len(result.Removed) == 0:
 		say(c, "nothing to delete")
 	case len(result.Unread) > 0:
-		say(c, "cannot be read, so a replay may remain in: %s; type `digline doctor`", words.Some(result.Unread))
+		say(c, "cannot be read, so a rejudged run may remain in: %s; type %s",
+			words.Some(result.Unread), remedy.Doctor)
 	}
 	if result.Ledger.Commit != "" {
 		say(c, "committed the ledger as %s", report.ShortCommit(string(result.Ledger.Commit)))

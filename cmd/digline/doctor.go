@@ -15,7 +15,8 @@ func doctorCommand() *cli.Command {
 			"Exits 2 while a file is misfiled, unreadable, " +
 			"too new, private and tracked, ignored by git, or not checked out.",
 		Flags: suiteFlags(
-			&cli.BoolFlag{Name: "fix", Usage: "rename misfiled runs, add git attributes and remove leftovers; overwrite nothing"},
+			&cli.BoolFlag{Name: "fix", Usage: "rename misfiled runs, add git attributes and remove leftovers; " +
+				"overwrite nothing"},
 			jsonFlag(),
 		),
 		Action: examine,
@@ -28,7 +29,8 @@ func examine(c *cli.Context) error {
 		return err
 	}
 	if c.Bool("json") {
-		err = report.JSON(c.App.Writer, report.DoctorJSON{OutputVersion: report.OutputVersion, ExitCode: found.Exit(), Report: found})
+		document := report.DoctorJSON{OutputVersion: report.OutputVersion, ExitCode: found.Exit(), Report: found}
+		err = report.JSON(c.App.Writer, document)
 	} else {
 		err = terminalFor(c, c.App.Writer).Doctor(c.App.Writer, found)
 	}

@@ -36,7 +36,7 @@ func list(c *cli.Context, p *project.Project) error {
 	if baseline != nil {
 		runs.BaselineKey = baseline.Key
 	}
-	runs.Owed, err = capture.Owed(p.Store, p.Files)
+	runs.Owed, err = capture.NotGated(p.Store, p.Files)
 	if err != nil {
 		return err
 	}
@@ -53,7 +53,7 @@ func list(c *cli.Context, p *project.Project) error {
 		say(c, "suite %s has no run yet: type %s", p.Store.Suite, remedy.Check)
 	}
 	if len(runs.Owed) > 0 && !p.KeptElsewhere() {
-		tell(c.App.ErrWriter, report.PromotionOwed(len(runs.Owed), sameSuite(c)))
+		tell(c.App.ErrWriter, report.NotGated(len(runs.Owed), p.Scope()))
 	}
 	return terminalFor(c, c.App.Writer).List(c.App.Writer, runs)
 }

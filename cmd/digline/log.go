@@ -11,9 +11,10 @@ import (
 func logCommand() *cli.Command {
 	return &cli.Command{
 		Name: "log", Category: readCategory,
-		Usage: "say which model answered in the stored runs, and when it rolled",
+		Usage: "show model version changes in the stored runs",
 		Flags: suiteFlags(
-			&cli.StringFlag{Name: "since", Usage: "leave out runs before `DATE`, a day or a time (UTC unless it has a zone)"},
+			&cli.StringFlag{Name: "since", Usage: "leave out runs before `DATE`, " +
+				"a day or a time (UTC unless it has a zone)"},
 			&cli.StringFlag{Name: "until", Usage: "leave out runs after `DATE`"},
 			jsonFlag(), allFlag()),
 		Action: inProject(logModels),
@@ -35,5 +36,5 @@ func logModels(c *cli.Context, p *project.Project) error {
 	for _, stray := range log.LeftOut {
 		say(c, "left out: %s", stray.Message)
 	}
-	return terminalFor(c, c.App.Writer).Log(c.App.Writer, log)
+	return terminalFor(c, c.App.Writer).Log(c.App.Writer, log, p.Scope())
 }

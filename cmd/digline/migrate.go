@@ -8,14 +8,16 @@ import (
 	"github.com/digline/digline-go/gitstore"
 	"github.com/digline/digline-go/internal/frontend/report"
 	"github.com/digline/digline-go/internal/measuring/project"
+	"github.com/digline/digline-go/internal/plumbing/remedy"
 	"github.com/digline/digline-go/internal/plumbing/words"
 )
 
 func migrateCommand() *cli.Command {
 	return &cli.Command{
 		Name: "migrate", Category: keepCategory,
-		Usage:       "rewrite the suite's runs and baseline in the current schema",
-		Description: "Every command reads older schemas as they are, so this is optional.\nA copy of each original is kept until --prune.",
+		Usage: "rewrite the suite's runs and baseline in the current schema",
+		Description: "Every command reads older schemas as they are, so this is optional.\n" +
+			"A copy of each original is kept until --prune.",
 		Flags: suiteFlags(
 			&cli.BoolFlag{Name: "dry-run", Usage: "show what would change, and write nothing"},
 			&cli.BoolFlag{Name: "prune", Usage: "instead, remove the originals that earlier migrations kept"},
@@ -43,7 +45,7 @@ func migrateFiles(c *cli.Context, p *project.Project) error {
 	if dryRun {
 		say(c, "a dry run: nothing was written")
 	} else if tally.Migrated > 0 {
-		say(c, "the originals are in %s until you type `digline migrate --prune%s`", p.Store.Originals(), sameSuite(c))
+		say(c, "the originals are in %s until you type %s", p.Store.Originals(), remedy.Migrate.With("--prune"))
 	}
 	if tally.Refused > 0 {
 		return fmt.Errorf("%s refused and left unchanged", words.Count(tally.Refused, "file"))

@@ -17,6 +17,7 @@ import (
 
 	"github.com/digline/digline-go/internal/approving/capture"
 	"github.com/digline/digline-go/internal/measuring/project"
+	"github.com/digline/digline-go/internal/owner/review"
 	"github.com/digline/digline-go/internal/plumbing/words"
 	"github.com/digline/digline-go/internal/testkit/browsertest"
 	"github.com/digline/digline-go/internal/testkit/gittest"
@@ -30,20 +31,20 @@ func init() { scriptCommands["review"] = electAsThePageDoes }
 func electAsThePageDoes(ts *testscript.TestScript, _ bool, args []string) {
 	p, err := project.Open(project.Options{Suite: ts.MkAbs(".")})
 	ts.Check(err)
-	review, err := capture.OpenReview(p, ledger.Owner)
+	visit, err := review.Open(p, ledger.Owner)
 	ts.Check(err)
-	defer review.Close()
-	ts.Check(review.Introduce("the reviewer"))
-	s, flags, err := review.Flags()
+	defer visit.Close()
+	ts.Check(visit.Introduce("the reviewer"))
+	s, flags, err := visit.Flags()
 	ts.Check(err)
 	var keys []string
 	for _, flag := range flags.Open {
 		if flag.SourceID == args[0] {
-			ts.Check(review.Write(s, capture.Correction{Flag: flag, Written: args[1]}))
+			ts.Check(visit.Write(s, review.Correction{Flag: flag, Written: args[1]}))
 			keys = append(keys, flag.Key)
 		}
 	}
-	_, err = review.Elect(keys)
+	_, err = visit.Elect(keys)
 	ts.Check(err)
 }
 

@@ -4,6 +4,7 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/digline/digline-go/internal/approving/approve"
+	"github.com/digline/digline-go/internal/approving/gitcommit"
 	"github.com/digline/digline-go/internal/frontend/report"
 	"github.com/digline/digline-go/internal/measuring/project"
 )
@@ -11,12 +12,15 @@ import (
 func promoteCommand() *cli.Command {
 	return &cli.Command{
 		Name: "promote", Category: approveCategory,
-		Usage:       "approve a run as the baseline",
-		Description: "It writes the baseline and the register line that approves it. The commit that holds them is the approval.",
+		Usage: "approve a run as the baseline",
+		Description: "It writes the baseline and the register line that approves it. " +
+			"The commit that holds them is the approval.",
 		Flags: suiteFlags(append([]cli.Flag{
 			runFlag(),
-			&cli.StringFlag{Name: "replacing", Usage: "refuse unless the baseline is `KEY`, or none (default: the one in force when the run began)"},
-			&cli.StringSliceFlag{Name: "accepting-pin", Usage: "accept the change to the pinned `FILE`; repeat it for each"},
+			&cli.StringFlag{Name: "replacing", Usage: "refuse unless the baseline is `KEY`, or none (default: " +
+				"the one in force when the run began)"},
+			&cli.StringSliceFlag{Name: "accepting-pin", Usage: "accept the change to the pinned `FILE`; " +
+				"repeat it for each"},
 			allFlag(),
 		}, commitFlags()...)...),
 		Action: inProject(promote),
@@ -31,8 +35,8 @@ func commitFlags() []cli.Flag {
 	}
 }
 
-func committing(c *cli.Context) approve.Committing {
-	return approve.Committing{Commit: c.Bool("commit"), Message: c.String("message"), Stderr: c.App.ErrWriter}
+func committing(c *cli.Context) gitcommit.Options {
+	return gitcommit.Options{Commit: c.Bool("commit"), Message: c.String("message"), Stderr: c.App.ErrWriter}
 }
 
 func promote(c *cli.Context, p *project.Project) error {

@@ -17,12 +17,14 @@ func registerCommand() *cli.Command {
 		Usage:       "record a decision: on a comparison, a retirement, a rollback or the approvers",
 		Description: "It takes exactly one of --disposition, --retire, --rollback and --approvers.",
 		Flags: suiteFlags(append([]cli.Flag{
-			&cli.StringFlag{Name: "disposition", Usage: "record the run's comparison with the baseline as `WORD`: accepted, rejected or unsure"},
+			&cli.StringFlag{Name: "disposition", Usage: "record the run's comparison with the baseline as `WORD`: " +
+				"accepted, rejected or unsure"},
 			&cli.BoolFlag{Name: "retire", Usage: "remove the suite's baseline and approve that"},
 			&cli.BoolFlag{Name: "rollback", Usage: "approve the return to an earlier baseline, as after git revert"},
 			&cli.BoolFlag{Name: "approvers", Usage: "sign the change that was made to .digline/approvers"},
 			runFlag(),
-			&cli.StringFlag{Name: "name", Usage: "with --retire or --rollback: the suite's `NAME`, in place of its file"},
+			&cli.StringFlag{Name: "name", Usage: "with --retire or --rollback: " +
+				"the suite's `NAME`, in place of its file"},
 		}, commitFlags()...)...),
 		Action: recordDecision,
 	}
@@ -35,12 +37,14 @@ func recordDecision(c *cli.Context) error {
 			acts++
 		}
 	}
+	takesName := c.Bool("retire") || c.Bool("rollback")
 	switch {
 	case acts != 1:
-		return errors.New("register takes exactly one of --disposition accepted|rejected|unsure, --retire, --rollback and --approvers")
+		return errors.New("register takes exactly one of --disposition accepted|rejected|unsure, --retire, " +
+			"--rollback and --approvers")
 	case c.IsSet("run") && !c.IsSet("disposition"):
 		return errors.New("--run goes only with --disposition")
-	case c.IsSet("name") && (c.IsSet("suite") || c.IsSet("disposition") || c.Bool("approvers") || c.String("name") == ""):
+	case c.IsSet("name") && (c.IsSet("suite") || !takesName || c.String("name") == ""):
 		return errors.New("--name NAME goes only with --retire or --rollback, in place of --suite")
 	case c.IsSet("name") || c.Bool("approvers") && !c.IsSet("suite"):
 		return inRepository(func(c *cli.Context, r *repo.Repo) error {
@@ -67,7 +71,8 @@ func decide(c *cli.Context, writer approve.Writer, p *project.Project) (err erro
 	case c.Bool("approvers"):
 		decision, err = writer.ChangeApprovers(c.Context, how)
 	default:
-		decision, err = approve.Review(c.Context, p, c.String("run"), register.Disposition(c.String("disposition")), how)
+		disposition := register.Disposition(c.String("disposition"))
+		decision, err = approve.Review(c.Context, p, c.String("run"), disposition, how)
 	}
 	if err != nil {
 		return err

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/digline/digline-go/internal/approving/gitcommit"
 	"github.com/digline/digline-go/internal/approving/verify"
 	"github.com/digline/digline-go/register"
 )
@@ -12,11 +13,11 @@ import (
 // ChangeApprovers signs the change that was made to the store's approvers,
 // whether or not it is committed yet. The first list needs no signature, but
 // is signed too, which proves that someone on it can.
-func (w Writer) ChangeApprovers(ctx context.Context, how Committing) (*Decision, error) {
+func (w Writer) ChangeApprovers(ctx context.Context, how gitcommit.Options) (*Decision, error) {
 	if w.Repo == nil {
 		return nil, errNeedsGit
 	}
-	return w.decide(ctx, how, func(decision *Decision) (work Work, err error) {
+	return w.decide(ctx, how, func(decision *Decision) (work gitcommit.Work, err error) {
 		file, bookFile := w.Store.Approvers(), register.ApproversBook(w.Store.Root)
 		text, err := w.Store.ReadFile(file)
 		if err != nil {
@@ -30,15 +31,16 @@ func (w Writer) ChangeApprovers(ctx context.Context, how Committing) (*Decision,
 		if err != nil {
 			return work, err
 		}
-		if decision.Approval, err = w.appendList(book, text); err != nil {
+		decision.Approval, err = w.appendList(book, text)
+		if err != nil {
 			return work, err
 		}
 		decision.Sentence = verify.ListSentence(list)
 		if err := w.Store.Apply(book.Edit()); err != nil {
 			return work, err
 		}
-		changed, err := w.Uncommitted([]string{file})
-		return Work{Subject: "verify.Change who may approve baselines", Files: append(changed, bookFile)}, err
+		changed, err := gitcommit.Uncommitted(w.Repo, []string{file})
+		return gitcommit.Work{Subject: "verify.Change who may approve baselines", Files: append(changed, bookFile)}, err
 	})
 }
 
@@ -74,7 +76,8 @@ func (w Writer) appendList(book *register.Book, text []byte) (last verify.Approv
 			Act: register.ApproversChange, Disposition: register.Accepted,
 			Transition: &change, Approvers: string(text), Withdraws: withdraws,
 		}
-		if last, err = w.append(book, line, signers); err != nil {
+		last, err = w.append(book, line, signers)
+		if err != nil {
 			return last, err
 		}
 	}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/digline/digline-go/gitstore"
 	"github.com/digline/digline-go/gitstore/repo"
+	"github.com/digline/digline-go/internal/approving/gitcommit"
 	"github.com/digline/digline-go/internal/approving/verify"
 	"github.com/digline/digline-go/internal/gating/gate"
 	"github.com/digline/digline-go/internal/measuring/project"
@@ -28,7 +29,7 @@ type Decision struct {
 // Review records what a person made of the comparison of a run, named as in
 // Project.ChooseRun, with the baseline. It leaves the baseline as it is.
 func Review(
-	ctx context.Context, p *project.Project, name string, disposition register.Disposition, how Committing,
+	ctx context.Context, p *project.Project, name string, disposition register.Disposition, how gitcommit.Options,
 ) (*Decision, error) {
 	if !disposition.Valid() {
 		return nil, fmt.Errorf("%q is not a disposition: use accepted, rejected or unsure", disposition)
@@ -38,7 +39,7 @@ func Review(
 		return nil, err
 	}
 	w := Writer{Store: p.Store, Repo: p.Repo}
-	return w.decide(ctx, how, func(decision *Decision) (work Work, err error) {
+	return w.decide(ctx, how, func(decision *Decision) (work gitcommit.Work, err error) {
 		baseline, err := w.Store.ReadBaseline()
 		if err != nil {
 			return work, err
@@ -56,47 +57,51 @@ func Review(
 		decision.Sentence = fmt.Sprintf("recorded run %s as %s: %s", run.Key(), disposition, result.Sentence())
 		decision.Approval, err = w.write(line)
 		work = w.work(fmt.Sprintf("Record a run of suite %s as %s", w.Store.Suite, disposition))
-		work.Trailers = append(work.Trailers, Trailer{TrailerRun, run.Key()})
+		work.AddTrailer(gitcommit.TrailerRun, run.Key())
 		return work, err
 	})
 }
 
 // decide runs write under the store's lock, and commits once that is released.
-func (w Writer) decide(ctx context.Context, how Committing, write func(*Decision) (Work, error)) (*Decision, error) {
+func (w Writer) decide(
+	ctx context.Context, how gitcommit.Options, write func(*Decision) (gitcommit.Work, error),
+) (*Decision, error) {
 	if err := how.Check(w.Repo, w.Store.Register(), w.Store.Attributes()); err != nil {
 		return nil, err
 	}
 	decision := &Decision{}
-	var work Work
+	var work gitcommit.Work
 	err := w.Store.Locked(func() (err error) { work, err = write(decision); return err })
 	if err != nil {
 		return nil, err
 	}
-	work.Trailers = append(work.Trailers, Trailer{TrailerDisposition, string(decision.Line.Disposition)})
+	work.AddTrailer(gitcommit.TrailerDisposition, string(decision.Line.Disposition))
 	decision.Written, err = how.Finish(ctx, w.Repo, work)
 	return decision, err
 }
 
 // Retire removes the suite's baseline and approves that. It also approves a
 // removal that was already made.
-func (w Writer) Retire(ctx context.Context, how Committing) (*Decision, error) {
-	return w.decide(ctx, how, func(decision *Decision) (work Work, err error) {
+func (w Writer) Retire(ctx context.Context, how gitcommit.Options) (*Decision, error) {
+	return w.decide(ctx, how, func(decision *Decision) (work gitcommit.Work, err error) {
 		retiring, err := w.retiring()
 		if err != nil {
 			return work, err
 		}
 		line := register.Entry{Act: register.Retirement, Disposition: register.Accepted}
 		line.Baseline = baselineOf(retiring)
-		if line.Transition, err = transition(retiring, nil); err != nil {
+		line.Transition, err = transition(retiring, nil)
+		if err != nil {
 			return work, err
 		}
-		if decision.Approval, err = w.write(line, gitstore.Edit{Path: w.Store.Baseline()}); err != nil {
+		decision.Approval, err = w.write(line, gitstore.Edit{Path: w.Store.Baseline()})
+		if err != nil {
 			return work, err
 		}
 		decision.Sentence = fmt.Sprintf("retired suite %s: it has no baseline now, so nothing gates it", w.Store.Suite)
-		removed, err := w.Uncommitted([]string{w.Store.Baseline()})
+		removed, err := gitcommit.Uncommitted(w.Repo, []string{w.Store.Baseline()})
 		work = w.work("Retire suite "+w.Store.Suite, removed...)
-		work.Trailers = append(work.Trailers, Trailer{TrailerReplaces, retiring.Key()})
+		work.AddTrailer(gitcommit.TrailerReplaces, retiring.Key())
 		return work, err
 	})
 }
@@ -125,11 +130,11 @@ func (w Writer) retiring() (*record.Run, error) {
 
 // Rollback approves the return to an earlier baseline that the working tree
 // holds, as after `git revert`, whether or not that is committed yet.
-func (w Writer) Rollback(ctx context.Context, how Committing) (*Decision, error) {
+func (w Writer) Rollback(ctx context.Context, how gitcommit.Options) (*Decision, error) {
 	if w.Repo == nil {
 		return nil, errNeedsGit
 	}
-	return w.decide(ctx, how, func(decision *Decision) (work Work, err error) {
+	return w.decide(ctx, how, func(decision *Decision) (work gitcommit.Work, err error) {
 		_, change, err := w.lastChange()
 		switch {
 		case err != nil:
@@ -148,7 +153,7 @@ func (w Writer) Rollback(ctx context.Context, how Committing) (*Decision, error)
 		line := register.Entry{Act: register.Rollback, Disposition: register.Accepted, Transition: &change.Transition}
 		decision.Approval, err = w.write(line)
 		work = w.work("Approve the rollback of suite "+w.Store.Suite, w.Store.Baseline())
-		work.Trailers = append(work.Trailers, Trailer{TrailerRun, keyOf(baseline)})
+		work.AddTrailer(gitcommit.TrailerRun, keyOf(baseline))
 		return work, err
 	})
 }

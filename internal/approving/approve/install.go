@@ -10,6 +10,7 @@ import (
 
 	"github.com/digline/digline-go/gitstore"
 	"github.com/digline/digline-go/gitstore/repo"
+	"github.com/digline/digline-go/internal/approving/gitcommit"
 	"github.com/digline/digline-go/internal/approving/verify"
 	"github.com/digline/digline-go/internal/gating/gate"
 	"github.com/digline/digline-go/internal/measuring/project"
@@ -32,8 +33,8 @@ type InstallRequest struct {
 	// Approver is who approved it at a data owner's review page, if anyone did.
 	Approver register.Person
 	// Along is the files to commit with the store's own.
-	Along []string
-	Committing
+	Along      []string
+	Committing gitcommit.Options
 }
 
 // Promotion is a run that became the baseline.
@@ -53,17 +54,17 @@ type Promotion struct {
 // commits them if asked. Of two racing calls that replace one baseline, one fails.
 func (w Writer) Install(ctx context.Context, req InstallRequest) (*Promotion, error) {
 	work := w.work("Approve a new baseline of suite "+w.Store.Suite, w.Store.Baseline())
-	if err := req.Check(w.Repo, work.Files...); err != nil {
+	if err := req.Committing.Check(w.Repo, work.Files...); err != nil {
 		return nil, err
 	}
 	promotion := &Promotion{Baseline: req.Baseline}
 	if err := w.Store.Locked(func() error { return w.install(req, promotion) }); err != nil {
 		return nil, err
 	}
-	work.Trailers = append(work.Trailers, Trailer{TrailerRun, req.Baseline.Key()})
+	work.AddTrailer(gitcommit.TrailerRun, req.Baseline.Key())
 	if promotion.Already {
 		// An earlier call may have written the files and left them uncommitted.
-		pending, err := w.Uncommitted(work.Files)
+		pending, err := gitcommit.Uncommitted(w.Repo, work.Files)
 		if err != nil || !slices.Contains(pending, w.Store.Baseline()) {
 			return promotion, err
 		}
@@ -72,11 +73,11 @@ func (w Writer) Install(ctx context.Context, req InstallRequest) (*Promotion, er
 	if req.Replacing == register.None {
 		work.Subject = "Approve the first baseline of suite " + w.Store.Suite
 	}
-	work.Trailers = append(work.Trailers,
-		Trailer{TrailerReplaces, req.Replacing}, Trailer{TrailerDisposition, string(register.Accepted)})
+	work.AddTrailer(gitcommit.TrailerReplaces, req.Replacing)
+	work.AddTrailer(gitcommit.TrailerDisposition, string(register.Accepted))
 	work.Files = slices.Concat(work.Files, req.Along)
 	var err error
-	promotion.Written, err = req.Finish(ctx, w.Repo, work)
+	promotion.Written, err = req.Committing.Finish(ctx, w.Repo, work)
 	return promotion, err
 }
 
@@ -100,7 +101,8 @@ func (w Writer) install(req InstallRequest, promotion *Promotion) error {
 			"type %s to see what this run gives up against it, then promote with --replacing %[1]s",
 			keyOf(current), words.Line(req.Replacing), remedy.Compare.With("--run", req.Baseline.Key()))
 	}
-	if promotion.Comparison, err = gate.Compare(req.Baseline, current); err != nil {
+	promotion.Comparison, err = gate.Compare(req.Baseline, current)
+	if err != nil {
 		return err
 	}
 	promotion.AcceptedPins = brokenPins(promotion.Comparison)
@@ -113,7 +115,8 @@ func (w Writer) install(req InstallRequest, promotion *Promotion) error {
 		// It bears the owner's time, so that two branches which import it write one line.
 		line.Imported, line.RecordedAt = true, req.Baseline.PromotedAt
 	}
-	if line.Transition, err = transition(current, req.Baseline); err != nil {
+	line.Transition, err = transition(current, req.Baseline)
+	if err != nil {
 		return err
 	}
 	baseline := gitstore.Edit{Path: w.Store.Baseline(), Content: gitstore.Document(req.Baseline)}
@@ -198,27 +201,8 @@ func refusePins(changed, accepting []string) error {
 }
 
 // work starts the description of a commit of the suite's register and these files.
-func (w Writer) work(subject string, files ...string) Work {
-	return Work{
-		Subject:  subject,
-		Files:    append(files, w.Store.Register(), w.Store.Attributes()),
-		Trailers: []Trailer{{TrailerSuite, w.Store.Suite}},
-	}
-}
-
-// Uncommitted keeps the files in which the working tree differs from HEAD.
-func (w Writer) Uncommitted(files []string) ([]string, error) {
-	if w.Repo == nil {
-		return nil, nil
-	}
-	head, err := w.Repo.Head()
-	if err != nil {
-		return nil, err
-	}
-	committed, err := w.Repo.At(head).Files(repo.Selection{Roots: files})
-	if err != nil {
-		return nil, err
-	}
-	working, err := w.Repo.Worktree().Files(repo.Selection{Roots: files})
-	return project.AsInputs(committed).Changed(project.AsInputs(working)), err
+func (w Writer) work(subject string, files ...string) gitcommit.Work {
+	work := gitcommit.Work{Subject: subject, Files: append(files, w.Store.Register(), w.Store.Attributes())}
+	work.AddTrailer(gitcommit.TrailerSuite, w.Store.Suite)
+	return work
 }

@@ -31,7 +31,8 @@ func StoreRoot(repository *repo.Repo, given string) (string, error) {
 	if err != nil || !filepath.IsLocal(root) {
 		return "", fmt.Errorf("%s is outside the working tree at %s", absolute, repository.Top())
 	}
-	if root = filepath.ToSlash(root); given != "" {
+	root = filepath.ToSlash(root)
+	if given != "" {
 		return root, nil
 	}
 	return project.NearestRoot(repository, repository.Worktree(), path.Join(root, project.DefaultSuiteFile))

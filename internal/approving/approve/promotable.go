@@ -34,7 +34,8 @@ func PromoteCommand(p *project.Project, result *gate.Result, revision string) (r
 		return command, err
 	}
 	if revision != "" {
-		if result, err = p.Compare(run.Key(), ""); err != nil {
+		result, err = p.Compare(run.Key(), "")
+		if err != nil {
 			return command, err
 		}
 	}
@@ -116,10 +117,10 @@ func refuseOutdated(store *gitstore.Store, tree *project.Tree, inputs gitstore.I
 		return because("it is rejudged, and only a live run can be a baseline")
 	case run.IsPartial():
 		return because("it is partial")
-	case run.Provenance != nil && run.InputsDigest() == "":
+	case run.HasProvenance() && run.InputsDigest() == "":
 		return remedy.Errorf("its inputs changed while it was under way; "+
 			"have git ignore what the application writes, then type %s", remedy.Check)
-	case run.Provenance != nil && run.InputsDigest() != inputs.Digest():
+	case run.HasProvenance() && run.InputsDigest() != inputs.Digest():
 		changed, err := project.ChangedSince(store, run.InputsDigest(), inputs)
 		if err != nil {
 			return err
@@ -163,7 +164,8 @@ func refuseUnjudged(store *gitstore.Store, run *record.Run) error {
 	case err != nil:
 		return err
 	case len(alone.Errors) > 0:
-		cause = fmt.Sprintf("it holds %s, such as %s", words.Count(len(alone.Errors), "error"), describe(alone.Errors[0]))
+		cause = fmt.Sprintf("it holds %s, such as %s",
+			words.Count(len(alone.Errors), "error"), describe(alone.Errors[0]))
 	case alone.NothingJudged:
 		cause = "it judged no case"
 	case len(alone.OutOfBand) > 0:

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/digline/digline-go/gitstore"
+	"github.com/digline/digline-go/internal/approving/gitcommit"
 	"github.com/digline/digline-go/internal/gating/gate"
 	"github.com/digline/digline-go/internal/measuring/project"
 	"github.com/digline/digline-go/record"
@@ -21,8 +22,8 @@ type PromoteRequest struct {
 	Replacing     string
 	AcceptingPins []string
 	// Approver is as in InstallRequest.
-	Approver register.Person
-	Committing
+	Approver   register.Person
+	Committing gitcommit.Options
 }
 
 // Promote makes a run the baseline. Whatever it refuses, it writes nothing.
@@ -56,7 +57,8 @@ func Promote(ctx context.Context, p *project.Project, req PromoteRequest) (*Prom
 		return nil, fmt.Errorf("run %s does not say which baseline it began under: "+
 			"add --replacing KEY, or --replacing none", run.Key())
 	}
-	if install.Along, err = uncommittedInputs(p, tree, inputs, req.Commit); err != nil {
+	install.Along, err = uncommittedInputs(p, tree, inputs, req.Committing.Commit)
+	if err != nil {
 		return nil, err
 	}
 	promotion, err := Writer{Store: p.Store, Repo: p.Repo}.Install(ctx, install)
@@ -77,7 +79,7 @@ func workingInputs(p *project.Project) (*project.Tree, gitstore.Inputs, error) {
 
 // beganUnder gives the key of the baseline that was in force when the run began, or "" if it does not say.
 func beganUnder(run *record.Run) string {
-	if run.Provenance == nil {
+	if !run.HasProvenance() {
 		return ""
 	}
 	return *cmp.Or(run.Provenance.Baseline, new(register.None))

@@ -12,6 +12,7 @@ import (
 
 	"github.com/digline/digline-go/gitstore"
 	"github.com/digline/digline-go/gitstore/repo"
+	"github.com/digline/digline-go/internal/approving/gitcommit"
 	"github.com/digline/digline-go/internal/approving/verify"
 	"github.com/digline/digline-go/internal/plumbing/version"
 	"github.com/digline/digline-go/record"
@@ -28,7 +29,7 @@ type Writer struct {
 // Recorded is a decision that was written to a register.
 type Recorded struct {
 	verify.Approval
-	Written
+	gitcommit.Written
 }
 
 // parents lists the commits that the next commit will follow.
@@ -106,11 +107,12 @@ func (w Writer) signer() (*register.Signer, error) {
 
 // append appends a line to a book, signed if approvers are in force, and
 // refuses a signature that would not count.
-func (w Writer) append(book *register.Book, line register.Entry, approvers *register.Approvers) (verify.Approval, error) {
+func (w Writer) append(book *register.Book, line register.Entry, signers *register.Approvers) (verify.Approval, error) {
 	var signer *register.Signer
-	if approvers != nil {
+	if signers != nil {
 		var err error
-		if signer, err = w.signer(); err != nil {
+		signer, err = w.signer()
+		if err != nil {
 			return verify.Approval{}, err
 		}
 		defer signer.Close()
@@ -122,9 +124,10 @@ func (w Writer) append(book *register.Book, line register.Entry, approvers *regi
 	if err != nil {
 		return verify.Approval{}, err
 	}
-	standing := approvers.Verify(added)
+	standing := signers.Verify(added)
 	if !standing.Counts() {
-		return verify.Approval{}, fmt.Errorf("you are not an approver: the key %s may not sign for the committed %s (%s); "+
+		return verify.Approval{}, fmt.Errorf("you are not an approver: "+
+			"the key %s may not sign for the committed %s (%s); "+
 			"ask an approver to do this", standing.Key, w.Store.Approvers(), standing.Cause)
 	}
 	return verify.Approval{Line: added, Signature: standing}, nil
@@ -142,7 +145,8 @@ func (w Writer) write(line register.Entry, edits ...gitstore.Edit) (verify.Appro
 		return verify.Approval{}, err
 	}
 	if line.Transition != nil && approvers != nil {
-		if line.Withdraws, err = w.vanished(w.Store.Register(), book); err != nil {
+		line.Withdraws, err = w.vanished(w.Store.Register(), book)
+		if err != nil {
 			return verify.Approval{}, err
 		}
 	}

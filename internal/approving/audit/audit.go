@@ -29,7 +29,7 @@ type Request struct {
 type Result struct {
 	// Head is empty before the first commit.
 	Head repo.ID
-	// Shallow is set when the clone lacks older history, which therefore went unjudged.
+	// Shallow is set when the clone lacks older history, which therefore went unchecked.
 	Shallow bool
 	// Entries is oldest first.
 	Entries []Entry
@@ -51,7 +51,7 @@ func (r *Result) Exit() gate.Exit {
 	return gate.Fine
 }
 
-// Read judges every commit that changed a store, whether or not HEAD still holds that.
+// Read verifies every commit that changed a store, whether or not HEAD still holds that.
 func Read(ctx context.Context, repository *repo.Repo, req Request) (*Result, error) {
 	head, err := repository.Head()
 	if err != nil {
@@ -59,24 +59,27 @@ func Read(ctx context.Context, repository *repo.Repo, req Request) (*Result, err
 	}
 	a := &auditor{repo: repository, head: repository.At(head), only: req.Only, shallow: repository.Shallow()}
 	var commits []*repo.Commit
-	if commits, a.folders, err = a.history(head); err != nil {
+	commits, a.folders, err = a.history(head)
+	if err != nil {
 		return nil, err
 	}
 	for _, folder := range a.folders {
 		a.roots = append(a.roots, path.Dir(folder))
 	}
 	slices.Sort(a.roots)
-	if a.electing, err = a.findElecting(); err != nil {
+	a.electing, err = a.findElecting()
+	if err != nil {
 		return nil, err
 	}
 	result := &Result{Head: head, Shallow: a.shallow}
-	if result.Entries, err = a.judgeAll(ctx, commits); err != nil {
+	result.Entries, err = a.verifyAll(ctx, commits)
+	if err != nil {
 		return nil, err
 	}
 	result.Entries = settle(result.Entries)
 	a.markInForce(result.Entries)
 	if req.Since != "" {
-		err = a.pardon(result.Entries, req.Since)
+		err = a.excuse(result.Entries, req.Since)
 	}
 	return result, err
 }
@@ -102,19 +105,20 @@ func (a *auditor) history(tip repo.ID) (commits []*repo.Commit, folders []string
 	return commits, folders, err
 }
 
-// judgeAll gives each worker a stretch of neighbouring commits, in which one
+// verifyAll gives each worker a stretch of neighbouring commits, in which one
 // commit's new baseline is the next one's old.
-func (a *auditor) judgeAll(ctx context.Context, commits []*repo.Commit) ([]Entry, error) {
+func (a *auditor) verifyAll(ctx context.Context, commits []*repo.Commit) ([]Entry, error) {
 	workers := runtime.GOMAXPROCS(0)
 	stretches := make([][]Entry, workers)
 	err := parallel.Each(ctx, workers, workers, func(ctx context.Context, i int) error {
-		judge := new(verify.Verifier)
+		verifier := new(verify.Verifier)
 		for _, commit := range commits[i*len(commits)/workers : (i+1)*len(commits)/workers] {
-			entries, err := a.judge(judge, commit)
+			entries, err := a.verifyCommit(verifier, commit)
 			if err != nil {
 				return err
 			}
-			if stretches[i] = append(stretches[i], entries...); ctx.Err() != nil {
+			stretches[i] = append(stretches[i], entries...)
+			if ctx.Err() != nil {
 				return context.Cause(ctx)
 			}
 		}
@@ -123,7 +127,7 @@ func (a *auditor) judgeAll(ctx context.Context, commits []*repo.Commit) ([]Entry
 	return slices.Concat(stretches...), err
 }
 
-func (a *auditor) judge(judge *verify.Verifier, commit *repo.Commit) ([]Entry, error) {
+func (a *auditor) verifyCommit(verifier *verify.Verifier, commit *repo.Commit) ([]Entry, error) {
 	proposal := verify.Proposal{Roots: a.roots, New: a.repo.At(commit.ID)}
 	for _, parent := range commit.Parents {
 		proposal.Trusted = append(proposal.Trusted, a.repo.At(parent))
@@ -131,16 +135,16 @@ func (a *auditor) judge(judge *verify.Verifier, commit *repo.Commit) ([]Entry, e
 	if len(commit.Parents) == 0 {
 		proposal.Trusted = []repo.Snapshot{a.repo.At("")}
 	}
-	judgement, err := judge.Verify(proposal)
-	if err == nil && len(judgement.Faults()) > 0 {
+	changes, err := verifier.Verify(proposal)
+	if err == nil && len(changes.Faults()) > 0 {
 		proposal.Later = a.head
-		judgement, err = judge.Verify(proposal)
+		changes, err = verifier.Verify(proposal)
 	}
 	if err != nil {
 		return nil, err
 	}
 	entries := a.elections(commit, proposal)
-	for _, change := range judgement {
+	for _, change := range changes {
 		if a.only.Suite != "" && change.Layout.Suite != "" && change.Layout != a.only {
 			continue
 		}
@@ -150,7 +154,7 @@ func (a *auditor) judge(judge *verify.Verifier, commit *repo.Commit) ([]Entry, e
 		}
 		entry := newEntry(commit, &change)
 		if change.Path == change.Layout.Baseline() {
-			if err := describeBaseline(&entry, judge, proposal.Trusted[change.Parent], proposal.New); err != nil {
+			if err := describeBaseline(&entry, verifier, proposal.Trusted[change.Parent], proposal.New); err != nil {
 				return nil, err
 			}
 		}
@@ -189,7 +193,8 @@ func (a *auditor) markInForce(entries []Entry) {
 		}
 		if _, read := keys[entry.Path]; !read {
 			keys[entry.Path] = ""
-			if baseline, _ := entry.change.Layout.BaselineIn(a.head); baseline != nil { // a damaged one has its own entry
+			baseline, _ := entry.change.Layout.BaselineIn(a.head) // a damaged one has its own entry
+			if baseline != nil {
 				keys[entry.Path] = baseline.Key()
 			}
 		}
@@ -199,7 +204,7 @@ func (a *auditor) markInForce(entries []Entry) {
 	}
 }
 
-func (a *auditor) pardon(entries []Entry, since string) error {
+func (a *auditor) excuse(entries []Entry, since string) error {
 	tip, err := a.repo.Resolve(since)
 	if err != nil {
 		return err

@@ -48,7 +48,8 @@ func (a *auditor) elections(commit *repo.Commit, proposal verify.Proposal) (entr
 			change.Sentence = fmt.Sprintf("elected into suite %s: %s", layout.Suite, strings.Join(ids, ", "))
 		}
 		entry := newEntry(commit, &change)
-		if entry.Elected = added; slices.ContainsFunc(added, ledger.Election.Imported) {
+		entry.Elected = added
+		if slices.ContainsFunc(added, ledger.Election.Imported) {
 			entry.markImported()
 		}
 		entries = append(entries, entry)

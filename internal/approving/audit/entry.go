@@ -10,7 +10,6 @@ import (
 	"github.com/digline/digline-go/internal/approving/approve"
 	"github.com/digline/digline-go/internal/approving/verify"
 	"github.com/digline/digline-go/internal/gating/gate"
-	"github.com/digline/digline-go/internal/measuring/project"
 	"github.com/digline/digline-go/ledger"
 	"github.com/digline/digline-go/record"
 	"github.com/digline/digline-go/register"
@@ -99,9 +98,11 @@ func newEntry(commit *repo.Commit, change *verify.Change) Entry {
 	}
 	signer := ""
 	for _, approval := range change.Approvals {
-		shown := Approval{Act: approval.Line.Act, RecordedAt: approval.Line.RecordedAt, Signature: approval.Signature, Approver: approval.Line.Approver}
-		if approval.Line.Run != nil {
-			shown.RunKey = approval.Line.Run.Key
+		line := approval.Line
+		shown := Approval{Act: line.Act, RecordedAt: line.RecordedAt, Approver: line.Approver}
+		shown.Signature = approval.Signature
+		if line.Run != nil {
+			shown.RunKey = line.Run.Key
 		}
 		entry.Approvals, signer = append(entry.Approvals, shown), approval.Signature.Signer
 	}
@@ -134,20 +135,21 @@ func reasonIn(message string) string {
 			kept.WriteString(line)
 		}
 	}
-	if body = strings.TrimSpace(kept.String()); ours && body != "" {
+	body = strings.TrimSpace(kept.String())
+	if ours && body != "" {
 		return body
 	}
 	return strings.TrimSpace(subject + "\n\n" + body)
 }
 
 // describeBaseline adds what the two documents say. One that cannot be read adds nothing.
-func describeBaseline(entry *Entry, judge *verify.Verifier, parent, commit repo.Snapshot) error {
+func describeBaseline(entry *Entry, verifier *verify.Verifier, parent, commit repo.Snapshot) error {
 	layout := entry.change.Layout
 	if entry.Kind == verify.Merged || entry.Kind == verify.Migrated {
 		return nil
 	}
-	before, _ := judge.BaselineIn(parent, layout)
-	after, _ := judge.BaselineIn(commit, layout)
+	before, _ := verifier.BaselineIn(parent, layout)
+	after, _ := verifier.BaselineIn(commit, layout)
 	if before != nil {
 		entry.Replaces = before.Key()
 	}
@@ -155,34 +157,32 @@ func describeBaseline(entry *Entry, judge *verify.Verifier, parent, commit repo.
 		return nil
 	}
 	entry.RunKey, entry.Cases = after.Key(), new(after.Tally())
-	var tree *project.Tree
 	if after.InputsDigest() != "" {
-		held, there, err := approve.HeldInputs(commit, layout.Root, after.Provenance.SuitePath)
+		held, _, err := approve.HeldInputs(commit, layout.Root, after.Provenance.SuitePath)
 		if err != nil {
 			return err
 		}
-		if entry.HoldsInputs = new(held == after.InputsDigest()); *entry.HoldsInputs {
-			tree = there
-		}
+		entry.HoldsInputs = new(held == after.InputsDigest())
 	}
 	if before != nil {
-		entry.GaveUp = lossOf(after, before, tree)
+		entry.GaveUp = lossOf(after, before)
 	}
 	return nil
 }
 
-// lossOf takes the suite that after was made from, or nil.
-func lossOf(after, before *record.Run, tree *project.Tree) *Loss {
+func lossOf(after, before *record.Run) *Loss {
 	result, _ := gate.Compare(after, before)
 	if result == nil { // a projection beside a clear run
 		return nil
 	}
-	if tree != nil {
-		tree.NoteUnnamed(result)
-	}
-	loss := &Loss{ExitCode: result.Exit(), Sentence: result.Sentence(), Weakenings: result.Weakenings, Pins: result.Pins.Broken()}
-	for _, row := range result.Select(func(row *gate.Row) bool { return (row.Gates() || row.Undecided) && row.Scored() }) {
-		loss.Regressions = append(loss.Regressions, Regression{Case: row.CaseID, Check: row.After.Assertion, Before: *row.Before.Score, After: *row.After.Score, Unproven: row.Undecided})
+	loss := &Loss{ExitCode: result.Exit(), Sentence: result.Sentence(), Weakenings: result.Weakenings}
+	loss.Pins = result.Pins.Broken()
+	fell := func(row *gate.Row) bool { return (row.Gates() || row.Undecided) && row.Scored() }
+	for _, row := range result.Select(fell) {
+		loss.Regressions = append(loss.Regressions, Regression{
+			Case: row.CaseID, Check: row.After.Assertion,
+			Before: *row.Before.Score, After: *row.After.Score, Unproven: row.Undecided,
+		})
 	}
 	for _, check := range result.Drifted() {
 		loss.Drifts = append(loss.Drifts, Regression{Check: check.Check, Before: check.Before, After: check.After})

@@ -4,7 +4,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/digline/digline-go/internal/approving/approve"
+	"github.com/digline/digline-go/internal/approving/gitcommit"
 	"github.com/digline/digline-go/internal/approving/verify"
 	"github.com/digline/digline-go/internal/gating/gate"
 	"github.com/digline/digline-go/register"
@@ -27,12 +27,12 @@ var faults = []struct {
 		s.Symlink("../../../copy.json", baselineFile)
 	}},
 	{"an edit after a promotion", "unapproved", false, func(s *scene) {
-		s.promoteAs(approve.Committing{})
+		s.promoteAs(gitcommit.Options{})
 		s.edit(baselineFile, "0.97", "0.5")
 	}},
 	{"a line made for another suite", "unapproved", false, func(s *scene) {
 		old := s.Read(registerFile)
-		s.promoteAs(approve.Committing{})
+		s.promoteAs(gitcommit.Options{})
 		s.Write(registerFile, old+strings.Replace(s.Read(registerFile)[len(old):], `"support"`, `"other"`, 1))
 	}},
 	{"the baseline removed", "removed", false, func(s *scene) { s.Remove(baselineFile) }},
@@ -40,7 +40,7 @@ var faults = []struct {
 	{"the register removed", "register_rewritten", false, func(s *scene) { s.Remove(registerFile) }},
 	{"a line edited", "register_rewritten", false, func(s *scene) { s.edit(registerFile, `"regressed":1`, `"regressed":0`) }},
 	{"a line edited under a promotion", "promotion register_rewritten", false, func(s *scene) {
-		s.promoteAs(approve.Committing{})
+		s.promoteAs(gitcommit.Options{})
 		s.edit(registerFile, `"regressed":1`, `"regressed":0`)
 	}},
 	{"an earlier line edited under a rollback", "rollback register_rewritten", false, func(s *scene) {
@@ -75,7 +75,7 @@ var faults = []struct {
 
 func (s *scene) promoteThen(old, replacement string) {
 	before := s.Read(registerFile)
-	s.promoteAs(approve.Committing{})
+	s.promoteAs(gitcommit.Options{})
 	s.Write(registerFile, before+strings.Replace(s.Read(registerFile)[len(before):], old, replacement, 1))
 }
 

@@ -9,7 +9,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/digline/digline-go/gitstore"
-	"github.com/digline/digline-go/internal/approving/approve"
+	"github.com/digline/digline-go/internal/approving/gitcommit"
 	"github.com/digline/digline-go/internal/gating/gate"
 	"github.com/digline/digline-go/internal/plumbing/parallel"
 	"github.com/digline/digline-go/register"
@@ -74,7 +74,7 @@ var ordinary = map[string]func(s *scene) (want string){
 			s.t.Fatal("the conflict left invalid JSON")
 		}
 		s.Git("checkout", "--theirs", baselineFile)
-		s.promoteAs(approve.Committing{})
+		s.promoteAs(gitcommit.Options{})
 		s.Commit("merge")
 		s.wantPull("promotion")
 		s.on("main")
@@ -96,14 +96,14 @@ var ordinary = map[string]func(s *scene) (want string){
 	},
 	"an amend with a further promotion": func(s *scene) string {
 		s.promote()
-		s.promoteAs(approve.Committing{})
+		s.promoteAs(gitcommit.Options{})
 		s.Git("commit", "-qa", "--amend", "--no-edit")
 		return "promotion"
 	},
 	"an amend that replaces the promotion": func(s *scene) string {
 		s.promote()
 		s.Git("checkout", "HEAD~", "--", ".digline")
-		s.promoteAs(approve.Committing{})
+		s.promoteAs(gitcommit.Options{})
 		s.Git("commit", "-qa", "--amend", "--no-edit")
 		return "promotion"
 	},
@@ -150,13 +150,13 @@ var ordinary = map[string]func(s *scene) (want string){
 		return "promotion promotion"
 	},
 	"a baseline committed before its line": func(s *scene) string {
-		s.promoteAs(approve.Committing{})
+		s.promoteAs(gitcommit.Options{})
 		s.Git("commit", "-qm", "baseline", baselineFile)
 		s.Commit("line")
 		return "promotion"
 	},
 	"a line committed before its baseline": func(s *scene) string {
-		s.promoteAs(approve.Committing{})
+		s.promoteAs(gitcommit.Options{})
 		s.Git("commit", "-qm", "line", registerFile)
 		s.Commit("baseline")
 		return "promotion"

@@ -15,6 +15,7 @@ import (
 	"github.com/digline/digline-go/gitstore/repo"
 	"github.com/digline/digline-go/internal/approving/approve"
 	"github.com/digline/digline-go/internal/approving/audit"
+	"github.com/digline/digline-go/internal/approving/gitcommit"
 	"github.com/digline/digline-go/internal/approving/verify"
 	"github.com/digline/digline-go/internal/testkit/gittest"
 	"github.com/digline/digline-go/record"
@@ -27,7 +28,7 @@ const (
 	approversFile = ".digline/approvers"
 )
 
-var commit = approve.Committing{Commit: true}
+var commit = gitcommit.Options{Commit: true}
 
 // scene is a real repository in which baselines are promoted without running anything.
 type scene struct {
@@ -70,7 +71,7 @@ func (s *scene) writer() approve.Writer {
 }
 
 // request makes each run score a little less than the one before.
-func (s *scene) request(how approve.Committing) approve.InstallRequest {
+func (s *scene) request(how gitcommit.Options) approve.InstallRequest {
 	s.runs++
 	score, made := record.Float(1-float64(s.runs)/100), time.Unix(1_800_000_000+int64(s.runs), 0)
 	run := &record.Run{
@@ -88,7 +89,7 @@ func (s *scene) request(how approve.Committing) approve.InstallRequest {
 	return req
 }
 
-func (s *scene) promoteAs(how approve.Committing) {
+func (s *scene) promoteAs(how gitcommit.Options) {
 	s.t.Helper()
 	s.must(s.writer().Install(s.t.Context(), s.request(how)))
 }

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/digline/digline-go/internal/measuring/suite"
+	"github.com/digline/digline-go/internal/plumbing/remedy"
 	"github.com/digline/digline-go/internal/plumbing/words"
 	"github.com/digline/digline-go/ledger"
 	"github.com/digline/digline-go/record"
@@ -26,7 +27,7 @@ func (l log) choose(listing *Listing, typed []string) ([]Draft, error) {
 	for i, word := range typed {
 		digits := strings.TrimPrefix(strings.ToLower(strings.TrimSpace(word)), ledger.CasePrefix)
 		if digits == "" {
-			return nil, fmt.Errorf("%q is not an id: type `digline capture` to see the ids", word)
+			return nil, remedy.Errorf("%q is not an id: type %s to see the ids", word, remedy.Capture)
 		}
 		choices[i] = choice{typed: word, prefix: ledger.CasePrefix + digits}
 		choices[i].find(listing)
@@ -47,7 +48,9 @@ func (l log) choose(listing *Listing, typed []string) ([]Draft, error) {
 		case c.refusal != nil:
 			err = errors.Join(err, c.refusal)
 		case c.candidate == nil:
-			err = errors.Join(err, fmt.Errorf("%s is no candidate in %s: type `digline capture` to see the ids", c.typed, l.name))
+			unknown := remedy.Errorf("%s is no candidate in %s: type %s to see the ids",
+				c.typed, l.name, remedy.Capture)
+			err = errors.Join(err, unknown)
 		case !slices.ContainsFunc(drafts, func(d Draft) bool { return d.ID == c.candidate.ID }):
 			draft, errDraft := listing.draft(c.candidate)
 			drafts, err = append(drafts, draft), errors.Join(err, errDraft)
@@ -66,13 +69,14 @@ func (c *choice) find(listing *Listing) {
 		}
 	}
 	slices.Sort(ids)
-	if ids = slices.Compact(ids); len(ids) > 1 {
+	ids = slices.Compact(ids)
+	if len(ids) > 1 {
 		c.refusal = fmt.Errorf("%s starts several ids (%s): type more of it", c.typed, words.Some(ids))
 	}
 	if c.candidate != nil {
 		return
 	}
-	for id, held := range heldBy(listing.Suite) {
+	for id, held := range HeldBy(listing.Suite) {
 		if strings.HasPrefix(id, c.prefix) {
 			c.refusal = alreadyHeld(id, held)
 			return
@@ -85,9 +89,12 @@ func (c *choice) weigh(l log, id string, f *feedback) {
 	switch {
 	case c.refusal != nil || !strings.HasPrefix(id, c.prefix):
 	case c.candidate == nil && f.isAmbiguous():
-		c.refusal = fmt.Errorf("%s has the ambiguous label %q (%s:%d), which gives no expected: label it in the application, or write the case by hand", id, f.Label, l.name, f.line)
-	case c.candidate != nil && c.candidate.ID == id && !f.isAmbiguous() && f.expected != spelled(l.suite.Capture.Explicit[c.candidate.Label]):
-		c.refusal = fmt.Errorf("%s is labelled both %q (%s:%d) and %q (line %d), so it has no one expected: mend the log, or write the case by hand", id, c.candidate.Label, l.name, c.candidate.Line, f.Label, f.line)
+		c.refusal = fmt.Errorf("%s has the ambiguous label %q (%s:%d), which gives no expected: "+
+			"label it in the application, or write the case by hand", id, f.Label, l.name, f.line)
+	case c.candidate == nil || c.candidate.ID != id || f.isAmbiguous():
+	case f.expected != Text(l.suite.Capture.Explicit[c.candidate.Label]):
+		c.refusal = fmt.Errorf("%s is labelled both %q (%s:%d) and %q (line %d), so it has no one expected: "+
+			"fix the log, or write the case by hand", id, c.candidate.Label, l.name, c.candidate.Line, f.Label, f.line)
 	}
 }
 

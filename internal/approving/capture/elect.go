@@ -7,7 +7,7 @@ import (
 
 	"github.com/digline/digline-go/gitstore"
 	"github.com/digline/digline-go/gitstore/repo"
-	"github.com/digline/digline-go/internal/approving/approve"
+	"github.com/digline/digline-go/internal/approving/gitcommit"
 	"github.com/digline/digline-go/internal/measuring/project"
 	"github.com/digline/digline-go/internal/measuring/suite"
 	"github.com/digline/digline-go/internal/plumbing/words"
@@ -16,7 +16,7 @@ import (
 
 // Request is one election from a log.
 type Request struct {
-	approve.Committing
+	Committing gitcommit.Options
 	// IDs are those of candidates, or unique prefixes of them.
 	IDs []string
 	// Log, unless empty, replaces the suite's.
@@ -25,7 +25,7 @@ type Request struct {
 
 // Election is what was filed.
 type Election struct {
-	approve.Written
+	gitcommit.Written
 	Cases     []Draft
 	CasesFile string
 	// Torn is the notice about a last line of the log that was skipped.
@@ -38,10 +38,11 @@ func Elect(ctx context.Context, p *project.Project, request Request) (*Election,
 	if err != nil {
 		return nil, err
 	}
-	if err := mayElect(log.suite); err != nil {
+	if err := MayElect(log.suite); err != nil {
 		return nil, err
 	}
-	if err := request.Check(p.Repo, ledger.Elections(p.Store.Layout).Path, p.Store.Attributes()); err != nil {
+	book := ledger.Elections(p.Store.Layout)
+	if err := request.Committing.Check(p.Repo, book.Path, p.Store.Attributes()); err != nil {
 		return nil, err
 	}
 	listing, err := log.list()
@@ -49,29 +50,31 @@ func Elect(ctx context.Context, p *project.Project, request Request) (*Election,
 		return nil, err
 	}
 	e := &Election{Torn: listing.Torn}
-	if e.Cases, err = log.choose(listing, request.IDs); err != nil {
+	e.Cases, err = log.choose(listing, request.IDs)
+	if err != nil {
 		return nil, fmt.Errorf("%w\nnothing was elected", err)
 	}
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
-	if e.CasesFile, err = File(p, e.Cases, time.Now()); err != nil {
+	e.CasesFile, err = File(p, e.Cases, time.Now())
+	if err != nil {
 		return nil, err
 	}
 	work, err := e.work(p, log.suite.Capture)
 	if err != nil {
 		return nil, err
 	}
-	e.Written, err = request.Finish(ctx, p.Repo, work)
+	e.Written, err = request.Committing.Finish(ctx, p.Repo, work)
 	return e, err
 }
 
-func (e *Election) work(p *project.Project, c *suite.Capture) (approve.Work, error) {
-	work := approve.Work{
-		Subject:  fmt.Sprintf("Elect %s into suite %s", words.Count(len(e.Cases), "case"), p.Store.Suite),
-		Trailers: []approve.Trailer{{Key: approve.TrailerSuite, Value: p.Store.Suite}},
-		Files:    []string{e.CasesFile, ledger.Elections(p.Store.Layout).Path, p.Store.Attributes()},
+func (e *Election) work(p *project.Project, c *suite.Capture) (gitcommit.Work, error) {
+	work := gitcommit.Work{
+		Subject: fmt.Sprintf("Elect %s into suite %s", words.Count(len(e.Cases), "case"), p.Store.Suite),
+		Files:   []string{e.CasesFile, ledger.Elections(p.Store.Layout).Path, p.Store.Attributes()},
 	}
+	work.AddTrailer(gitcommit.TrailerSuite, p.Store.Suite)
 	if p.Repo == nil {
 		return work, nil
 	}
@@ -79,11 +82,9 @@ func (e *Election) work(p *project.Project, c *suite.Capture) (approve.Work, err
 	if err != nil {
 		return work, err
 	}
-	elects, err := ElectionTrailers(p.Repo, p.Store.Layout)
-	if err != nil {
+	if err := AddTrailers(&work, p.Repo, p.Store.Layout); err != nil {
 		return work, err
 	}
-	work.Trailers = append(work.Trailers, elects...)
 	if union, err := mergesByUnion(p, c, e.CasesFile); err != nil || !union {
 		return work, err
 	}
@@ -95,15 +96,15 @@ func (e *Election) work(p *project.Project, c *suite.Capture) (approve.Work, err
 	return work, err
 }
 
-// ElectionTrailers names every election that the next commit would sign, earlier ones too.
-func ElectionTrailers(r *repo.Repo, layout gitstore.Layout) (trailers []approve.Trailer, _ error) {
+// AddTrailers names every election that the next commit would sign, earlier ones too.
+func AddTrailers(work *gitcommit.Work, r *repo.Repo, layout gitstore.Layout) error {
 	head, err := r.Head()
 	if err != nil {
-		return nil, err
+		return err
 	}
 	signed, err := Added(layout, r.Worktree(), r.At(head))
 	for _, election := range signed {
-		trailers = append(trailers, approve.Trailer{Key: approve.TrailerElects, Value: election.CaseID})
+		work.AddTrailer(gitcommit.TrailerElects, election.CaseID)
 	}
-	return trailers, err
+	return err
 }

@@ -1,7 +1,6 @@
 package capture
 
 import (
-	"errors"
 	"fmt"
 	"io"
 	"maps"
@@ -56,7 +55,7 @@ type feedbackReader struct {
 	fields  *suite.Fields
 	isTable bool
 	times   input.Times
-	// expected spells each declared label's expected, and is empty for an ambiguous one.
+	// expected formats each declared label's expected, and is empty for an ambiguous one.
 	expected        map[string]string
 	labels, answers []string
 	sawLabel        bool
@@ -64,9 +63,10 @@ type feedbackReader struct {
 
 // readFeedback visits each labelled row that has an input.
 func readFeedback(name string, log io.Reader, c *suite.Capture, visit func(feedback)) (Totals, error) {
-	r := &feedbackReader{fields: &c.Fields, isTable: input.IsTable(name), times: input.Times{Order: c.DateOrder}, expected: map[string]string{}}
+	r := &feedbackReader{fields: &c.Fields, isTable: input.IsTable(name), expected: map[string]string{}}
+	r.times.Order = c.DateOrder
 	for label, expected := range c.Explicit {
-		r.expected[label] = spelled(expected)
+		r.expected[label] = Text(expected)
 	}
 	r.answers = slices.Compact(slices.Sorted(maps.Values(r.expected)))
 	for _, label := range c.Ambiguous {
@@ -75,7 +75,7 @@ func readFeedback(name string, log io.Reader, c *suite.Capture, visit func(feedb
 	r.labels = slices.Sorted(maps.Keys(r.expected))
 
 	var err error
-	r.Torn, err = ReadLog(name, log, layoutOf(r.fields), func(row input.Row) error {
+	r.Torn, err = ReadLog(name, log, r.fields, func(row input.Row) error {
 		err := r.read(row, visit)
 		if err == nil {
 			r.Rows++
@@ -91,18 +91,21 @@ func readFeedback(name string, log io.Reader, c *suite.Capture, visit func(feedb
 func (r *feedbackReader) read(row input.Row, visit func(feedback)) (err error) {
 	value, found := lookup(row.Values, r.fields.Label)
 	r.sawLabel = r.sawLabel || found
-	written := spelled(value)
+	written := Text(value)
 	if written == "" {
 		r.Unlabelled++
 		return nil
 	}
 	f := feedback{line: row.Line}
-	if f.Label, found = among(r.labels, written); !found {
-		return fmt.Errorf("the label %q is not declared%s: give it an expected under [capture.explicit], or add it to ambiguous",
+	f.Label, found = among(r.labels, written)
+	if !found {
+		return fmt.Errorf("the label %q is not declared%s: "+
+			"give it an expected under [capture.explicit], or add it to ambiguous",
 			words.Clip(written, 60), form.Suggest(written, r.labels))
 	}
 	f.expected = r.expected[f.Label]
-	if f.vars, err = readVars(row.Values, r.fields, r.isTable); err != nil {
+	f.vars, err = ReadVars(row.Values, r.fields, r.isTable)
+	if err != nil {
 		return err
 	}
 	if len(f.vars) == 0 {
@@ -119,36 +122,22 @@ func (r *feedbackReader) read(row input.Row, visit func(feedback)) (err error) {
 }
 
 func (r *feedbackReader) readExplicit(row record.Object, f *feedback) (err error) {
-	verdict, found := lookup(row, r.fields.Verdict)
-	if !found {
-		return absent(row, "verdict", r.fields.Verdict)
+	verdict, err := Find(row, "verdict", r.fields.Verdict)
+	if err != nil {
+		return err
 	}
 	if text, isText := verdict.(string); isText && f.expected[0] == '{' && text != f.expected {
 		if object, err := record.ParseValue([]byte(text)); err == nil {
 			verdict = object
 		}
 	}
-	f.Verdict, _ = among(r.answers, spelled(verdict))
-	if f.sourceID, err = required(row, "source_id", r.fields.SourceID); err != nil {
+	f.Verdict, _ = among(r.answers, Text(verdict))
+	f.sourceID, err = Required(row, "source_id", r.fields.SourceID)
+	if err != nil {
 		return err
 	}
-	f.labelledAt, err = readTime(row, "labelled_at", r.fields.LabelledAt, &r.times)
+	f.labelledAt, err = ReadTime(row, "labelled_at", r.fields.LabelledAt, &r.times)
 	return err
-}
-
-func readTime(row record.Object, name, place string, times *input.Times) (time.Time, error) {
-	when, err := required(row, name, place)
-	if err != nil {
-		return time.Time{}, err
-	}
-	at, err := times.Parse(when)
-	if err == nil {
-		return at, nil
-	}
-	if errors.Is(err, input.ErrDateOrder) {
-		err = fmt.Errorf(`%w: set date_order = "dmy" or "mdy" under [capture]`, err)
-	}
-	return at, fmt.Errorf("%s %q %w", place, words.Clip(when, 60), err)
 }
 
 // among gives the declared spelling of a word: itself, or the only one that differs just in letter case.

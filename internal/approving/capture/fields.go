@@ -1,15 +1,18 @@
 package capture
 
 import (
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/digline/digline-go/internal/measuring/suite"
 	"github.com/digline/digline-go/internal/plumbing/form"
 	"github.com/digline/digline-go/internal/plumbing/input"
+	"github.com/digline/digline-go/internal/plumbing/words"
 	"github.com/digline/digline-go/record"
 )
 
@@ -36,8 +39,8 @@ func lookup(row record.Object, place string) (any, bool) {
 	return value, true
 }
 
-// spelled is a value as a person would write it. Null is empty.
-func spelled(value any) string {
+// Text is a value as a person would write it. Null is empty.
+func Text(value any) string {
 	switch v := value.(type) {
 	case nil:
 		return ""
@@ -47,18 +50,22 @@ func spelled(value any) string {
 	return record.Compact(value)
 }
 
-func absent(row record.Object, name, place string) error {
-	return fmt.Errorf("the row has no %q%s: say where to find %s, under [capture.fields]",
+// Find gives the value at a place, which holds the field name and must be there.
+func Find(row record.Object, name, place string) (any, error) {
+	if value, found := lookup(row, place); found {
+		return value, nil
+	}
+	return nil, fmt.Errorf("the row has no %q%s: say where to find %s, under [capture.fields]",
 		place, form.Suggest(place, slices.Sorted(maps.Keys(row))), name)
 }
 
-// required reads a value that must not be blank.
-func required(row record.Object, name, place string) (string, error) {
-	value, found := lookup(row, place)
-	if !found {
-		return "", absent(row, name, place)
+// Required reads a value that must not be blank.
+func Required(row record.Object, name, place string) (string, error) {
+	value, err := Find(row, name, place)
+	if err != nil {
+		return "", err
 	}
-	text := spelled(value)
+	text := Text(value)
 	if text == "" {
 		return "", fmt.Errorf("%s is empty", place)
 	}
@@ -71,27 +78,27 @@ func layoutOf(f *suite.Fields) input.Layout {
 	return input.Layout{Key: f.Label, Columns: columns}
 }
 
-// readVars gives a row's input, which is empty if the application kept none.
-func readVars(row record.Object, f *suite.Fields, isTable bool) (record.Object, error) {
+// ReadVars gives a row's input, which is empty if the application kept none.
+func ReadVars(row record.Object, f *suite.Fields, isTable bool) (record.Object, error) {
 	if f.Each != nil {
 		vars := make(record.Object, len(f.Each))
 		for name, place := range f.Each {
-			value, found := lookup(row, place)
-			if !found {
-				return nil, absent(row, "variable "+name, place)
+			value, err := Find(row, "variable "+name, place)
+			if err != nil {
+				return nil, err
 			}
 			vars[name] = value
 		}
 		return vars, nil
 	}
-	value, found := lookup(row, f.Vars)
-	if !found && isTable && f.Vars == "vars" {
+	value, err := Find(row, "vars", f.Vars)
+	if err != nil && isTable && f.Vars == "vars" {
 		if vars := otherColumns(row, f); len(vars) > 0 {
 			return vars, nil
 		}
 	}
-	if !found {
-		return nil, absent(row, "vars", f.Vars)
+	if err != nil {
+		return nil, err
 	}
 	if text, isText := value.(string); isText {
 		if strings.TrimSpace(text) == "" {
@@ -103,7 +110,9 @@ func readVars(row record.Object, f *suite.Fields, isTable bool) (record.Object, 
 	}
 	vars, isObject := value.(record.Object)
 	if !isObject && value != nil {
-		return nil, fmt.Errorf("%s must be a JSON object, not %s: to make it one variable, set vars = { text = %q } under [capture.fields]", f.Vars, form.Describe(value), f.Vars)
+		return nil, fmt.Errorf("%s must be a JSON object, not %s: "+
+			"to make it one variable, set vars = { text = %q } under [capture.fields]",
+			f.Vars, form.Describe(value), f.Vars)
 	}
 	return vars, nil
 }
@@ -122,4 +131,20 @@ func otherColumns(row record.Object, f *suite.Fields) record.Object {
 		return marked
 	}
 	return rest
+}
+
+// ReadTime reads a time that must be there.
+func ReadTime(row record.Object, name, place string, times *input.Times) (time.Time, error) {
+	when, err := Required(row, name, place)
+	if err != nil {
+		return time.Time{}, err
+	}
+	at, err := times.Parse(when)
+	if err == nil {
+		return at, nil
+	}
+	if errors.Is(err, input.ErrDateOrder) {
+		err = fmt.Errorf(`%w: set date_order = "dmy" or "mdy" under [capture]`, err)
+	}
+	return at, fmt.Errorf("%s %q %w", place, words.Clip(when, 60), err)
 }

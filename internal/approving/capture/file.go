@@ -23,14 +23,16 @@ import (
 // all of them to both, or nothing. It gives the place of the case file.
 func File(p *project.Project, drafts []Draft, now time.Time) (casesFile string, err error) {
 	err = p.Store.Locked(func() error {
-		casesFile, err = fileLocked(p, drafts, now, ledger.Approver{})
+		casesFile, err = FileLocked(p, drafts, now, ledger.Approver{})
 		return err
 	})
 	return casesFile, err
 }
 
-// fileLocked is File for a caller that holds the lock, and has more edits that belong to the election.
-func fileLocked(p *project.Project, drafts []Draft, now time.Time, approver ledger.Approver, more ...gitstore.Edit) (string, error) {
+// FileLocked is File for a caller that holds the lock, and has more edits that belong to the election.
+func FileLocked(
+	p *project.Project, drafts []Draft, now time.Time, approver ledger.Approver, more ...gitstore.Edit,
+) (string, error) {
 	// Loaded afresh: another election may have held the lock.
 	tree, err := project.Load(p.Files, p.Store.Root, p.SuitePath)
 	if err != nil {
@@ -101,7 +103,9 @@ func grown(tree *project.Tree, drafts []Draft) ([]byte, error) {
 		return repo.ReadFile(tree.Files, file, record.MaxDocumentBytes)
 	}, tree.Suite.Path)
 	if faults, ok := errors.AsType[*suite.Error](err); ok {
-		err = fmt.Errorf("the suite would no longer load: %s; if the log names a variable otherwise, map it with vars under [capture.fields]", faults.Problems[0].Message)
+		err = fmt.Errorf("the suite would no longer load: %s; "+
+			"if the log names a variable otherwise, map it with vars under [capture.fields]",
+			faults.Problems[0].Message)
 	}
 	return data, err
 }

@@ -14,8 +14,8 @@ func ID(vars record.Object) string {
 	return ledger.CasePrefix + record.Style{Rounded: true}.Hash(vars)
 }
 
-// heldBy indexes a suite's cases by their own ids and by those of their inputs.
-func heldBy(s *suite.Suite) map[string]*suite.Case {
+// HeldBy indexes a suite's cases by their own ids and by those of their inputs.
+func HeldBy(s *suite.Suite) map[string]*suite.Case {
 	held := make(map[string]*suite.Case, 2*len(s.Cases))
 	for i := range s.Cases {
 		c := &s.Cases[i]

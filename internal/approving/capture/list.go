@@ -11,6 +11,7 @@ import (
 
 	"github.com/digline/digline-go/internal/measuring/project"
 	"github.com/digline/digline-go/internal/measuring/suite"
+	"github.com/digline/digline-go/internal/plumbing/remedy"
 	"github.com/digline/digline-go/record"
 )
 
@@ -63,11 +64,15 @@ func logOf(p *project.Project, given string) (log, error) {
 	}
 	switch s := tree.Suite; {
 	case s.Capture == nil:
-		return log{}, fmt.Errorf("%s has no [capture] table: add one with log, cases_file, repository and explicit", s.Path)
+		return log{}, fmt.Errorf("%s has no [capture] table: add one with log, cases_file, repository and explicit",
+			s.Path)
 	case s.Capture.Flags != "" && s.Capture.Log == "" && given == "":
-		return log{}, fmt.Errorf("%s: [capture] names no log to read, and flagged answers are elected only at the review page: type `digline capture --serve --party owner`", s.Path)
+		return log{}, remedy.Errorf("%s: [capture] names no log to read, "+
+			"and flagged answers are elected only at the review page: type %s",
+			s.Path, remedy.Capture.With("--serve", "--party", "owner"))
 	case s.Capture.Explicit == nil:
-		return log{}, fmt.Errorf("%s: [capture] names no log to read: add log, and each label's expected under [capture.explicit]", s.Path)
+		return log{}, fmt.Errorf("%s: [capture] names no log to read: "+
+			"add log, and each label's expected under [capture.explicit]", s.Path)
 	case given != "":
 		return log{name: given, file: given, suite: s}, nil
 	case s.Capture.Log == "":
@@ -107,7 +112,7 @@ func List(p *project.Project, file string) (*Listing, error) {
 func ListFrom(s *suite.Suite, name string, log io.Reader) (_ *Listing, err error) {
 	type key struct{ id, expected string }
 	l := &Listing{Suite: s, Log: name}
-	held, examined, found := heldBy(s), examinedThrough(s), map[key]*Candidate{}
+	held, examined, found := HeldBy(s), examinedThrough(s), map[key]*Candidate{}
 	l.Totals, err = readFeedback(name, log, s.Capture, func(f feedback) {
 		if !f.isFailure() {
 			return

@@ -7,6 +7,7 @@ import (
 	"io"
 	"strings"
 
+	"github.com/digline/digline-go/internal/measuring/suite"
 	"github.com/digline/digline-go/internal/plumbing/input"
 	"github.com/digline/digline-go/internal/plumbing/words"
 )
@@ -33,12 +34,12 @@ func (t *tail) isOpen(line int) bool { return t.ended && line == t.newlines+1 }
 // ReadLog streams the rows of a log that may be growing. An error from visit
 // makes that row a bad one, and bad rows come back together, named by line. A
 // last line that is still being written is skipped, and torn then says so.
-func ReadLog(name string, source io.Reader, layout input.Layout, visit func(input.Row) error) (torn string, err error) {
+func ReadLog(name string, source io.Reader, fields *suite.Fields, visit func(input.Row) error) (torn string, _ error) {
 	log := &tail{source: source}
 	isTable := input.IsTable(name)
 	var bad []string
 	anyGood := false
-	for row, err := range input.Rows(name, log, layout) {
+	for row, err := range input.Rows(name, log, layoutOf(fields)) {
 		// A row of a table can be cut short and still parse.
 		line, mayBeCut := row.Line, isTable
 		if fault, ok := errors.AsType[*input.Error](err); ok {
@@ -56,7 +57,10 @@ func ReadLog(name string, source io.Reader, layout input.Layout, visit func(inpu
 		}
 		if mayBeCut && anyGood && log.isOpen(line) {
 			torn = fmt.Sprintf("%s: skipped the last line, which seems to be still being written (%s)", place, cause)
-		} else if bad = append(bad, place+": "+cause); len(bad) == maxBadRows {
+			continue
+		}
+		bad = append(bad, place+": "+cause)
+		if len(bad) == maxBadRows {
 			bad = append(bad, "the rest of the log was not read")
 			break
 		}

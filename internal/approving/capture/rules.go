@@ -43,18 +43,20 @@ func (d *Draft) fields() record.Object {
 
 // Admit gives every reason why a suite refuses one election of the drafts.
 func Admit(s *suite.Suite, drafts []Draft) error {
-	if err := mayElect(s); err != nil {
+	if err := MayElect(s); err != nil {
 		return err
 	}
 	var refusals []error
 	var directions []Direction
-	held, byDirection := heldBy(s), map[Direction][]string{}
+	held, byDirection := HeldBy(s), map[Direction][]string{}
 	for _, d := range drafts {
 		if c := held[ID(d.Vars)]; c != nil {
 			refusals = append(refusals, alreadyHeld(d.name(), c))
 		}
 		if d.Class == "" && len(s.Aggregates) > 0 {
-			refusals = append(refusals, fmt.Errorf(`%s needs a class for the aggregate %s: say whether %q is "positive" or "negative", under [capture.labels] in %s`, d.ID, s.Aggregates[0].Name, d.Label, s.Path))
+			refusals = append(refusals, fmt.Errorf(`%s needs a class for the aggregate %s: `+
+				`say whether %q is "positive" or "negative", under [capture.labels] in %s`,
+				d.ID, s.Aggregates[0].Name, d.Label, s.Path))
 		}
 		if byDirection[d.Direction] == nil {
 			directions = append(directions, d.Direction)
@@ -63,19 +65,23 @@ func Admit(s *suite.Suite, drafts []Draft) error {
 	}
 	for _, direction := range directions {
 		if ids := byDirection[direction]; len(ids) > s.Capture.MaxPerPattern {
-			refusals = append(refusals, fmt.Errorf("%d cases (%s) are %s, and max_per_pattern is %d: many cases of one error would outweigh the rest of the suite, so elect fewer, or raise it in %s",
+			refusals = append(refusals, fmt.Errorf("%d cases (%s) are %s, and max_per_pattern is %d: "+
+				"many cases of one error would outweigh the rest of the suite, so elect fewer, or raise it in %s",
 				len(ids), words.Some(ids), direction, s.Capture.MaxPerPattern, s.Path))
 		}
 	}
 	return errors.Join(refusals...)
 }
 
-func mayElect(s *suite.Suite) error {
+// MayElect refuses a suite whose repository may not hold users' text.
+func MayElect(s *suite.Suite) error {
 	switch {
 	case s.Capture == nil || s.Capture.Repository == "":
-		return fmt.Errorf(`%s: an election stores users' text in the repository: if only its owners can read that, set repository = "private" under [capture]`, s.Path)
+		return fmt.Errorf(`%s: an election stores users' text in the repository: `+
+			`if only its owners can read that, set repository = "private" under [capture]`, s.Path)
 	case s.Capture.Repository == suite.Public:
-		return fmt.Errorf(`%s: [capture] has repository = "public", and an election would publish users' text: write a case in your own words instead`, s.Path)
+		return fmt.Errorf(`%s: [capture] has repository = "public", and an election would publish users' text: `+
+			`write a case in your own words instead`, s.Path)
 	}
 	return nil
 }
@@ -89,6 +95,3 @@ func alreadyHeld(id string, c *suite.Case) error {
 	}
 	return fmt.Errorf("the input of %s is already held by case %q (%s:%d), %s", id, c.ID, c.File, c.Line, state)
 }
-
-// MayElect reports whether the suite's repository is one that may hold users' text.
-func (l *Listing) MayElect() bool { return mayElect(l.Suite) == nil }

@@ -14,15 +14,15 @@ import (
 // Books are compared as sets of lines, since a union merge may reorder or
 // repeat them. A torn line was never a record, so it may be deleted.
 
-func (t *storeCheck) verifyLedger(file string) {
+func (c *storeCheck) verifyLedger(file string) {
 	held := map[string]bool{}
-	for _, line := range register.Lines(t.read(t.new, file)) {
+	for _, line := range register.Lines(c.read(c.new, file)) {
 		held[string(line)] = true
 	}
-	for _, s := range t.kept {
-		for number, line := range register.Lines(t.read(s, file)) {
+	for _, s := range c.kept {
+		for number, line := range register.Lines(c.read(s, file)) {
 			if !held[string(line)] && jsontext.Value(line).IsValid() {
-				t.report(rewritten(LedgerRewritten, gitstore.Layout{Root: t.root}, file, number))
+				c.report(rewritten(LedgerRewritten, gitstore.Layout{Root: c.root}, file, number))
 				return
 			}
 		}
@@ -36,24 +36,26 @@ func rewritten(kind Kind, layout gitstore.Layout, file string, number int) Chang
 	}
 	return Change{Path: file, Layout: layout}.as(kind,
 		fmt.Sprintf("the %s %s was rewritten: line %d was edited or removed", book, file, number),
-		fmt.Sprintf("a %s is append-only, so put the line back: `git log -p -- %s` shows it", book, words.ShellPaths(file)))
+		fmt.Sprintf("a %s is append-only, so put the line back: `git log -p -- %s` shows it",
+			book, words.ShellPaths(file)))
 }
 
 // dropped lists the lines that the new register has lost. A merge follows a
 // parent that rolled back, so it may lose a transition which that parent lacks.
-func (t *storeCheck) dropped(file string) []parsedLine {
+func (c *storeCheck) dropped(file string) []parsedLine {
 	held := map[string]bool{}
-	for _, line := range t.book(t.new, file) {
+	for _, line := range c.book(c.new, file) {
 		held[line.text] = true
 	}
 	var dropped []parsedLine
 	holders := map[string]int{}
-	for i, s := range t.kept {
-		for _, line := range t.book(s, file) {
+	for i, s := range c.kept {
+		for _, line := range c.book(s, file) {
 			if line.entry == nil || held[line.text] || line.entry.Transition != nil && holders[line.text] != i {
 				continue
 			}
-			if holders[line.text]++; line.entry.Transition == nil || holders[line.text] == len(t.kept) {
+			holders[line.text]++
+			if line.entry.Transition == nil || holders[line.text] == len(c.kept) {
 				dropped = append(dropped, line)
 			}
 		}
@@ -62,13 +64,13 @@ func (t *storeCheck) dropped(file string) []parsedLine {
 }
 
 // reportDamage reports the first new line of a register that cannot be read.
-func (t *storeCheck) reportDamage(layout gitstore.Layout, file string) {
-	for _, line := range t.book(t.new, file) {
+func (c *storeCheck) reportDamage(layout gitstore.Layout, file string) {
+	for _, line := range c.book(c.new, file) {
 		inherited := func(s *side) bool {
-			return slices.ContainsFunc(t.book(s, file), func(old parsedLine) bool { return old.text == line.text })
+			return slices.ContainsFunc(c.book(s, file), func(old parsedLine) bool { return old.text == line.text })
 		}
-		if line.cause != nil && !slices.ContainsFunc(t.kept, inherited) {
-			t.report(Change{Path: file, Layout: layout}.as(Damaged,
+		if line.cause != nil && !slices.ContainsFunc(c.kept, inherited) {
+			c.report(Change{Path: file, Layout: layout}.as(Damaged,
 				fmt.Sprintf("%s:%d is not a register line: %v", file, line.number, line.cause), "delete that line"))
 			return
 		}
@@ -77,11 +79,10 @@ func (t *storeCheck) reportDamage(layout gitstore.Layout, file string) {
 
 // fresh lists a suite's transitions that the given sides have not seen. Only
 // these approve anything: a line that a side holds, or has withdrawn, is spent.
-func (t *storeCheck) fresh(layout gitstore.Layout, file string, seenBy ...*side) []*register.Entry {
-	spent := Spent(t.entries(file, seenBy...))
-	return slices.DeleteFunc(t.entries(file, t.new, t.later), func(entry *register.Entry) bool {
-		return spent[entry.ID()] || !isTransitionOf(layout, entry)
-	})
+func (c *storeCheck) fresh(layout gitstore.Layout, file string, seenBy ...*side) []*register.Entry {
+	spent := Spent(c.entries(file, seenBy...))
+	lines := transitionsOf(layout, c.entries(file, c.new, c.later))
+	return slices.DeleteFunc(lines, func(entry *register.Entry) bool { return spent[entry.ID()] })
 }
 
 // Spent holds the IDs of the entries and of the lines that they withdraw.
@@ -96,8 +97,11 @@ func Spent(entries []*register.Entry) map[string]bool {
 	return spent
 }
 
-func isTransitionOf(layout gitstore.Layout, entry *register.Entry) bool {
+// transitionsOf keeps the lines that change a suite's baseline or, without a Suite, the approvers.
+func transitionsOf(layout gitstore.Layout, entries []*register.Entry) []*register.Entry {
 	ofStore := layout.Suite == ""
-	return entry.Transition != nil && entry.Tenant == layout.Tenant && entry.Suite == layout.Suite &&
-		(entry.Act == register.ApproversChange) == ofStore
+	return slices.DeleteFunc(entries, func(entry *register.Entry) bool {
+		return entry.Transition == nil || entry.Tenant != layout.Tenant || entry.Suite != layout.Suite ||
+			(entry.Act == register.ApproversChange) != ofStore
+	})
 }

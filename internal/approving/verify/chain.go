@@ -16,7 +16,8 @@ func findChain(lines []*register.Entry, from, to string, verify signedBy) []Appr
 	if kind, _ := signatureFault(chain); kind == "" {
 		return chain
 	}
-	counting := slices.DeleteFunc(slices.Clone(lines), func(line *register.Entry) bool { return !verify(line).Counts() })
+	unsigned := func(line *register.Entry) bool { return !verify(line).Counts() }
+	counting := slices.DeleteFunc(slices.Clone(lines), unsigned)
 	if path := shortestPath(counting, from, to); path != nil {
 		return approvalsOf(path, verify)
 	}
@@ -61,7 +62,8 @@ func leadingTo(lines []*register.Entry, target string) map[string]*register.Entr
 
 // lineage holds a baseline and those that it replaced, one promotion after another.
 func lineage(lines []*register.Entry, digest string) map[string]*register.Entry {
-	return leadingTo(slices.DeleteFunc(slices.Clone(lines), func(line *register.Entry) bool { return line.Act != register.Promotion }), digest)
+	otherAct := func(line *register.Entry) bool { return line.Act != register.Promotion }
+	return leadingTo(slices.DeleteFunc(slices.Clone(lines), otherAct), digest)
 }
 
 // firstChain gives the chain that leads to a suite's first approved baseline

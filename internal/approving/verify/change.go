@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/digline/digline-go/gitstore"
+	"github.com/digline/digline-go/internal/plumbing/remedy"
 	"github.com/digline/digline-go/internal/plumbing/words"
 	"github.com/digline/digline-go/register"
 )
@@ -47,7 +48,11 @@ const (
 
 // Fault reports whether the change must not pass.
 func (k Kind) Fault() bool {
-	return !slices.Contains([]Kind{Unchanged, Migrated, Promoted, RolledBack, Retired, Merged, Unverified, ApproversChanged, Elected}, k)
+	switch k {
+	case Unchanged, Migrated, Promoted, RolledBack, Retired, Merged, Unverified, ApproversChanged, Elected:
+		return false
+	}
+	return true
 }
 
 // Approval is a register line, with the state of its signature.
@@ -101,27 +106,33 @@ func (cs Changes) Baseline(layout gitstore.Layout) Change {
 	return Change{Kind: Unchanged, Path: layout.Baseline(), Layout: layout}
 }
 
-func (c Change) as(kind Kind, sentence, remedy string) Change {
-	c.Kind, c.Sentence, c.Remedy = kind, words.Line(sentence), words.Line(remedy)
+func (c Change) as(kind Kind, sentence, advice string) Change {
+	c.Kind, c.Sentence, c.Remedy = kind, words.Line(sentence), words.Line(advice)
 	return c
 }
 
 // restore tells how to get the trusted side's file back.
 func restore(files ...string) string {
-	return fmt.Sprintf("restore it with `git checkout REV -- %s`, where REV is a commit from before the change", words.ShellPaths(files...))
+	return fmt.Sprintf("restore it with `git checkout REV -- %s`, where REV is a commit from before the change",
+		words.ShellPaths(files...))
 }
 
 // registerCommand is the command that records an act for a suite, with or without its file.
-func registerCommand(flag string, layout gitstore.Layout) string {
-	command := fmt.Sprintf("digline register %s --tenant %s --name %s", flag, layout.Tenant, layout.Suite)
+func registerCommand(flag string, layout gitstore.Layout) remedy.Command {
+	return remedy.Register.With(flag, "--tenant", layout.Tenant, "--name", layout.Suite).In(storeScope(layout))
+}
+
+func storeScope(layout gitstore.Layout) (scope remedy.Scope) {
 	if layout.Root != "." {
-		command += " --root " + words.ShellWord(layout.Root)
+		scope.Root = layout.Root
 	}
-	return "`" + command + "`"
+	return scope
 }
 
 // RetireCommand is the command that retires a suite.
-func RetireCommand(layout gitstore.Layout) string { return registerCommand("--retire", layout) }
+func RetireCommand(layout gitstore.Layout) string {
+	return registerCommand("--retire", layout).String()
+}
 
 // signatureFault describes the first approval that does not count, if there is one.
 func signatureFault(approvals []Approval) (kind Kind, phrase string) {
@@ -132,7 +143,8 @@ func signatureFault(approvals []Approval) (kind Kind, phrase string) {
 		case register.Broken:
 			return ForeignSignature, "carries a signature that does not fit its register line"
 		case register.Foreign:
-			return ForeignSignature, fmt.Sprintf("was signed by someone who is not an approver (key %s: %s)", standing.Key, standing.Cause)
+			return ForeignSignature, fmt.Sprintf("was signed by someone who is not an approver (key %s: %s)",
+				standing.Key, standing.Cause)
 		}
 	}
 	return "", ""

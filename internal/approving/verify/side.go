@@ -21,12 +21,12 @@ type side struct {
 	books map[string][]parsedLine
 }
 
-func (t *storeCheck) open(files repo.Snapshot) *side {
+func (c *storeCheck) open(files repo.Snapshot) *side {
 	listed, err := files.Files(repo.Selection{
-		Roots: []string{path.Join(t.root, gitstore.Folder)},
+		Roots: []string{path.Join(c.root, gitstore.Folder)},
 		Keep:  func(file string) bool { _, role := roleOf(file); return role != otherFile },
 	})
-	t.err = cmp.Or(t.err, err)
+	c.err = cmp.Or(c.err, err)
 	s := &side{files: files, blobs: make(map[string]repo.File, len(listed)), books: map[string][]parsedLine{}}
 	for _, file := range listed {
 		s.blobs[file.Path] = file
@@ -43,12 +43,12 @@ func (s *side) sameAs(other *side, file string) bool {
 }
 
 // read gives nothing for a link: its target could change while its blob id did not.
-func (t *storeCheck) read(s *side, file string) []byte {
+func (c *storeCheck) read(s *side, file string) []byte {
 	if !s.has(file) || s.isLink(file) {
 		return nil
 	}
 	data, err := repo.ReadFile(s.files, file, record.MaxDocumentBytes)
-	t.err = cmp.Or(t.err, err)
+	c.err = cmp.Or(c.err, err)
 	return data
 }
 
@@ -66,30 +66,31 @@ type decoded struct {
 	run  *record.Run
 }
 
-func (t *storeCheck) content(s *side, layout gitstore.Layout) content {
+func (c *storeCheck) content(s *side, layout gitstore.Layout) content {
 	file, exists := s.blobs[layout.Baseline()]
 	if !exists {
 		return content{digest: register.None}
 	}
-	found, known := t.contents[file]
+	found, known := c.contents[file]
 	if known {
 		return found
 	}
-	data := t.read(s, file.Path)
+	data := c.read(s, file.Path)
 	run, err := layout.Decode(file.Path, data)
 	if version, ok := errors.AsType[*record.VersionError](err); ok && version.TooNew() {
-		t.err = cmp.Or(t.err, err)
+		c.err = cmp.Or(c.err, err)
 	}
 	if err == nil {
-		t.recent = [2]decoded{{file, run}, t.recent[0]}
+		c.recent = [2]decoded{{file, run}, c.recent[0]}
 		found.provenance, found.projected = run.HasProvenance(), run.Projected
 		found.digest, err = run.ContentDigest()
 	}
 	if err != nil {
-		found = content{digest: "blob:" + string(file.Blob), provenance: gjson.GetBytes(data, "provenance").Exists(), damage: err}
+		found = content{digest: "blob:" + string(file.Blob), damage: err}
+		found.provenance = gjson.GetBytes(data, "provenance").Exists()
 	}
-	if t.err == nil {
-		t.contents[file] = found
+	if c.err == nil {
+		c.contents[file] = found
 	}
 	return found
 }
@@ -114,7 +115,7 @@ type parsedLine struct {
 	cause  error
 }
 
-func (t *storeCheck) book(s *side, file string) []parsedLine {
+func (c *storeCheck) book(s *side, file string) []parsedLine {
 	if s == nil {
 		return nil
 	}
@@ -122,12 +123,12 @@ func (t *storeCheck) book(s *side, file string) []parsedLine {
 	if read {
 		return book
 	}
-	for number, text := range register.Lines(t.read(s, file)) {
-		line, known := t.lines[string(text)]
+	for number, text := range register.Lines(c.read(s, file)) {
+		line, known := c.lines[string(text)]
 		if !known {
 			line.text = string(text)
 			line.entry, line.cause = register.ParseLine(text)
-			t.lines[line.text] = line
+			c.lines[line.text] = line
 		}
 		line.number = number
 		book = append(book, line)
@@ -136,10 +137,10 @@ func (t *storeCheck) book(s *side, file string) []parsedLine {
 	return book
 }
 
-func (t *storeCheck) entries(file string, sides ...*side) []*register.Entry {
+func (c *storeCheck) entries(file string, sides ...*side) []*register.Entry {
 	var entries []*register.Entry
 	for _, s := range sides {
-		for _, line := range t.book(s, file) {
+		for _, line := range c.book(s, file) {
 			if line.entry != nil {
 				entries = append(entries, line.entry)
 			}
@@ -149,9 +150,9 @@ func (t *storeCheck) entries(file string, sides ...*side) []*register.Entry {
 }
 
 // approvers gives the list that a side puts in force, or nil.
-func (t *storeCheck) approvers(s *side) *register.Approvers {
-	file := gitstore.Layout{Root: t.root}.Approvers()
-	return InForce(file, t.read(s, file))
+func (c *storeCheck) approvers(s *side) *register.Approvers {
+	file := gitstore.Layout{Root: c.root}.Approvers()
+	return InForce(file, c.read(s, file))
 }
 
 // InForce gives nil for a list without a key, which nobody could ever change again.
@@ -165,11 +166,11 @@ func InForce(file string, data []byte) *register.Approvers {
 
 // governing gives the approvers whose signatures the change needs. A merge may
 // bring in one parent's list, which verifyApprovers checks in its turn.
-func (t *storeCheck) governing() *register.Approvers {
-	for _, parent := range t.trusted {
-		if parent.sameAs(t.new, gitstore.Layout{Root: t.root}.Approvers()) {
-			return t.approvers(parent)
+func (c *storeCheck) governing() *register.Approvers {
+	for _, parent := range c.trusted {
+		if parent.sameAs(c.new, gitstore.Layout{Root: c.root}.Approvers()) {
+			return c.approvers(parent)
 		}
 	}
-	return t.approvers(t.trusted[0])
+	return c.approvers(c.trusted[0])
 }

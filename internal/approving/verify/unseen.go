@@ -14,7 +14,8 @@ func AboveBaselines(file string) bool {
 	if !inStore {
 		return path.Base(file) == gitstore.Folder
 	}
-	return len(below) == 1 && file != gitstore.Layout{Root: root}.Approvers() || len(below) == 2 && below[1] == "baselines"
+	isTenant := len(below) == 1 && file != gitstore.Layout{Root: root}.Approvers()
+	return isTenant || len(below) == 2 && below[1] == "baselines"
 }
 
 // LinkedStores reports the links among such files. The commands read through
@@ -23,7 +24,8 @@ func LinkedStores(files []repo.File) (faults Changes) {
 	for _, file := range files {
 		if file.Mode.IsLink() {
 			faults = append(faults, Change{Path: file.Path}.as(Damaged,
-				file.Path+" is a link or a submodule, so no baseline behind it can gate a change", "replace it with a real folder"))
+				file.Path+" is a link or a submodule, so no baseline behind it can gate a change",
+				"replace it with a real folder"))
 		}
 	}
 	return faults

@@ -54,22 +54,23 @@ func (v *Verifier) Verify(p Proposal) (Changes, error) {
 	}
 	var changes Changes
 	for _, root := range p.Roots {
-		t := &storeCheck{Verifier: v, root: root}
+		c := &storeCheck{Verifier: v, root: root}
 		for _, files := range p.Trusted {
-			t.trusted = append(t.trusted, t.open(files))
+			c.trusted = append(c.trusted, c.open(files))
 		}
-		t.new, t.kept = t.open(p.New), t.trusted
+		c.new, c.kept = c.open(p.New), c.trusted
 		if p.Fork != nil {
-			t.fork = t.open(p.Fork)
-			t.kept = []*side{t.fork}
+			c.fork = c.open(p.Fork)
+			c.kept = []*side{c.fork}
 		}
 		if p.Later != nil {
-			t.later = t.open(p.Later)
+			c.later = c.open(p.Later)
 		}
-		if t.run(); t.err != nil {
-			return nil, t.err
+		c.run()
+		if c.err != nil {
+			return nil, c.err
 		}
-		changes = append(changes, t.changes...)
+		changes = append(changes, c.changes...)
 	}
 	return changes, nil
 }
@@ -87,11 +88,11 @@ type storeCheck struct {
 	err error
 }
 
-func (t *storeCheck) run() {
+func (c *storeCheck) run() {
 	files := map[string]bool{}
-	for _, s := range append([]*side{t.new}, t.kept...) {
+	for _, s := range append([]*side{c.new}, c.kept...) {
 		for file := range s.blobs {
-			if t.touched(file) {
+			if c.touched(file) {
 				files[file] = true
 			}
 		}
@@ -100,25 +101,25 @@ func (t *storeCheck) run() {
 	for _, file := range slices.Sorted(maps.Keys(files)) {
 		switch layout, role := roleOf(file); {
 		case role == ledgerFile:
-			t.verifyLedger(file)
+			c.verifyLedger(file)
 		case done[layout]:
 		case role == approversFile:
 			done[layout] = true
-			t.verifyApprovers(layout)
+			c.verifyApprovers(layout)
 		default:
 			done[layout] = true
-			t.verifySuite(layout)
+			c.verifySuite(layout)
 		}
 	}
 }
 
-func (t *storeCheck) touched(file string) bool {
-	return slices.ContainsFunc(t.kept, func(s *side) bool { return !s.sameAs(t.new, file) })
+func (c *storeCheck) touched(file string) bool {
+	return slices.ContainsFunc(c.kept, func(s *side) bool { return !s.sameAs(c.new, file) })
 }
 
-func (t *storeCheck) merging() bool { return len(t.trusted) > 1 }
+func (c *storeCheck) merging() bool { return len(c.trusted) > 1 }
 
-func (t *storeCheck) report(change Change) { t.changes = append(t.changes, change) }
+func (c *storeCheck) report(change Change) { c.changes = append(c.changes, change) }
 
 type role int
 

@@ -49,15 +49,15 @@ type logInput struct {
 }
 
 type logReply struct {
-	OutputVersion int             `json:"output_version"`
-	Suite         string          `json:"suite"`
-	Sentence      string          `json:"sentence"`
-	Runs          int             `json:"runs"`
-	Replays       int             `json:"replays"`
-	Spans         []history.Span  `json:"spans"`
-	Rolls         []history.Roll  `json:"rolls"`
-	Ranges        []history.Range `json:"ranges"`
-	LeftOut       []strayReply    `json:"left_out"`
+	OutputVersion int              `json:"output_version"`
+	Suite         string           `json:"suite"`
+	Sentence      string           `json:"sentence"`
+	Runs          int              `json:"runs"`
+	Replays       int              `json:"replays"`
+	Spans         []history.Span   `json:"spans"`
+	Rolls         []history.Change `json:"rolls"`
+	Ranges        []history.Range  `json:"ranges"`
+	LeftOut       []strayReply     `json:"left_out"`
 	page
 }
 
@@ -71,15 +71,15 @@ func log(call suiteCall, in logInput) (*logReply, error) {
 		return nil, err
 	}
 	slices.Reverse(l.Spans)
-	slices.Reverse(l.Rolls)
-	for i := range l.Rolls {
-		if roll := &l.Rolls[i]; roll.OwnEndpoint {
+	slices.Reverse(l.Changes)
+	for i := range l.Changes {
+		if roll := &l.Changes[i]; roll.OwnEndpoint {
 			roll.From, roll.To = withheld, withheld
 		}
 	}
 	out := &logReply{
-		OutputVersion: report.OutputVersion, Suite: l.Suite, Sentence: report.LogSentence(l), Runs: l.Runs, Replays: l.Replays,
-		Rolls: l.Rolls, Ranges: l.Ranges, LeftOut: leftOut(l.LeftOut),
+		OutputVersion: report.OutputVersion, Suite: l.Suite, Sentence: report.LogSentence(l), Runs: l.Runs, Replays: l.Rejudged,
+		Rolls: l.Changes, Ranges: l.Ranges, LeftOut: leftOut(l.LeftOut),
 	}
 	out.Spans, out.page, err = paged(l.Spans, in.pageInput, func(span *history.Span) history.Span {
 		if span.OwnEndpoint && span.Reported != "" {

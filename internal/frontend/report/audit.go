@@ -10,6 +10,7 @@ import (
 	"github.com/digline/digline-go/internal/approving/audit"
 	"github.com/digline/digline-go/internal/approving/verify"
 	"github.com/digline/digline-go/internal/gating/gate"
+	"github.com/digline/digline-go/internal/plumbing/remedy"
 	"github.com/digline/digline-go/internal/plumbing/words"
 	"github.com/digline/digline-go/register"
 )
@@ -35,7 +36,7 @@ func NewAuditJSON(r *audit.Result) *AuditJSON {
 
 // AuditSentence is the audit's answer in one line.
 func AuditSentence(r *audit.Result) string {
-	baselines, unverified, pardoned := 0, 0, 0
+	baselines, unverified, excused := 0, 0, 0
 	for i := range r.Entries {
 		entry := &r.Entries[i]
 		if entry.RunKey != "" {
@@ -44,19 +45,19 @@ func AuditSentence(r *audit.Result) string {
 		if entry.Kind == verify.Unverified {
 			unverified++
 		} else if entry.Kind.Fault() && !entry.Fault {
-			pardoned++
+			excused++
 		}
 	}
 	clauses := []string{words.Count(baselines, "baseline") + " in history", words.Count(len(r.Faults()), "fault")}
-	if pardoned > 0 {
-		clauses = append(clauses, fmt.Sprintf("%d more before --since", pardoned))
+	if excused > 0 {
+		clauses = append(clauses, fmt.Sprintf("%d more before --since", excused))
 	}
 	if unverified > 0 {
 		clauses = append(clauses, words.Count(unverified, "unverified change"))
 	}
 	sentence := strings.Join(clauses, ", ")
 	if r.Shallow {
-		sentence += "; this clone is shallow, so older history was not judged: type `git fetch --unshallow`"
+		sentence += "; this clone is shallow, so older history was not checked: type `git fetch --unshallow`"
 	}
 	return sentence
 }
@@ -72,7 +73,8 @@ func (t Terminal) Audit(w io.Writer, r *audit.Result) error {
 	fmt.Fprintf(&text, "%s %s\n", t.paint(toneColours[tone], toneMarks[tone]+" audit:"), AuditSentence(r))
 	if faults := r.Faults(); len(faults) > 0 {
 		last := ShortCommit(string(faults[len(faults)-1].Commit))
-		fmt.Fprintf(&text, "→ history keeps its faults; once they are dealt with, `digline audit --since %s` judges only what follows\n", last)
+		fmt.Fprintf(&text, "→ history keeps its faults; once they are dealt with, %s checks only what follows\n",
+			remedy.Audit.With("--since", last))
 	}
 	_, err := io.WriteString(w, text.String())
 	return err

@@ -7,8 +7,9 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
-	"github.com/digline/digline-go/internal/approving/approve"
 	"github.com/digline/digline-go/internal/approving/capture"
+	"github.com/digline/digline-go/internal/approving/gitcommit"
+	"github.com/digline/digline-go/internal/plumbing/remedy"
 	"github.com/digline/digline-go/internal/plumbing/words"
 	"github.com/digline/digline-go/record"
 )
@@ -48,7 +49,10 @@ type candidateJSON struct {
 
 // CandidatesJSON is what `capture --json` prints: every candidate or, with --pending, only counts.
 func CandidatesJSON(l *capture.Listing, countsOnly bool) any {
-	out := &candidatesJSON{OutputVersion: OutputVersion, Suite: l.Suite.Name, Log: l.Log, Totals: l.Totals, Held: l.Held, Count: l.Candidates, Pending: l.Pending}
+	out := &candidatesJSON{
+		OutputVersion: OutputVersion, Suite: l.Suite.Name, Log: l.Log,
+		Totals: l.Totals, Held: l.Held, Count: l.Candidates, Pending: l.Pending,
+	}
 	for _, group := range l.Groups {
 		direction := directionJSON{Direction: group.Direction, Count: len(group.Candidates), Pending: group.Pending}
 		for i := 0; !countsOnly && i < len(group.Candidates); i++ {
@@ -71,20 +75,21 @@ func (t Terminal) shownOf(n, limit int) int {
 	return min(n, limit)
 }
 
-// Candidates prints each direction's candidates, oldest first. flags is what a
-// suggested command needs to reach the suite and the log.
-func (t Terminal) Candidates(w io.Writer, l *capture.Listing, flags string) error {
+// Candidates prints each direction's candidates, oldest first. again is the command that listed them.
+func (t Terminal) Candidates(w io.Writer, l *capture.Listing, again remedy.Command) error {
 	var text strings.Builder
 	groups := l.Groups[:t.shownOf(len(l.Groups), directionsShown)]
 	for _, group := range groups {
-		fmt.Fprintln(&text, t.paint(toneColours[Neutral], words.Line(fmt.Sprintf("%s: %s", group.Direction, words.Count(len(group.Candidates), "candidate")))))
+		heading := fmt.Sprintf("%s: %s", group.Direction, words.Count(len(group.Candidates), "candidate"))
+		fmt.Fprintln(&text, t.paint(toneColours[Neutral], words.Line(heading)))
 		shown := t.shownOf(len(group.Candidates), ItemsShown)
 		for _, c := range group.Candidates[:shown] {
 			input := c.Vars
 			if !t.All {
 				input = words.Clip(input, inputWidth)
 			}
-			fmt.Fprintf(&text, "  %s  %s  %s\n", c.ID, t.paint(dim, c.LabelledAt.UTC().Format("2006-01-02 15:04")), words.Line(input))
+			labelled := c.LabelledAt.UTC().Format("2006-01-02 15:04")
+			fmt.Fprintf(&text, "  %s  %s  %s\n", c.ID, t.paint(dim, labelled), words.Line(input))
 		}
 		if more := len(group.Candidates) - shown; more > 0 {
 			fmt.Fprintf(&text, "  … and %d more; --all shows them\n", more)
@@ -95,8 +100,9 @@ func (t Terminal) Candidates(w io.Writer, l *capture.Listing, flags string) erro
 		fmt.Fprintf(&text, "… and %s; --all shows them\n\n", words.Count(more, "more direction"))
 	}
 	fmt.Fprintf(&text, "%s in %s%s\n", words.Count(l.Candidates, "candidate"), words.Count(l.Rows, "row"), leftOutOf(l))
-	if l.Candidates > 0 && l.MayElect() {
-		fmt.Fprintf(&text, "→ to make cases of at most %d in each direction, type `digline capture%s --elect ID… --commit`\n", l.Suite.Capture.MaxPerPattern, words.Line(flags))
+	if l.Candidates > 0 && capture.MayElect(l.Suite) == nil {
+		fmt.Fprintf(&text, "→ to make cases of at most %d in each direction, type `%s --elect ID… --commit`\n",
+			l.Suite.Capture.MaxPerPattern, again.Line())
 	}
 	_, err := io.WriteString(w, text.String())
 	return err
@@ -128,16 +134,17 @@ func (t Terminal) Pending(w io.Writer, l *capture.Listing) error {
 		}
 	}
 	if shown := t.shownOf(len(lines), directionsShown); shown < len(lines) {
-		lines = append(lines[:shown], fmt.Sprintf("… and %s; --all shows them\n", words.Count(len(lines)-shown, "more direction")))
+		more := words.Count(len(lines)-shown, "more direction")
+		lines = append(lines[:shown], "… and "+more+"; --all shows them\n")
 	}
 	_, err := fmt.Fprintf(w, "%s%d pending\n", strings.Join(lines, ""), l.Pending)
 	return err
 }
 
 type electionJSON struct {
-	OutputVersion int             `json:"output_version"`
-	Elected       []string        `json:"elected"`
-	Written       approve.Written `json:",embed"`
+	OutputVersion int               `json:"output_version"`
+	Elected       []string          `json:"elected"`
+	Written       gitcommit.Written `json:",embed"`
 }
 
 // ElectionJSON is what `capture --elect --json` prints.
@@ -150,23 +157,30 @@ func ElectionJSON(e *capture.Election) any {
 }
 
 // Election prints what was filed and what is left to do.
-func (t Terminal) Election(w io.Writer, e *capture.Election, flags string) error {
+func (t Terminal) Election(w io.Writer, e *capture.Election, scope remedy.Scope) error {
 	var text strings.Builder
-	fmt.Fprintf(&text, "%s %s into %s\n", t.paint(toneColours[Good], toneMarks[Good]+" elected"), words.Count(len(e.Cases), "case"), words.Line(e.CasesFile))
+	fmt.Fprintf(&text, "%s %s into %s\n", t.done("elected"), words.Count(len(e.Cases), "case"), words.Line(e.CasesFile))
 	for i := range e.Cases {
-		fmt.Fprintf(&text, "  %s  expects %s\n", e.Cases[i].ID, words.Line(words.Clip(record.Compact(e.Cases[i].Expected), inputWidth)))
+		expected := words.Clip(record.Compact(e.Cases[i].Expected), inputWidth)
+		fmt.Fprintf(&text, "  %s  expects %s\n", e.Cases[i].ID, words.Line(expected))
 	}
 	if e.Commit != "" {
 		fmt.Fprintf(&text, "committed as %s\n", ShortCommit(string(e.Commit)))
 	} else if e.Next != "" {
 		fmt.Fprintf(&text, "→ the commit signs the election, and runs are unsigned until then: %s\n", e.Next)
 	}
-	fmt.Fprintf(&text, "→ %s\n", words.Line(PromotionOwed(len(e.Cases), flags)))
+	fmt.Fprintf(&text, "→ %s\n", NotGated(len(e.Cases), scope))
 	_, err := io.WriteString(w, text.String())
 	return err
 }
 
-// PromotionOwed says that a number of elected cases are in no baseline yet.
-func PromotionOwed(cases int, flags string) string {
-	return fmt.Sprintf("a promotion is owed for %s: type `digline check%s`, then `digline promote%[2]s`", words.Count(cases, "elected case"), flags)
+// NotGated says that a number of elected cases are in no baseline yet.
+func NotGated(cases int, scope remedy.Scope) string {
+	return scope.Sprintf("new cases are not gated until you promote (%s): type %s, then %s",
+		words.Count(cases, "elected case"), remedy.Check, remedy.Promote)
+}
+
+// done marks what a command did.
+func (t Terminal) done(what string) string {
+	return t.paint(toneColours[Good], toneMarks[Good]+" "+words.Line(what))
 }

@@ -43,8 +43,9 @@ type PairJSON struct {
 // NewDiffJSON gives the figures.
 func NewDiffJSON(d *history.Diff) DiffJSON {
 	return DiffJSON{
-		OutputVersion: OutputVersion, Suite: d.Left.Suite, LeftKey: d.Left.Key(), RightKey: d.Right.Key(), Sentence: diffSentence(d),
-		Counts: d.Counts, CasesEdited: len(d.Edited), ArtifactsChanged: (&gate.Result{Artifacts: d.Artifacts}).ArtifactsChanged(),
+		OutputVersion: OutputVersion, Suite: d.Left.Suite, LeftKey: d.Left.Key(), RightKey: d.Right.Key(),
+		Sentence: diffSentence(d), Counts: d.Counts, CasesEdited: len(d.Edited),
+		ArtifactsChanged:    (&gate.Result{Artifacts: d.Artifacts}).ArtifactsChanged(),
 		TargetConfigChanged: gate.AnyDiffers(d.TargetConfig), JudgeConfigChanged: gate.AnyDiffers(d.JudgeConfig),
 	}
 }
@@ -63,7 +64,8 @@ type FullDiffJSON struct {
 func NewFullDiffJSON(d *history.Diff) *FullDiffJSON {
 	out := &FullDiffJSON{
 		DiffJSON: NewDiffJSON(d), Checks: make([]PairJSON, len(d.Pairs)), CasesChanged: d.Edited,
-		ArtifactDeltas: artifactsJSON(d.Artifacts), TargetConfigDeltas: settingsJSON(d.TargetConfig), JudgeConfigDeltas: settingsJSON(d.JudgeConfig),
+		ArtifactDeltas:     artifactsJSON(d.Artifacts),
+		TargetConfigDeltas: settingsJSON(d.TargetConfig), JudgeConfigDeltas: settingsJSON(d.JudgeConfig),
 	}
 	for i := range d.Pairs {
 		out.Checks[i] = NewPairJSON(&d.Pairs[i])
@@ -73,7 +75,10 @@ func NewFullDiffJSON(d *history.Diff) *FullDiffJSON {
 
 // NewPairJSON gives a pair without its reasons.
 func NewPairJSON(pair *history.Pair) PairJSON {
-	out := PairJSON{CaseID: pair.CaseID, Scope: scope(pair.CaseID == ""), Assertion: pair.Check(), Outcome: pair.Outcome, Flipped: pair.Flipped}
+	out := PairJSON{
+		CaseID: pair.CaseID, Scope: scope(pair.CaseID == ""), Assertion: pair.Check(),
+		Outcome: pair.Outcome, Flipped: pair.Flipped,
+	}
 	out.Left, out.LeftInterval = measured(pair.Left)
 	out.Right, out.RightInterval = measured(pair.Right)
 	if out.Left != nil && out.Right != nil {
@@ -100,7 +105,8 @@ func diffSentence(d *history.Diff) string {
 	compared := words.Count(n.Same+n.Differs, "score")
 	sentence := "no difference in " + compared
 	if n.Differs > 0 {
-		sentence = fmt.Sprintf("a difference in %d of %s: %d for the left, %d for the right", n.Differs, compared, n.FavoursLeft, n.FavoursRight)
+		sentence = fmt.Sprintf("a difference in %d of %s: %d for the left, %d for the right",
+			n.Differs, compared, n.FavoursLeft, n.FavoursRight)
 	} else if n.Same == 0 {
 		sentence = "no score could be compared"
 	}
@@ -135,7 +141,8 @@ func (t Terminal) Diff(w io.Writer, d *history.Diff) error {
 	add("Only on the right", history.OnlyRight, "")
 	o.Add("Cases that asked something else", Neutral, Sentences(d.Edited...))
 	o.Add("Files under test, from left to right", Neutral, artifacts(d.Artifacts))
-	o.Add("Settings, from left to right", Neutral, append(settings("target", d.TargetConfig), settings("judge", d.JudgeConfig)...))
+	changed := append(settings("target", d.TargetConfig), settings("judge", d.JudgeConfig)...)
+	o.Add("Settings, from left to right", Neutral, changed)
 	side := func(run *record.Run) string { return run.Key() + " (" + tallied(run.Tally()) + ")" }
 	o.Facts = []Fact{{"left", side(d.Left)}, {"right", side(d.Right)}}
 	return t.writeWithoutVerdict(w, o)
@@ -148,7 +155,8 @@ func (t Terminal) writeWithoutVerdict(w io.Writer, o *Outline) error {
 	}
 	var text strings.Builder
 	t.body(&text, o)
-	fmt.Fprintf(&text, "%s: %s\n", t.paint(toneColours[Neutral], toneMarks[Neutral]+" "+words.Line(o.Title)), words.Line(o.Headline))
+	title := t.paint(toneColours[Neutral], toneMarks[Neutral]+" "+words.Line(o.Title))
+	fmt.Fprintf(&text, "%s: %s\n", title, words.Line(o.Headline))
 	_, err := io.WriteString(w, text.String())
 	return err
 }

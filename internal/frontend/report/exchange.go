@@ -8,6 +8,7 @@ import (
 
 	"github.com/digline/digline-go/internal/owner/exchange"
 	"github.com/digline/digline-go/internal/owner/names"
+	"github.com/digline/digline-go/internal/plumbing/remedy"
 	"github.com/digline/digline-go/internal/plumbing/words"
 	"github.com/digline/digline-go/record"
 )
@@ -20,15 +21,16 @@ func (t Terminal) Export(w io.Writer, p *exchange.Bundle, file string) error {
 	} else if p.Projection != nil {
 		projected = "the projection of run " + p.Projection.Key()
 	}
-	_, err := fmt.Fprintf(w, "%s to %s: %s and %s\n→ send it to the maintainers, who type `digline import FILE --commit`\n",
-		t.paint(toneColours[Good], toneMarks[Good]+" exported"), words.Line(file), words.Count(len(p.Elections), "election"), projected)
+	_, err := fmt.Fprintf(w, "%s to %s: %s and %s\n→ send it to the maintainers, who type %s\n",
+		t.done("exported"), words.Line(file), words.Count(len(p.Elections), "election"), projected,
+		remedy.Import.With("FILE", "--commit"))
 	return err
 }
 
 // Import says what was new in an export, and what to type next.
-func (t Terminal) Import(w io.Writer, r *exchange.Receipt, flags string) error {
+func (t Terminal) Import(w io.Writer, r *exchange.Receipt, scope remedy.Scope) error {
 	var text strings.Builder
-	fmt.Fprintf(&text, "%s suite %s: %s\n", t.paint(toneColours[Good], toneMarks[Good]+" imported"), r.Suite, words.Count(len(r.Added), "new election"))
+	fmt.Fprintf(&text, "%s suite %s: %s\n", t.done("imported"), r.Suite, words.Count(len(r.Added), "new election"))
 	shown := t.shownOf(len(r.Added), ItemsShown)
 	for _, election := range r.Added[:shown] {
 		fmt.Fprintf(&text, "  %s was elected on %s%s\n", election.CaseID, election.ElectedOn, election.ByWhom())
@@ -38,16 +40,19 @@ func (t Terminal) Import(w io.Writer, r *exchange.Receipt, flags string) error {
 	}
 	switch r.Arrival {
 	case exchange.Installed:
-		fmt.Fprintf(&text, "  the data owner approved run %s as the baseline (%s)\n", r.Projection.Key(), tallied(r.Projection.Tally()))
+		fmt.Fprintf(&text, "  the data owner approved run %s as the baseline (%s)\n",
+			r.Projection.Key(), tallied(r.Projection.Tally()))
 		if replaced := r.Comparison.Baseline; replaced != nil {
 			fmt.Fprintf(&text, "  it replaces %s: %s\n", replaced.Key(), r.Comparison.Sentence())
 		}
 	case exchange.Stored:
-		fmt.Fprintf(&text, "  run %s is stored outside git, since nobody approved it\n→ to judge it, type `digline compare%s --run %[1]s`\n", r.Projection.Key(), words.Line(flags))
+		fmt.Fprintf(&text, "  run %s is stored outside git, since nobody approved it\n", r.Projection.Key())
+		fmt.Fprintf(&text, "→ to compare it, type %s\n", remedy.Compare.In(scope).With("--run", r.Projection.Key()))
 	case exchange.Held:
 		fmt.Fprintf(&text, "  run %s is here already\n", r.Projection.Key())
 	case exchange.Superseded:
-		fmt.Fprintf(&text, "  run %s was left out: the data owner approved the baseline in force after it\n", r.Projection.Key())
+		fmt.Fprintf(&text, "  run %s was left out: the data owner approved the baseline in force after it\n",
+			r.Projection.Key())
 	}
 	if r.Commit != "" {
 		fmt.Fprintf(&text, "committed as %s\n", ShortCommit(string(r.Commit)))

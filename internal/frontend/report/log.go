@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/digline/digline-go/gitstore"
+	"github.com/digline/digline-go/internal/plumbing/remedy"
 	"github.com/digline/digline-go/internal/plumbing/words"
 	"github.com/digline/digline-go/internal/upkeep/history"
 	"github.com/digline/digline-go/record"
@@ -18,16 +19,18 @@ type LogJSON struct {
 	Suite         string           `json:"suite"`
 	Sentence      string           `json:"sentence"`
 	Runs          int              `json:"runs"`
-	Replays       int              `json:"replays"`
+	Rejudged      int              `json:"replays"`
 	Spans         []history.Span   `json:"spans"`
-	Rolls         []history.Roll   `json:"rolls"`
+	Changes       []history.Change `json:"rolls"`
 	Ranges        []history.Range  `json:"ranges"`
 	LeftOut       []gitstore.Stray `json:"left_out"`
 }
 
 // NewLogJSON gives the whole log.
 func NewLogJSON(l *history.Log) *LogJSON {
-	return &LogJSON{OutputVersion, l.Suite, LogSentence(l), l.Runs, l.Replays, l.Spans, l.Rolls, l.Ranges, l.LeftOut}
+	return &LogJSON{
+		OutputVersion, l.Suite, LogSentence(l), l.Runs, l.Rejudged, l.Spans, l.Changes, l.Ranges, l.LeftOut,
+	}
 }
 
 // LogSentence is the log in one line. It never calls a model steady that did not name itself.
@@ -36,22 +39,22 @@ func LogSentence(l *history.Log) string {
 		return "no run"
 	}
 	sentence := words.Count(l.Runs, "run")
-	if l.Replays > 0 {
-		sentence += fmt.Sprintf(" (%d rejudged)", l.Replays)
+	if l.Rejudged > 0 {
+		sentence += fmt.Sprintf(" (%d rejudged)", l.Rejudged)
 	}
-	if len(l.Rolls) > 0 {
-		sentence += ", " + words.Count(len(l.Rolls), "roll")
+	if len(l.Changes) > 0 {
+		sentence += ", " + words.Count(len(l.Changes), "model version change")
 	} else {
-		sentence += ", no roll seen"
+		sentence += ", no model version change seen"
 	}
 	blind := 0
 	for _, span := range l.Spans {
-		if span.Party == history.Target && span.Identity != history.Reported {
+		if span.Role == history.Target && span.Identity != history.Reported {
 			blind += span.Runs
 		}
 	}
 	if blind > 0 {
-		sentence += fmt.Sprintf("; in %d the target's model did not identify itself, so a roll would not show", blind)
+		sentence += fmt.Sprintf("; in %d the target's model did not identify itself, so a change would not show", blind)
 	}
 	return sentence
 }
@@ -63,11 +66,11 @@ var identityPhrases = map[history.Identity]string{
 }
 
 // Log prints the log, newest first.
-func (t Terminal) Log(w io.Writer, l *history.Log) error {
+func (t Terminal) Log(w io.Writer, l *history.Log, scope remedy.Scope) error {
 	o := &Outline{Title: l.Suite, Headline: LogSentence(l)}
-	spans := func(party history.Party) (items []Item) {
+	spans := func(role history.Role) (items []Item) {
 		for _, span := range slices.Backward(l.Spans) {
-			if span.Party != party {
+			if span.Role != role {
 				continue
 			}
 			answered, when := identityPhrases[span.Identity], minute(span.First)
@@ -77,32 +80,35 @@ func (t Terminal) Log(w io.Writer, l *history.Log) error {
 			if last := minute(span.Last); last != when {
 				when += " to " + last
 			}
-			items = append(items, Item{Check: span.Requested, Text: fmt.Sprintf("%s: %s, %s", answered, words.Count(span.Runs, "run"), when)})
+			text := fmt.Sprintf("%s: %s, %s", answered, words.Count(span.Runs, "run"), when)
+			items = append(items, Item{Check: span.Requested, Text: text})
 		}
 		return items
 	}
 	o.Add("Target", Neutral, spans(history.Target))
 	o.Add("Judges", Neutral, spans(history.Judge))
-	rolls := itemsOf(l.Rolls, func(roll history.Roll) Item {
+	changes := itemsOf(l.Changes, func(change history.Change) Item {
+		between := minute(change.LastBefore) + " and " + minute(change.FirstAfter)
 		return Item{
-			Check:  string(roll.Party) + " " + roll.Requested,
-			Text:   fmt.Sprintf("%s → %s, between %s and %s", roll.From, roll.To, minute(roll.LastBefore), minute(roll.FirstAfter)),
-			Reason: "digline diff " + roll.LastBefore.Key + " " + roll.FirstAfter.Key,
+			Check:  string(change.Role) + " " + change.Requested,
+			Text:   fmt.Sprintf("%s → %s, between %s", change.From, change.To, between),
+			Reason: remedy.Diff.With(change.LastBefore.Key, change.FirstAfter.Key).In(scope).Line(),
 		}
 	})
-	slices.Reverse(rolls)
-	o.Add("Rolls", Neutral, rolls)
+	slices.Reverse(changes)
+	o.Add("Model version changes", Neutral, changes)
 	o.Add("Aggregates of the newest whole run", Neutral, itemsOf(l.Ranges, func(r history.Range) Item {
 		earlier := "no earlier run has the same setup"
 		if r.Earlier > 0 {
-			earlier = fmt.Sprintf("%s to %s in %s of the same setup", Score(r.Min), Score(r.Max), words.Count(r.Earlier, "earlier run"))
+			earlier = fmt.Sprintf("%s to %s in %s of the same setup",
+				Score(r.Min), Score(r.Max), words.Count(r.Earlier, "earlier run"))
 		}
 		return Item{Check: r.Aggregate, Text: Score(&r.Score) + "; " + earlier}
 	}))
 	return t.writeWithoutVerdict(w, o)
 }
 
-func minute(at history.Sighting) string {
+func minute(at history.RunRef) string {
 	created, _ := record.ParseTime(at.CreatedAt) // validated when the run was read
 	return created.In(time.UTC).Format("2006-01-02 15:04Z")
 }

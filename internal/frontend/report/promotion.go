@@ -3,6 +3,7 @@ package report
 import (
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 
 	"github.com/digline/digline-go/internal/approving/approve"
@@ -16,7 +17,8 @@ import (
 func GivenUp(promotion *gate.Result) []Section {
 	var sections []Section
 	for _, section := range Findings(promotion).Outline().Sections {
-		if section.Tone >= Blocking || section.Title == undecidedTitle || section.Title == "Failing" || section.Title == "New and failing" {
+		accepted := slices.Contains([]string{undecidedTitle, "Failing", "New and failing"}, section.Title)
+		if accepted || section.Tone >= Blocking {
 			section.Title, section.Tone = "Accepted: "+strings.ToLower(section.Title), Neutral
 			sections = append(sections, section)
 		}
@@ -34,9 +36,10 @@ func (t Terminal) Promotion(w io.Writer, p *approve.Promotion) error {
 			outline = outline.Bounded(2 * ItemsShown)
 		}
 		t.body(&text, outline)
-		sentence = fmt.Sprintf("approved run %s as the baseline of suite %s (%s)", p.Baseline.Key(), p.Baseline.Suite, tallied(p.Baseline.Tally()))
+		sentence = fmt.Sprintf("approved run %s as the baseline of suite %s (%s)",
+			p.Baseline.Key(), p.Baseline.Suite, tallied(p.Baseline.Tally()))
 	}
-	fmt.Fprintln(&text, t.paint(toneColours[Good], toneMarks[Good]+" "+words.Line(sentence)))
+	fmt.Fprintln(&text, t.done(sentence))
 	if !p.Already && p.Comparison.Baseline != nil {
 		fmt.Fprintf(&text, "  it replaces %s: %s\n", words.Line(p.Comparison.Baseline.Key()), p.Comparison.Sentence())
 	}
@@ -48,7 +51,7 @@ func (t Terminal) Promotion(w io.Writer, p *approve.Promotion) error {
 // Decision says what was recorded in a register, and what to type next.
 func (t Terminal) Decision(w io.Writer, d *approve.Decision) error {
 	var text strings.Builder
-	fmt.Fprintln(&text, t.paint(toneColours[Good], toneMarks[Good]+" "+words.Line(d.Sentence)))
+	fmt.Fprintln(&text, t.done(d.Sentence))
 	recorded(&text, &d.Recorded)
 	_, err := io.WriteString(w, text.String())
 	return err

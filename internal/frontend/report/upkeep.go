@@ -41,8 +41,8 @@ func Deletion(w io.Writer, result *deletion.Result) error {
 	}
 	for _, run := range result.Removed {
 		fmt.Fprintf(&text, "%s %s", verb, words.Line(run.Key))
-		if run.ReplayOf != "" {
-			fmt.Fprintf(&text, ", suite %s's replay of %s", run.Suite, words.Line(run.ReplayOf))
+		if run.RejudgedFrom != "" {
+			fmt.Fprintf(&text, ", which suite %s rejudged from %s", run.Suite, words.Line(run.RejudgedFrom))
 		}
 		text.WriteString("\n")
 		if result.DryRun {
@@ -86,7 +86,8 @@ func (t Terminal) Doctor(w io.Writer, found *doctor.Report) error {
 			fmt.Fprintf(&text, "  %s\n", t.paint(dim, words.Line(finding.Remedy)))
 		}
 	}
-	fmt.Fprintf(&text, "%s examined: %s, %d fixed\n", words.Count(found.Suites, "suite"), words.Count(len(found.Findings), "finding"), fixed)
+	fmt.Fprintf(&text, "%s examined: %s, %d fixed\n",
+		words.Count(found.Suites, "suite"), words.Count(len(found.Findings), "finding"), fixed)
 	_, err := io.WriteString(w, text.String())
 	return err
 }

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/digline/digline-go/internal/approving/approve"
+	"github.com/digline/digline-go/internal/approving/gitcommit"
 	"github.com/digline/digline-go/internal/gating/gate"
 	"github.com/digline/digline-go/register"
 )
@@ -43,7 +44,7 @@ func (v *view) promote(s *visit) error {
 	// A closed tab must not stop a promotion between its files and its commit.
 	promotion, err := approve.Promote(context.WithoutCancel(s.r.Context()), s.Project, approve.PromoteRequest{
 		Run: s.r.PathValue("run"), Replacing: sent.Get("replacing"), AcceptingPins: sent["pin"],
-		Committing: approve.Committing{Commit: form.Commit, Message: form.Message, Stderr: v.Stderr},
+		Committing: gitcommit.Options{Commit: form.Commit, Message: form.Message, Stderr: v.Stderr},
 	})
 	if err != nil {
 		form.Refusal = explained{err, suiteScope(s.Project)}

@@ -17,6 +17,7 @@ import (
 	"github.com/digline/digline-go/internal/measuring/project"
 	"github.com/digline/digline-go/internal/owner/names"
 	"github.com/digline/digline-go/internal/owner/projection"
+	"github.com/digline/digline-go/internal/plumbing/remedy"
 	"github.com/digline/digline-go/ledger"
 	"github.com/digline/digline-go/record"
 )
@@ -32,7 +33,8 @@ func Export(p *project.Project, runName, out string) (bundle *Bundle, err error)
 	}
 	var run *record.Run
 	if runName != "" {
-		if run, err = p.ChooseRun(runName); err != nil {
+		run, err = p.ChooseRun(runName)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -43,7 +45,8 @@ func Export(p *project.Project, runName, out string) (bundle *Bundle, err error)
 	defer table.Close()
 	err = table.Update(func(rows *names.Rows) error {
 		var edits []gitstore.Edit
-		if bundle, edits, err = pack(p, run, rows); err != nil {
+		bundle, edits, err = pack(p, run, rows)
+		if err != nil {
 			return err
 		}
 		// The tokens are stored before any leaves, and the export is noted once it is whole.
@@ -91,19 +94,24 @@ func pack(p *project.Project, run *record.Run, rows *names.Rows) (_ *Bundle, edi
 	if err != nil {
 		return nil, nil, err
 	}
-	if bundle.Elections, edits, err = rows.Crossing(p.Store, elections); err != nil {
+	bundle.Elections, edits, err = rows.Tokenize(p.Store, elections)
+	if err != nil {
 		return nil, nil, err
 	}
 	if run != nil {
 		bundle.Projection, err = run, projectRun(run, baseline, rows)
-	} else if bundle.Approver, err = approverOf(p.Store, baseline); err == nil {
-		err = projectOne(baseline, rows.ID, rows.Mint)
+	} else {
+		bundle.Approver, err = approverOf(p.Store, baseline)
+		if err == nil {
+			err = projectOne(baseline, rows.ID, rows.Mint)
+		}
 	}
 	if err != nil {
 		return nil, nil, err
 	}
 	if bundle.Projection == nil && bundle.Elections == nil {
-		return nil, nil, fmt.Errorf("suite %s has no election and no baseline to export: type `digline check`, then `digline promote`", p.Store.Suite)
+		return nil, nil, remedy.Errorf("suite %s has no election and no baseline to export: type %s, then %s",
+			p.Store.Suite, remedy.Check, remedy.Promote)
 	}
 	return bundle, append(edits, rows.Edits()...), nil
 }
@@ -118,11 +126,13 @@ func approverOf(store *gitstore.Store, baseline *record.Run) (by ledger.Approver
 	if err != nil {
 		return by, err
 	} else if line == nil {
-		return by, fmt.Errorf("no line of %s approves %s as it is now: type `digline check`, then `digline promote`", store.Register(), store.Baseline())
+		return by, remedy.Errorf("no line of %s approves %s as it is now: type %s, then %s",
+			store.Register(), store.Baseline(), remedy.Check, remedy.Promote)
 	}
 	by = ledger.ApproverOf(line.Approver)
 	if err := by.Validate(); err != nil {
-		return by, fmt.Errorf("%s: %w: restore the file, or type `digline run`, then `digline promote`", store.Register(), err)
+		return by, remedy.Errorf("%s: %w: restore the file, or type %s, then %s",
+			store.Register(), err, remedy.Run, remedy.Promote)
 	}
 	return by, nil
 }
@@ -150,13 +160,14 @@ func projectRun(run, baseline *record.Run, rows *names.Rows) error {
 	if err := projectOne(run, rows.ID, rows.Mint); err != nil {
 		return err
 	}
-	// The baseline does not cross, so it must not bring an erased row back.
+	// The baseline is not exported, so it must not bring an erased row back.
 	if err := projectOne(baseline, rows.ID, rows.Scratch().Mint); err != nil {
 		return err
 	}
 	there, err := gate.Compare(run, baseline)
 	if err == nil && exit != gate.Fine && there.Exit() == gate.Fine {
-		err = fmt.Errorf("the projection of run %s would pass, though the run does not (%s): type `digline compare --run %[1]s`, then undo the change or promote it", key, sentence)
+		err = remedy.Errorf("the projection of run %s would pass, though the run does not (%s): "+
+			"type %s, then undo the change or promote it", key, sentence, remedy.Compare.With("--run", key))
 	}
 	return err
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/digline/digline-go/gitstore/repo"
 	"github.com/digline/digline-go/internal/approving/approve"
 	"github.com/digline/digline-go/internal/approving/capture"
+	"github.com/digline/digline-go/internal/approving/gitcommit"
 	"github.com/digline/digline-go/internal/approving/verify"
 	"github.com/digline/digline-go/internal/gating/gate"
 	"github.com/digline/digline-go/ledger"
@@ -42,13 +43,13 @@ type Receipt struct {
 	Differs bool
 	// Unsigned says that no approver signed for the baseline that is Held, though the store lists approvers.
 	Unsigned bool
-	approve.Written
+	gitcommit.Written
 }
 
 // Import records a bundle in the store at root, a --root value. It adds only
 // what is new, so importing again, also after a crash, completes it.
-func Import(ctx context.Context, r *repo.Repo, root string, bundle *Bundle, committing approve.Committing) (*Receipt, error) {
-	if err := committing.Check(r); err != nil {
+func Import(ctx context.Context, r *repo.Repo, root string, bundle *Bundle, how gitcommit.Options) (*Receipt, error) {
+	if err := how.Check(r); err != nil {
 		return nil, err
 	}
 	if err := bundle.refuseFuture(time.Now()); err != nil {
@@ -74,35 +75,40 @@ func Import(ctx context.Context, r *repo.Repo, root string, bundle *Bundle, comm
 	}
 	work, err := receipt.work(writer)
 	if err == nil && len(work.Files) > 0 {
-		receipt.Written, err = committing.Finish(ctx, r, work)
+		receipt.Written, err = how.Finish(ctx, r, work)
 	}
 	return receipt, err
 }
 
 // refuseFuture stops a projection beside which every later one would look out of date.
-func (p *Bundle) refuseFuture(now time.Time) error {
+func (b *Bundle) refuseFuture(now time.Time) error {
 	const skew = 24 * time.Hour
-	if p.Projection == nil {
+	if b.Projection == nil {
 		return nil
 	}
-	for _, stamp := range []string{p.Projection.CreatedAt, p.Projection.PromotedAt} {
+	for _, stamp := range []string{b.Projection.CreatedAt, b.Projection.PromotedAt} {
 		if at, _ := record.ParseTime(stamp); at.After(now.Add(skew)) {
-			return fmt.Errorf("the projection is dated %s, which is in the future, so nothing was imported: check this machine's clock, or ask the data owner to mend theirs, then to run, promote and export again", stamp)
+			return fmt.Errorf("the projection is dated %s, which is in the future, so nothing was imported: "+
+				"check this machine's clock, or ask the data owner to fix theirs, then to run, "+
+				"promote and export again", stamp)
 		}
 	}
 	return nil
 }
 
 // fits refuses to mix a bundle with clear names, or with another table's tokens.
-func (p *Bundle) fits(store *gitstore.Store, current *record.Run) error {
+func (b *Bundle) fits(store *gitstore.Store, current *record.Run) error {
 	held, err := ledger.Elections(store.Layout).Read(store)
+	inClear := func(e ledger.Election) bool { return !e.Imported() }
 	switch {
 	case err != nil:
 		return err
-	case current != nil && !current.Projected, slices.ContainsFunc(held, func(e ledger.Election) bool { return !e.Imported() }):
-		return fmt.Errorf("suite %s is kept in clear here, and a projection cannot be compared with a clear run: import into the repository that holds only tokens, or name another store with --root", p.Suite)
-	case current != nil && current.NameTable() != p.NameTable:
-		return fmt.Errorf("the export and %s come from different name tables, so their tokens cannot be paired: if the owner's table was replaced, first type %s, and commit and merge that by itself",
+	case current != nil && !current.Projected, slices.ContainsFunc(held, inClear):
+		return fmt.Errorf("suite %s is kept in clear here, and a projection cannot be compared with a clear run: "+
+			"import into the repository that holds only tokens, or name another store with --root", b.Suite)
+	case current != nil && current.NameTable() != b.NameTable:
+		return fmt.Errorf("the export and %s come from different name tables, so their tokens cannot be paired: "+
+			"if the owner's table was replaced, first type %s, and commit and merge that by itself",
 			store.Baseline(), verify.RetireCommand(store.Layout))
 	}
 	return nil
@@ -142,7 +148,8 @@ func (r *Receipt) install(ctx context.Context, writer approve.Writer, current *r
 		r.Arrival, r.Comparison = Installed, promotion.Comparison
 		return nil
 	}
-	if r.Unsigned, err = lacksSignature(writer.Store, promotion.Baseline); err != nil {
+	r.Unsigned, err = lacksSignature(writer.Store, promotion.Baseline)
+	if err != nil {
 		return err
 	}
 	return r.hold(promotion.Baseline)
@@ -160,8 +167,8 @@ func (r *Receipt) hold(held *record.Run) error {
 
 func lacksSignature(store *gitstore.Store, baseline *record.Run) (bool, error) {
 	data, err := store.ReadFile(store.Approvers())
-	approvers, _ := register.ParseApprovers(store.Approvers(), data) // the hooks and pr report a bad list
-	if err != nil || len(approvers.Names()) == 0 {
+	approvers := verify.InForce(store.Approvers(), data)
+	if err != nil || approvers == nil {
 		return false, err
 	}
 	digest, err := baseline.ContentDigest()
@@ -171,7 +178,8 @@ func lacksSignature(store *gitstore.Store, baseline *record.Run) (bool, error) {
 	// Line by line, since a Book folds a signed line into an unsigned twin.
 	book, err := store.ReadFile(store.Register())
 	for _, text := range register.Lines(book) {
-		if line, _ := register.ParseLine(text); line != nil && line.Transition != nil && line.Transition.To == digest && approvers.Verify(line).Counts() {
+		line, _ := register.ParseLine(text)
+		if line != nil && line.Transition != nil && line.Transition.To == digest && approvers.Verify(line).Counts() {
 			return false, nil
 		}
 	}
@@ -214,21 +222,21 @@ func (r *Receipt) takeElections(store *gitstore.Store) error {
 }
 
 // work describes the commit of all that is imported and not committed yet, by this call or an earlier one.
-func (r *Receipt) work(writer approve.Writer) (work approve.Work, err error) {
+func (r *Receipt) work(writer approve.Writer) (work gitcommit.Work, err error) {
 	store := writer.Store
 	work.Subject = "Record what the data owner approved in suite " + r.Suite
-	work.Trailers = []approve.Trailer{{Key: approve.TrailerSuite, Value: r.Suite}}
+	work.AddTrailer(gitcommit.TrailerSuite, r.Suite)
 	files := []string{ledger.Elections(store.Layout).Path, store.Attributes()}
 	if r.IsBaseline() && r.Arrival != Superseded {
 		files = append(files, store.Baseline(), store.Register())
 	}
-	if work.Files, err = writer.Uncommitted(files); err != nil {
+	work.Files, err = gitcommit.Uncommitted(writer.Repo, files)
+	if err != nil {
 		return work, err
 	}
 	if slices.Contains(work.Files, store.Baseline()) {
-		work.Trailers = append(work.Trailers, approve.Trailer{Key: approve.TrailerRun, Value: r.Projection.Key()})
+		work.AddTrailer(gitcommit.TrailerRun, r.Projection.Key())
 	}
-	elects, err := capture.ElectionTrailers(writer.Repo, store.Layout)
-	work.Trailers = append(work.Trailers, elects...)
+	err = capture.AddTrailers(&work, writer.Repo, store.Layout)
 	return work, err
 }

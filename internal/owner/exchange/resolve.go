@@ -1,12 +1,11 @@
 package exchange
 
 import (
-	"fmt"
-	"slices"
-
+	"github.com/digline/digline-go/internal/approving/capture"
 	"github.com/digline/digline-go/internal/measuring/project"
 	"github.com/digline/digline-go/internal/measuring/suite"
 	"github.com/digline/digline-go/internal/owner/names"
+	"github.com/digline/digline-go/internal/plumbing/remedy"
 	"github.com/digline/digline-go/internal/plumbing/words"
 )
 
@@ -36,14 +35,17 @@ func resolve(p *project.Project, rows *names.Rows, tokens []string) (found []Nam
 			found = append(found, Name{Row: row})
 		}
 	}
+	cases := capture.CasesByID(tree.Suite)
 	for _, token := range tokens {
 		row, held := rows.Lookup(token)
 		if !held {
-			return nil, fmt.Errorf("the name table of suite %s has no token %q: it was erased, or is another table's; type `digline names` to see the rows", p.Store.Suite, words.Clip(token, 40))
+			return nil, remedy.Errorf("the name table of suite %s has no token %q: "+
+				"it was erased, or is another table's; type %s to see the rows",
+				p.Store.Suite, words.Clip(token, 40), remedy.Names)
 		}
 		name := Name{Row: row}
-		if i := slices.IndexFunc(tree.Suite.Cases, func(c suite.Case) bool { return c.ID == row.Text }); i >= 0 && row.Kind == names.CaseID {
-			name.Case = &tree.Suite.Cases[i]
+		if row.Kind == names.CaseID {
+			name.Case = cases[row.Text]
 		}
 		found = append(found, name)
 	}

@@ -44,7 +44,7 @@ type Row struct {
 	Token string `json:"token"`
 	Kind  Kind   `json:"kind"`
 	Text  string `json:"text"`
-	// Elected marks the token under which a case's election crosses.
+	// Elected marks the token under which a case's election is exported.
 	Elected bool `json:"elected,omitzero"`
 }
 
@@ -95,7 +95,8 @@ func Read(store *gitstore.Store) (*Rows, error) {
 func parse(file string, data []byte) (*Rows, error) {
 	r := &Rows{file: file, tokens: map[name]string{}}
 	damaged := func(line int) error {
-		return fmt.Errorf("%s:%d: not a line of a name table: restore the file from a backup, since a new table would share no token with earlier exports", file, line)
+		return fmt.Errorf("%s:%d: not a line of a name table: "+
+			"restore the file from a backup, since a new table would share no token with earlier exports", file, line)
 	}
 	taken := map[string]bool{}
 	for number, line := range register.Lines(data) {
@@ -105,7 +106,8 @@ func parse(file string, data []byte) (*Rows, error) {
 		if r.ID == "" {
 			var h header
 			if err := json.Unmarshal(line, &h); h.Version > version {
-				return nil, fmt.Errorf("%s: name_table_version %d is newer than this digline's %d: %w", file, h.Version, version, record.ErrTooNew)
+				return nil, fmt.Errorf("%s: name_table_version %d is newer than this digline's %d: %w",
+					file, h.Version, version, record.ErrTooNew)
 			} else if err != nil || h.Version != version || !ledger.IsToken(h.ID) {
 				return nil, damaged(number)
 			}
@@ -113,7 +115,8 @@ func parse(file string, data []byte) (*Rows, error) {
 			continue
 		}
 		var row Row
-		if json.Unmarshal(line, &row) != nil || !ledger.IsToken(row.Token) || taken[row.Token] || r.Token(row.Kind, row.Text) != "" {
+		isRow := json.Unmarshal(line, &row) == nil && ledger.IsToken(row.Token)
+		if !isRow || taken[row.Token] || r.Token(row.Kind, row.Text) != "" {
 			return nil, damaged(number)
 		}
 		taken[row.Token] = true

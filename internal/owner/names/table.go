@@ -32,7 +32,9 @@ func Own(store *gitstore.Store) (*Table, error) {
 	case err != nil:
 		return nil, fmt.Errorf("lock the name table: %w", err)
 	case !owned:
-		return nil, fmt.Errorf("another digline owns the name table of suite %s: stop its review page with Ctrl-C (saved drafts are kept), or let its export end, and try again", store.Suite)
+		return nil, fmt.Errorf("another digline owns the name table of suite %s: "+
+			"stop its review page with Ctrl-C (saved drafts are kept), or let its export end, and try again",
+			store.Suite)
 	}
 	return t, nil
 }

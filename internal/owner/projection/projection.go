@@ -5,6 +5,7 @@ import (
 	"reflect"
 
 	"github.com/digline/digline-go/internal/owner/names"
+	"github.com/digline/digline-go/internal/plumbing/remedy"
 	"github.com/digline/digline-go/record"
 )
 
@@ -15,7 +16,8 @@ func Project(run *record.Run, table string, mint Mint) error {
 	case run.Projected:
 		return errors.New("it is a projection already")
 	case !run.HasProvenance():
-		return errors.New("it has no provenance, in which to name its table: type `digline check`, then `digline promote`")
+		return remedy.Errorf("it has no provenance, in which to name its table: type %s, then %s",
+			remedy.Check, remedy.Promote)
 	}
 	if hashesGroups(run) {
 		run.ConfigHash = mint(names.Digest, run.ConfigHash)

@@ -37,7 +37,8 @@ func (p *pass) walk(v reflect.Value, field string) {
 	case v.IsZero() || p.err != nil:
 	case v.Type() == reflect.TypeFor[record.Unknown]():
 		unknown := record.Metadata(v.Bytes()).Object()
-		p.refuse("has a key that is not classified as clear, token or dropped: %s", words.Clip(words.Some(slices.Sorted(maps.Keys(unknown))), 80))
+		keys := words.Some(slices.Sorted(maps.Keys(unknown)))
+		p.refuse("has a key that is not classified as clear, token or dropped: %s", words.Clip(keys, 80))
 	case c.dropped:
 		if isEmpty := (kind == reflect.Map || kind == reflect.Slice) && v.Len() == 0; p.mint == nil && !isEmpty {
 			p.refuse("is not empty")

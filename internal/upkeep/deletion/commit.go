@@ -2,8 +2,9 @@ package deletion
 
 import (
 	"context"
+	"fmt"
 
-	"github.com/digline/digline-go/internal/approving/approve"
+	"github.com/digline/digline-go/internal/approving/gitcommit"
 	"github.com/digline/digline-go/internal/measuring/project"
 	"github.com/digline/digline-go/internal/plumbing/words"
 	"github.com/digline/digline-go/ledger"
@@ -11,9 +12,9 @@ import (
 
 // Delete removes runs, appends their lines to the ledger, and commits that if
 // asked. When only the commit fails, it gives the result along with the error.
-func Delete(ctx context.Context, p *project.Project, request Request, committing approve.Committing) (*Result, error) {
+func Delete(ctx context.Context, p *project.Project, request Request, how gitcommit.Options) (*Result, error) {
 	files := []string{ledger.Deletions(p.Store.Layout).Path, p.Store.Attributes()}
-	if err := committing.Check(p.Repo, files...); err != nil {
+	if err := how.Check(p.Repo, files...); err != nil {
 		return nil, err
 	}
 	result, err := remove(p.Store, request)
@@ -24,10 +25,9 @@ func Delete(ctx context.Context, p *project.Project, request Request, committing
 		return result, nil
 	}
 	// Like the ledger, the commit names no key.
-	result.Ledger, err = committing.Finish(ctx, p.Repo, approve.Work{
-		Subject:  "Delete " + words.Count(len(result.Removed), "run") + " of suite " + p.Store.Suite,
-		Trailers: []approve.Trailer{{Key: approve.TrailerSuite, Value: p.Store.Suite}},
-		Files:    files,
-	})
+	subject := fmt.Sprintf("Delete %s of suite %s", words.Count(len(result.Removed), "run"), p.Store.Suite)
+	work := gitcommit.Work{Subject: subject, Files: files}
+	work.AddTrailer(gitcommit.TrailerSuite, p.Store.Suite)
+	result.Ledger, err = how.Finish(ctx, p.Repo, work)
 	return result, err
 }

@@ -1,19 +1,18 @@
-// Package deletion removes runs, with their replays, and enters each in the ledger.
+// Package deletion removes runs, with those rejudged from them, and enters each in the ledger.
 package deletion
 
 import (
 	"cmp"
 	"errors"
-	"fmt"
 	"maps"
 	"slices"
 	"time"
 
 	"github.com/digline/digline-go/gitstore"
-	"github.com/digline/digline-go/internal/approving/approve"
+	"github.com/digline/digline-go/internal/approving/gitcommit"
 	"github.com/digline/digline-go/internal/measuring/project"
+	"github.com/digline/digline-go/internal/plumbing/remedy"
 	"github.com/digline/digline-go/ledger"
-	"github.com/digline/digline-go/record"
 )
 
 // Request chooses the runs of one suite: all that began more than OlderThan
@@ -30,10 +29,10 @@ type Result struct {
 	Removed []*Run `json:"removed"`
 	// Spared says why each run that was old enough has stayed.
 	Spared []string `json:"spared"`
-	// Unread lists files that stay and cannot be read, so may be replays.
+	// Unread lists files that stay and cannot be read, so may be rejudged runs.
 	Unread []string `json:"unread"`
 	// Ledger says what became of the ledger's file.
-	Ledger approve.Written `json:"ledger"`
+	Ledger gitcommit.Written `json:"ledger"`
 }
 
 // remove removes the runs and appends their lines in one change of the store.
@@ -64,9 +63,10 @@ func remove(store *gitstore.Store, request Request) (*Result, error) {
 
 type plan struct {
 	Result
-	// suites is the whole tenant, since a replay may have been made by another suite.
-	suites  []*inventory
-	replays map[*Run][]*Run
+	// suites is the whole tenant, since a rejudged run may have been made by another suite.
+	suites []*inventory
+	// rejudged holds the runs that were rejudged from each run.
+	rejudged map[*Run][]*Run
 	// baselines holds the key of each suite's baseline, or "", once it has been read.
 	baselines map[string]string
 	chosen    map[*Run]bool
@@ -105,13 +105,13 @@ func (p *plan) survey(store *gitstore.Store) error {
 		}
 		p.suites = append(p.suites, suite)
 	}
-	p.replays = map[*Run][]*Run{}
+	p.rejudged = map[*Run][]*Run{}
 	for _, suite := range p.suites {
 		for _, run := range suite.oldestFirst() {
-			// Suites can share a key, and then the replay is of its own suite's run.
+			// Suites can share a key, and then the source is the run of its own suite.
 			for _, home := range append([]*inventory{suite}, p.suites...) {
-				if source := home.runs[run.ReplayOf]; source != nil {
-					p.replays[source] = append(p.replays[source], run)
+				if source := home.runs[run.RejudgedFrom]; source != nil {
+					p.rejudged[source] = append(p.rejudged[source], run)
 					break
 				}
 			}
@@ -129,7 +129,7 @@ func (in *inventory) oldestFirst() []*Run {
 func (p *plan) chooseByKey(key string) error {
 	own := p.suites[0]
 	if key == "" || key == project.Latest {
-		return errors.New("delete needs a run's own key: type `digline list` to see the keys")
+		return remedy.Errorf("delete needs a run's own key: type %s to see the keys", remedy.List)
 	}
 	if run := own.runs[key]; run != nil {
 		return p.take(run)
@@ -139,7 +139,8 @@ func (p *plan) chooseByKey(key string) error {
 			return errors.New(stray.Message)
 		}
 	}
-	return fmt.Errorf("%w in suite %s: %s; nothing was deleted, type `digline list` to see the keys", gitstore.ErrNoSuchRun, own.store.Suite, key)
+	return remedy.Errorf("%w in suite %s: %s; nothing was deleted, type %s to see the keys",
+		gitstore.ErrNoSuchRun, own.store.Suite, key, remedy.List)
 }
 
 func (p *plan) chooseOlder(limit time.Time) error {
@@ -163,16 +164,16 @@ type protected struct{ key, why string }
 
 func (e *protected) Error() string { return "run " + e.key + " " + e.why }
 
-// take chooses a run and its replays, however indirect, or none of them.
+// take chooses a run and those rejudged from it, however indirectly, or none of them.
 func (p *plan) take(run *Run) error {
 	family := []*Run{run}
 	for i := 0; i < len(family); i++ {
 		if err := p.protect(family[i]); err != nil {
 			return err
 		}
-		for _, replay := range p.replays[family[i]] {
-			if replay != run { // only a circle of hand-edited files leads back
-				family = append(family, replay)
+		for _, derived := range p.rejudged[family[i]] {
+			if derived != run { // only a circle of hand-edited files leads back
+				family = append(family, derived)
 			}
 		}
 	}
@@ -190,7 +191,7 @@ func (p *plan) protect(run *Run) error {
 	case err != nil:
 		return err
 	case run.Key == baseline:
-		return &protected{run.Key, "is the baseline's run: it can go once `digline promote` has approved another"}
+		return &protected{run.Key, "is the baseline's run: it can go once another is promoted"}
 	case run.live:
 		return &protected{run.Key, "is under way in another process: wait for it to end"}
 	case run.unread != nil && run.unread.Kind == gitstore.TooNew:
@@ -205,15 +206,11 @@ func (p *plan) baselineKey(name string) (string, error) {
 	}
 	i := slices.IndexFunc(p.suites, func(suite *inventory) bool { return suite.store.Suite == name })
 	baseline, err := p.suites[i].store.ReadBaseline()
-	p.baselines[name] = keyOf(baseline)
-	return p.baselines[name], err
-}
-
-func keyOf(run *record.Run) string {
-	if run == nil {
-		return ""
+	p.baselines[name] = ""
+	if baseline != nil {
+		p.baselines[name] = baseline.Key()
 	}
-	return run.Key()
+	return p.baselines[name], err
 }
 
 // edits writes the ledger before it removes anything: if the ledger cannot be

@@ -13,8 +13,8 @@ import (
 type Run struct {
 	Suite string `json:"suite"`
 	Key   string `json:"key"`
-	// ReplayOf is the key of the run that it was rejudged from.
-	ReplayOf string `json:"replay_of,omitzero"`
+	// RejudgedFrom is the key of the run that it was rejudged from.
+	RejudgedFrom string `json:"replay_of,omitzero"`
 	// Files is its journal, its document under any name, and the copies that a migration kept.
 	Files []string `json:"files"`
 
@@ -50,7 +50,7 @@ func takeInventory(store *gitstore.Store) (*inventory, error) {
 	held := &inventory{store: store, runs: map[string]*Run{}, strays: listing.Strays}
 	for _, journal := range journals {
 		if run := held.addNamed(journal.Key, journal.Files...); run != nil {
-			run.journaled, run.live, run.ReplayOf = true, journal.Live, store.OriginOf(journal).RejudgedFrom
+			run.journaled, run.live, run.RejudgedFrom = true, journal.Live, store.OriginOf(journal).RejudgedFrom
 		}
 	}
 	for i := range listing.Runs {
@@ -84,7 +84,7 @@ func (in *inventory) add(key string, created time.Time, files ...string) *Run {
 
 func (in *inventory) addRead(summary *gitstore.Summary, file string) {
 	run := in.add(summary.Key, summary.Time(), file)
-	run.ReplayOf, run.inputs = summary.RejudgedFrom, summary.Inputs
+	run.RejudgedFrom, run.inputs = summary.RejudgedFrom, summary.Inputs
 }
 
 // addNamed adds files that are known by their name alone, if that is a key.

@@ -259,7 +259,8 @@ func (e *examination) hooks(repository *repo.Repo) error {
 		case hook.Missing:
 			finding.Remedy = "type " + install.String()
 		case hook.ManagedWithoutLine:
-			finding.Remedy = fmt.Sprintf("%s owns it: type %s to see what to add to %s", state.Manager, install, state.Path)
+			finding.Remedy = fmt.Sprintf("%s owns it: type %s to see what to add to %s",
+				state.Manager, install, state.Path)
 		default:
 			continue
 		}

@@ -76,7 +76,10 @@ type Stories struct {
 
 // ReadStories gathers a comparison, the baseline's stored run and the suite.
 func ReadStories(p *project.Project, result *gate.Result) *Stories {
-	s := &Stories{now: CasesOf(result.Run), approved: CasesOf(result.Baseline), written: map[string]*suite.Case{}, rows: map[string][]*gate.Row{}}
+	s := &Stories{
+		now: CasesOf(result.Run), approved: CasesOf(result.Baseline),
+		written: map[string]*suite.Case{}, rows: map[string][]*gate.Row{},
+	}
 	for i := range result.Rows {
 		row := &result.Rows[i]
 		s.rows[row.CaseID] = append(s.rows[row.CaseID], row)
@@ -129,7 +132,8 @@ func (s *Story) ReasonBefore(row *gate.Row) string {
 	}
 	for i := range s.Before.Verdicts {
 		was := &s.Before.Verdicts[i]
-		if was.AssertionID == row.Before.AssertionID && was.Reason != record.WithheldReason && (row.After == nil || was.Reason != row.After.Reason) {
+		differs := row.After == nil || was.Reason != row.After.Reason
+		if was.AssertionID == row.Before.AssertionID && was.Reason != record.WithheldReason && differs {
 			return was.Reason
 		}
 	}

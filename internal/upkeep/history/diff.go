@@ -11,6 +11,7 @@ import (
 	"github.com/digline/digline-go/internal/gating/gate"
 	"github.com/digline/digline-go/internal/measuring/project"
 	"github.com/digline/digline-go/internal/plumbing/parallel"
+	"github.com/digline/digline-go/internal/plumbing/remedy"
 	"github.com/digline/digline-go/record"
 )
 
@@ -99,7 +100,8 @@ func Read(p *project.Project, name string) (*record.Run, error) {
 // DiffNamed reads two runs and sets them side by side.
 func DiffNamed(p *project.Project, leftName, rightName string) (*Diff, error) {
 	if leftName == "" || rightName == "" {
-		return nil, Refusal("name two runs, each by its key, `latest` or `baseline`: type `digline list` to see the keys")
+		return nil, remedy.Errorf("%w: type %s to see the keys",
+			Refusal("name two runs, each by its key, `latest` or `baseline`"), remedy.List)
 	}
 	var left, right *record.Run
 	var errRight error
@@ -132,7 +134,8 @@ func NewDiff(left, right *record.Run) (*Diff, error) {
 	var same []Pair
 	for i := range paired.Rows {
 		pair := pairOf(&paired.Rows[i])
-		if d.Counts.add(&pair); pair.Outcome == Same {
+		d.Counts.add(&pair)
+		if pair.Outcome == Same {
 			same = append(same, pair)
 		} else {
 			d.Pairs = append(d.Pairs, pair)
@@ -146,24 +149,30 @@ func NewDiff(left, right *record.Run) (*Diff, error) {
 }
 
 func refuseUnlike(left, right *record.Run) error {
-	const remedy = ", so their scores do not measure the same thing: type `digline explain --run KEY` to read each"
+	unlike := func(cause Refusal) error {
+		return remedy.Errorf("%w, so their scores do not measure the same thing: type %s to read each",
+			cause, remedy.Explain.With("--run", "KEY"))
+	}
 	switch {
 	case left.Key() == right.Key():
-		return Refusal(fmt.Sprintf("both sides are run %s: name two runs; type `digline list` to see the keys", left.Key()))
+		return remedy.Errorf("%w: name two runs; type %s to see the keys",
+			Refusal("both sides are run "+left.Key()), remedy.List)
 	case left.ConfigHash != right.ConfigHash:
-		return Refusal("the two runs were made with different checks" + remedy)
+		return unlike("the two runs were made with different checks")
 	case !sameJudges(left, right):
-		return Refusal("the two runs were scored by different judges, or with different evidence" + remedy)
+		return unlike("the two runs were scored by different judges, or with different evidence")
 	}
 	return nil
 }
 
 func sameJudges(left, right *record.Run) bool {
-	if left.JudgeConfig.Recorded() && right.JudgeConfig.Recorded() && !slices.Equal(left.JudgeConfig.Identities, right.JudgeConfig.Identities) {
+	bothRecorded := left.JudgeConfig.Recorded() && right.JudgeConfig.Recorded()
+	if bothRecorded && !slices.Equal(left.JudgeConfig.Identities, right.JudgeConfig.Identities) {
 		return false
 	}
 	for id, a := range left.Provenance.Instruments {
-		if b, both := right.Provenance.Instruments[id]; both && (!slices.Equal(a.Judges, b.Judges) || !maps.Equal(a.Files, b.Files)) {
+		b, both := right.Provenance.Instruments[id]
+		if both && (!slices.Equal(a.Judges, b.Judges) || !maps.Equal(a.Files, b.Files)) {
 			return false
 		}
 	}
@@ -185,9 +194,10 @@ func editedCases(left, right *record.Run) (ids []string) {
 	return ids
 }
 
-// pairOf decides a pair. Samples excuse nothing: neither side is the reference whose noise would count.
+// pairOf decides a pair. Samples excuse nothing: neither side is the baseline whose noise would count.
 func pairOf(row *gate.Row) Pair {
-	pair := Pair{CaseID: row.CaseID, Left: row.Before, Right: row.After, Flipped: row.Flipped(), Delta: row.Delta, Outcome: Differs, Favours: Left}
+	pair := Pair{CaseID: row.CaseID, Left: row.Before, Right: row.After, Flipped: row.Flipped(), Delta: row.Delta}
+	pair.Outcome, pair.Favours = Differs, Left
 	switch {
 	case row.After == nil:
 		pair.Outcome = OnlyLeft
@@ -229,7 +239,8 @@ func (c *Counts) add(pair *Pair) {
 	case OnlyRight:
 		c.OnlyRight++
 	case Differs:
-		if c.Differs++; pair.Favours == Left {
+		c.Differs++
+		if pair.Favours == Left {
 			c.FavoursLeft++
 		} else {
 			c.FavoursRight++

@@ -135,7 +135,7 @@ func TestLog(t *testing.T) {
 		for _, s := range log.Spans {
 			lines = append(lines, fmt.Sprintf("%s %s ×%d", s.Reported, s.Identity, s.Runs))
 		}
-		for _, r := range log.Rolls {
+		for _, r := range log.Changes {
 			lines = append(lines, fmt.Sprintf("%s %.10s → %s %.10s", r.From, r.LastBefore.Key, r.To, r.FirstAfter.Key))
 		}
 		for _, r := range log.Ranges {

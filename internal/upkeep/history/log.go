@@ -9,6 +9,7 @@ import (
 
 	"github.com/digline/digline-go/gitstore"
 	"github.com/digline/digline-go/internal/plumbing/input"
+	"github.com/digline/digline-go/internal/plumbing/words"
 	"github.com/digline/digline-go/record"
 )
 
@@ -28,10 +29,12 @@ func ParseWindow(since, until string) (w Window, err error) {
 		}
 		return at, nil
 	}
-	if w.Since, err = parse("since", since); err != nil {
+	w.Since, err = parse("since", since)
+	if err != nil {
 		return w, err
 	}
-	if w.Until, err = parse("until", until); err != nil {
+	w.Until, err = parse("until", until)
+	if err != nil {
 		return w, err
 	}
 	const day = 24 * time.Hour
@@ -44,13 +47,13 @@ func ParseWindow(since, until string) (w Window, err error) {
 	return w, nil
 }
 
-// Party is whom a model worked for.
-type Party string
+// Role is whom a model worked for.
+type Role string
 
-// The parties.
+// The roles.
 const (
-	Target Party = "target"
-	Judge  Party = "judge"
+	Target Role = "target"
+	Judge  Role = "judge"
 )
 
 // Identity is how much a run knows about the model that answered.
@@ -79,31 +82,31 @@ func identityOf(model gitstore.Model) Identity {
 	return Reported
 }
 
-// Sighting is a run that met a model.
-type Sighting struct {
+// RunRef is a run that met a model.
+type RunRef struct {
 	Key       string `json:"key"`
 	CreatedAt string `json:"created_at"`
 }
 
 // Span is runs in a row that met the same model.
 type Span struct {
-	Party Party `json:"party"`
+	Role Role `json:"party"`
 	gitstore.Model
 	Identity Identity `json:"identity"`
-	First    Sighting `json:"first"`
-	Last     Sighting `json:"last"`
+	First    RunRef   `json:"first"`
+	Last     RunRef   `json:"last"`
 	Runs     int      `json:"runs"`
 }
 
-// Roll is a requested model that another one came to answer for, some time between two runs.
-type Roll struct {
-	Party       Party    `json:"party"`
-	Requested   string   `json:"requested"`
-	From        string   `json:"from"`
-	To          string   `json:"to"`
-	OwnEndpoint bool     `json:"own_endpoint,omitzero"`
-	LastBefore  Sighting `json:"last_before"`
-	FirstAfter  Sighting `json:"first_after"`
+// Change is a new version of a requested model, which came some time between two runs.
+type Change struct {
+	Role        Role   `json:"party"`
+	Requested   string `json:"requested"`
+	From        string `json:"from"`
+	To          string `json:"to"`
+	OwnEndpoint bool   `json:"own_endpoint,omitzero"`
+	LastBefore  RunRef `json:"last_before"`
+	FirstAfter  RunRef `json:"first_after"`
 }
 
 // Range is an aggregate's newest score beside its scores in the earlier runs of the same setup.
@@ -120,12 +123,12 @@ type Range struct {
 // Log is which models answered in a suite's runs. Its lists are oldest first.
 type Log struct {
 	Suite string
-	// Runs counts those in the window, and Replays the rejudged ones among them, which called no target.
-	Runs, Replays int
-	Spans         []Span
-	Rolls         []Roll
-	Ranges        []Range
-	LeftOut       []gitstore.Stray
+	// Runs counts those in the window, and Rejudged the rejudged ones among them, which called no target.
+	Runs, Rejudged int
+	Spans          []Span
+	Changes        []Change
+	Ranges         []Range
+	LeftOut        []gitstore.Stray
 }
 
 // ReadLog covers the stored runs and the baseline, whose run another clone may have made.
@@ -147,22 +150,22 @@ func ReadLog(store *gitstore.Store, window Window) (*Log, error) {
 	return log, log.read(runs, window)
 }
 
-// seat is a place that one model holds at a time: the target's, or one judge's.
-type seat struct {
-	party     Party
+// slot is a position that one model holds at a time: the target's, or one judge's.
+type slot struct {
+	role      Role
 	requested string
 }
 
 // reader walks runs from the oldest.
 type reader struct {
 	*Log
-	// open is the index of each seat's newest span, and known its last sighting that identified a model.
-	open  map[seat]int
-	known map[seat]Span
+	// open is the index of each slot's newest span, and known its last span that identified a model.
+	open  map[slot]int
+	known map[slot]Span
 }
 
 func (l *Log) read(newestFirst []gitstore.Summary, window Window) error {
-	r := reader{Log: l, open: map[seat]int{}, known: map[seat]Span{}}
+	r := reader{Log: l, open: map[slot]int{}, known: map[slot]Span{}}
 	var measured []gitstore.Traits
 	var newest string
 	for _, run := range slices.Backward(newestFirst) {
@@ -173,20 +176,21 @@ func (l *Log) read(newestFirst []gitstore.Summary, window Window) error {
 		if err != nil {
 			return fmt.Errorf("the summary of run %s: %w", run.Key, err)
 		}
-		// A run before the window still tells what a roll in it rolled from.
+		// A run before the window still tells what a model in it changed from.
 		inside, live := !run.Time().Before(window.Since), run.RejudgedFrom == ""
-		at := Sighting{run.Key, run.CreatedAt}
+		at := RunRef{run.Key, run.CreatedAt}
 		if live {
-			r.see(Target, witness{traits.Target, identityOf(traits.Target)}, at, inside)
+			r.see(Target, seenModel{traits.Target, identityOf(traits.Target)}, at, inside)
 		}
 		for _, judge := range traits.Judges {
-			r.see(Judge, witnessOf(judge), at, inside)
+			r.see(Judge, judgeModel(judge), at, inside)
 		}
 		if !inside {
 			continue
 		}
-		if l.Runs++; !live {
-			l.Replays++
+		l.Runs++
+		if !live {
+			l.Rejudged++
 		} else if !run.Partial {
 			measured, newest = append(measured, traits), run.Key
 		}
@@ -195,20 +199,42 @@ func (l *Log) read(newestFirst []gitstore.Summary, window Window) error {
 	return nil
 }
 
-func (r *reader) see(party Party, met witness, at Sighting, inside bool) {
+// seenModel is a model as one run met it.
+type seenModel struct {
+	gitstore.Model
+	identity Identity
+}
+
+func judgeModel(judge gitstore.Judge) seenModel {
+	replies := judge.Replies
+	model := gitstore.Model{Requested: judge.Requested, OwnEndpoint: replies.OwnEndpoint}
+	model.Reported = words.Some(replies.Names())
+	switch {
+	case len(replies.Models) > 1:
+		return seenModel{model, Several}
+	case replies.Echoed:
+		return seenModel{model, Echoed}
+	}
+	return seenModel{model, identityOf(model)}
+}
+
+func (r *reader) see(role Role, met seenModel, at RunRef, inside bool) {
 	model := met.Model
-	now := Span{Party: party, Model: model, Identity: met.identity, First: at, Last: at, Runs: 1}
-	place := seat{party, model.Requested}
+	now := Span{Role: role, Model: model, Identity: met.identity, First: at, Last: at, Runs: 1}
+	place := slot{role, model.Requested}
 	if now.Identity == Reported {
 		if was, seen := r.known[place]; seen && inside && was.Reported != model.Reported {
-			r.Rolls = append(r.Rolls, Roll{party, model.Requested, was.Reported, model.Reported, was.OwnEndpoint || model.OwnEndpoint, was.Last, at})
+			r.Changes = append(r.Changes, Change{
+				Role: role, Requested: model.Requested, From: was.Reported, To: model.Reported,
+				OwnEndpoint: was.OwnEndpoint || model.OwnEndpoint, LastBefore: was.Last, FirstAfter: at,
+			})
 		}
 		r.known[place] = now
 	}
 	if !inside {
 		return
 	}
-	if party == Target {
+	if role == Target {
 		place.requested = ""
 	}
 	if i, seen := r.open[place]; seen && r.Spans[i].Model == model {

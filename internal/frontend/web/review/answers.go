@@ -4,18 +4,18 @@ import (
 	"net/http"
 	"strconv"
 
-	"github.com/digline/digline-go/internal/approving/capture"
 	"github.com/digline/digline-go/internal/measuring/suite"
+	"github.com/digline/digline-go/internal/owner/review"
 	"github.com/digline/digline-go/record"
 )
 
 const perPage = 50
 
 type listPage struct {
-	*capture.Flags
-	Review *capture.Review
+	*review.Flags
+	Review *review.Review
 	File   string
-	Shown  []*capture.Flag
+	Shown  []*review.Flag
 	// Previous and Next are page numbers, and zero at the ends.
 	Previous, Next, First, Last int
 }
@@ -33,20 +33,22 @@ func (s *site) list(w http.ResponseWriter, r *http.Request) {
 	number, _ := strconv.Atoi(r.FormValue("page"))
 	number = max(min(number, (len(flags.Open)+perPage-1)/perPage), 1)
 	start := (number - 1) * perPage
-	data := listPage{Flags: flags, Review: s.Review, File: loaded.Capture.Flags, Previous: number - 1, First: start + 1, Last: min(start+perPage, len(flags.Open))}
-	if data.Shown = flags.Open[start:data.Last]; data.Last < len(flags.Open) {
+	data := listPage{Flags: flags, Review: s.Review, File: loaded.Capture.Flags, Previous: number - 1}
+	data.First, data.Last = start+1, min(start+perPage, len(flags.Open))
+	data.Shown = flags.Open[start:data.Last]
+	if data.Last < len(flags.Open) {
 		data.Next = number + 1
 	}
 	s.render(w, http.StatusOK, "/", "Flagged answers", "list", data)
 }
 
 type answerPage struct {
-	capture.Correction
+	review.Correction
 	// Choices is the expected of each label, where the suite declares its answers.
 	Choices   map[string]any
 	AsksClass bool
 	// Saved is the flag's draft, or nil.
-	Saved   *capture.Correction
+	Saved   *review.Correction
 	Refusal error
 }
 
@@ -56,25 +58,26 @@ func (s *site) answer(w http.ResponseWriter, r *http.Request) {
 		s.fail(w, http.StatusNotFound, err)
 		return
 	}
-	written := capture.Correction{Flag: flag}
+	written := review.Correction{Flag: flag}
 	if draft := s.Draft(flag.Key); draft != nil {
 		written = *draft
 	}
 	s.answerForm(w, loaded, written, nil)
 }
 
-func (s *site) answerForm(w http.ResponseWriter, loaded *suite.Suite, written capture.Correction, refusal error) {
+func (s *site) answerForm(w http.ResponseWriter, loaded *suite.Suite, written review.Correction, refusal error) {
 	s.render(w, statusAfter(refusal), "/", "What should it have answered?", "answer", &answerPage{
-		Correction: written, Choices: loaded.Capture.Explicit, AsksClass: capture.AsksClass(loaded),
+		Correction: written, Choices: loaded.Capture.Explicit, AsksClass: review.AsksClass(loaded),
 		Saved: s.Draft(written.Key), Refusal: refusal,
 	})
 }
 
 func (s *site) write(w http.ResponseWriter, r *http.Request) {
-	written := capture.Correction{Written: r.PostFormValue("expected"), Class: record.Label(r.PostFormValue("class"))}
+	written := review.Correction{Written: r.PostFormValue("expected"), Class: record.Label(r.PostFormValue("class"))}
 	loaded, flag, err := s.Flag(r.PathValue("key"))
 	if err != nil {
-		s.render(w, http.StatusConflict, "/", "The draft was not saved", "unsaved", &answerPage{Correction: written, Refusal: err})
+		unsaved := &answerPage{Correction: written, Refusal: s.explain(err)}
+		s.render(w, http.StatusConflict, "/", "The draft was not saved", "unsaved", unsaved)
 		return
 	}
 	written.Flag = flag

@@ -2,12 +2,10 @@ package review
 
 import (
 	"context"
-	"errors"
 	"net/http"
 
-	"github.com/digline/digline-go/internal/approving/capture"
 	"github.com/digline/digline-go/internal/frontend/report"
-	"github.com/digline/digline-go/internal/measuring/project"
+	"github.com/digline/digline-go/internal/owner/review"
 )
 
 // findingsShown bounds each section of a comparison.
@@ -15,9 +13,10 @@ const findingsShown = 200
 
 type baselinePage struct {
 	// Proposal is nil when there is no run to show, and Absence says why.
-	Proposal         *capture.Proposal
+	Proposal         *review.Proposal
 	Outline          *report.Outline
-	Person, Flags    string
+	Person           string
+	Type             commands
 	Pins             []string
 	Absence, Refusal error
 }
@@ -31,11 +30,9 @@ func (s *site) baseline(w http.ResponseWriter, r *http.Request) {
 }
 
 func (s *site) baselineForm(w http.ResponseWriter, refusal error) {
-	data := baselinePage{Person: s.Name, Flags: s.flags, Refusal: refusal}
+	data := baselinePage{Person: s.Name, Type: s.commands(), Refusal: s.explain(refusal)}
 	data.Proposal, data.Absence = s.Proposal()
-	if none, ok := errors.AsType[*project.NoRunError](data.Absence); ok {
-		none.Flags = s.flags
-	}
+	data.Absence = s.explain(data.Absence)
 	if data.Absence == nil {
 		shown := &report.Comparison{Comparison: data.Proposal.Comparison, Reasons: true}
 		data.Outline, data.Pins = shown.Outline().Bounded(findingsShown), shown.Pins.Broken()
@@ -46,7 +43,7 @@ func (s *site) baselineForm(w http.ResponseWriter, refusal error) {
 func (s *site) approve(w http.ResponseWriter, r *http.Request) {
 	err := s.otherPerson(r)
 	if err == nil {
-		shown := capture.Shown{Run: r.PostFormValue("run"), Baseline: r.PostFormValue("baseline")}
+		shown := review.Shown{Run: r.PostFormValue("run"), Baseline: r.PostFormValue("baseline")}
 		// A closed tab must not stop a promotion halfway.
 		err = s.Approve(context.WithoutCancel(r.Context()), shown, r.PostForm["pin"])
 	}

@@ -6,10 +6,11 @@ import (
 	"strings"
 
 	"github.com/digline/digline-go/internal/approving/capture"
+	"github.com/digline/digline-go/internal/owner/review"
 )
 
 type draftsPage struct {
-	Patterns      []*capture.Pattern
+	Patterns      []*review.Pattern
 	MaxPerPattern int
 	Person        string
 	// Ticked is empty except after a refusal, which undoes none of the person's choices.
@@ -25,7 +26,10 @@ func (s *site) draftsForm(w http.ResponseWriter, ticked []string, refusal error)
 		s.fail(w, http.StatusConflict, err)
 		return
 	}
-	data := draftsPage{Patterns: s.Patterns(loaded), MaxPerPattern: loaded.Capture.MaxPerPattern, Person: s.Name, Ticked: map[string]bool{}, Refusal: refusal}
+	data := draftsPage{
+		Patterns: s.Patterns(loaded), MaxPerPattern: loaded.Capture.MaxPerPattern,
+		Person: s.Name, Ticked: map[string]bool{}, Refusal: s.explain(refusal),
+	}
 	for _, tick := range ticked {
 		data.Ticked[tick] = true
 	}
@@ -33,13 +37,14 @@ func (s *site) draftsForm(w http.ResponseWriter, ticked []string, refusal error)
 }
 
 // tickOf names a draft as it is now, since another tab may rewrite it.
-func tickOf(draft *capture.Correction) string { return draft.Key + "/" + draft.Stamp() }
+func tickOf(draft *review.Correction) string { return draft.Key + "/" + draft.Stamp() }
 
 func (s *site) tickedKeys(r *http.Request) (keys []string, _ error) {
 	for _, tick := range r.PostForm["draft"] {
 		key, _, _ := strings.Cut(tick, "/")
 		if draft := s.Draft(key); draft != nil && tickOf(draft) != tick {
-			return nil, fmt.Errorf("nothing was elected: the draft of %s was rewritten since that page was shown, so read it and tick it again", draft.SourceID)
+			return nil, fmt.Errorf("nothing was elected: "+
+				"the draft of %s was rewritten since that page was shown, so read it and tick it again", draft.SourceID)
 		}
 		keys = append(keys, key)
 	}
@@ -67,6 +72,6 @@ func (s *site) receipt(w http.ResponseWriter, r *http.Request) {
 	}
 	s.render(w, http.StatusOK, "", "Elected", "elected", struct {
 		Cases []capture.Draft
-		Flags string
-	}{s.elected, s.flags})
+		Type  commands
+	}{s.elected, s.commands()})
 }

@@ -15,6 +15,8 @@ import (
 	"github.com/digline/digline-go/internal/frontend/report"
 	"github.com/digline/digline-go/internal/frontend/web/local"
 	"github.com/digline/digline-go/internal/frontend/web/page"
+	"github.com/digline/digline-go/internal/owner/review"
+	"github.com/digline/digline-go/internal/plumbing/remedy"
 	"github.com/digline/digline-go/internal/plumbing/words"
 	"github.com/digline/digline-go/record"
 )
@@ -22,21 +24,21 @@ import (
 //go:embed templates assets
 var embedded embed.FS
 
-var templates = page.NewSet(embedded, "templates", template.FuncMap{"clip": words.Clip, "shown": shown, "gist": gist, "tick": tickOf})
+var templates = page.NewSet(embedded, "templates", template.FuncMap{
+	"clip": words.Clip, "shown": shown, "gist": gist, "tick": tickOf,
+})
 
 // site serves one Review, to one request at a time.
 type site struct {
 	sync.Mutex
-	*capture.Review
-	// flags is what a suggested command needs to reach the suite, with a leading space.
-	flags string
+	*review.Review
 	// elected is the last election.
 	elected []capture.Draft
 }
 
-// New gives the pages of a review. A suggested command repeats flags.
-func New(review *capture.Review, flags string) http.Handler {
-	s := &site{Review: review, flags: flags}
+// New gives the pages of a review.
+func New(visit *review.Review) http.Handler {
+	s := &site{Review: visit}
 	mux := page.NewMux()
 	for pattern, handle := range map[string]http.HandlerFunc{
 		"GET /{$}": s.list, "GET /name": s.askName, "POST /name": s.takeName,
@@ -61,7 +63,8 @@ func (s *site) serially(handle http.HandlerFunc) http.HandlerFunc {
 		s.Lock()
 		defer s.Unlock()
 		if _, tooLong := errors.AsType[*http.MaxBytesError](err); tooLong {
-			s.fail(w, http.StatusRequestEntityTooLarge, fmt.Errorf("a form may hold %d KiB: go back and shorten the text", local.MaxBodyBytes>>10))
+			err = fmt.Errorf("a form may hold %d KiB: go back and shorten the text", local.MaxBodyBytes>>10)
+			s.fail(w, http.StatusRequestEntityTooLarge, err)
 		} else if err != nil {
 			s.fail(w, http.StatusBadRequest, err)
 		} else {
@@ -88,7 +91,23 @@ func (s *site) render(w http.ResponseWriter, status int, section, title, name st
 }
 
 func (s *site) fail(w http.ResponseWriter, status int, err error) {
-	s.render(w, status, "", "This cannot be shown", "failure", err)
+	s.render(w, status, "", "This cannot be shown", "failure", s.explain(err))
+}
+
+// explain puts the commands that an error suggests in the suite's scope.
+func (s *site) explain(err error) error {
+	if err == nil {
+		return nil
+	}
+	return errors.New(s.Scope().Explain(err))
+}
+
+// commands are those that the pages suggest.
+type commands struct{ Check, Export, CompareAll string }
+
+func (s *site) commands() commands {
+	line := func(command remedy.Command) string { return command.In(s.Scope()).Line() }
+	return commands{line(remedy.Check), line(remedy.Export.With("--out", "FILE")), line(remedy.Compare.With("--all"))}
 }
 
 // statusAfter is that of a form which is shown again when it was refused.
@@ -113,7 +132,8 @@ func (s *site) otherPerson(r *http.Request) error {
 	if s.Name == "" || r.PostFormValue("person") == s.Name {
 		return nil
 	}
-	return fmt.Errorf("nothing was recorded: another name was given since that page was shown, so go on only if you are %s", s.Name)
+	return fmt.Errorf("nothing was recorded: "+
+		"another name was given since that page was shown, so go on only if you are %s", s.Name)
 }
 
 func (s *site) takeName(w http.ResponseWriter, r *http.Request) {
@@ -124,7 +144,7 @@ func (s *site) takeName(w http.ResponseWriter, r *http.Request) {
 	http.Redirect(w, r, "/", http.StatusSeeOther)
 }
 
-// shown spells one of the users' values for reading.
+// shown formats one of the users' values for reading.
 func shown(value any) string {
 	if text, isText := value.(string); isText {
 		return text

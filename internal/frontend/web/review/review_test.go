@@ -14,9 +14,10 @@ import (
 
 	"github.com/digline/digline-go/internal/approving/capture"
 	"github.com/digline/digline-go/internal/frontend/web/local/localtest"
-	"github.com/digline/digline-go/internal/frontend/web/review"
+	reviewpage "github.com/digline/digline-go/internal/frontend/web/review"
 	"github.com/digline/digline-go/internal/measuring/project"
 	"github.com/digline/digline-go/internal/owner/names"
+	"github.com/digline/digline-go/internal/owner/review"
 	"github.com/digline/digline-go/internal/plumbing/parallel"
 	"github.com/digline/digline-go/ledger"
 	"github.com/digline/digline-go/record"
@@ -57,9 +58,9 @@ func newSitting(t *testing.T, settings string) sitting {
 	}
 	s.save("suite.toml", suiteFile+settings)
 	s.save("flags.jsonl", flags.String())
-	open := must(capture.OpenReview(s.project(), ledger.Maintainer))
+	open := must(review.Open(s.project(), ledger.Maintainer))
 	t.Cleanup(func() { _ = open.Close() })
-	s.Client = localtest.Launch(t, localtest.Serve(t, review.New(open, ""), os.Stderr).LaunchURL())
+	s.Client = localtest.Launch(t, localtest.Serve(t, reviewpage.New(open), os.Stderr).LaunchURL())
 	return s
 }
 
@@ -99,7 +100,7 @@ const refused = http.StatusUnprocessableEntity
 
 func TestRefusalsNameTheirCauseAndLoseNothing(t *testing.T) {
 	s := newSitting(t, "")
-	s.says(s.draft(0, " \r\n"), refused, "no expected, no case")
+	s.says(s.draft(0, " \r\n"), refused, "an expected answer is required")
 	for i := range 3 {
 		s.says(s.draft(i, "spam\r\nof course "), http.StatusOK, "Your drafts")
 	}
@@ -154,7 +155,7 @@ func TestDeclaredAnswersAreChosenAndAnAggregateNeedsAClass(t *testing.T) {
 	if body := s.Get("/answers/" + keyOf(0)).Body; strings.Count(body, `type="radio"`) != 4 || strings.Contains(body, " checked") {
 		t.Fatal(body)
 	}
-	s.says(s.draft(0, "other"), refused, "no expected, no case")
+	s.says(s.draft(0, "other"), refused, "an expected answer is required")
 	s.says(s.draft(0, "junk"), refused, "positive or negative", `value="junk" checked`)
 	s.Post("/answers/"+keyOf(0), url.Values{"expected": {"junk"}, "class": {"positive"}})
 	s.says(s.elect(0), http.StatusOK, "1 case joined")

@@ -12,6 +12,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/digline/digline-go/internal/owner/projection"
+	"github.com/digline/digline-go/internal/plumbing/remedy"
 	"github.com/digline/digline-go/ledger"
 	"github.com/digline/digline-go/record"
 	"github.com/digline/digline-go/register"
@@ -34,7 +35,7 @@ type header struct {
 	Approver ledger.Approver `json:"approver,omitzero"`
 }
 
-// Bundle is all that crosses at once.
+// Bundle is all that is exported at once.
 type Bundle struct {
 	Tenant, Suite, NameTable string
 	// Elections is in the order they were made, so that branches which import them agree line by line.
@@ -46,16 +47,17 @@ type Bundle struct {
 }
 
 // IsBaseline reports whether the owner approved the projection.
-func (p *Bundle) IsBaseline() bool { return p.Projection != nil && p.Projection.PromotedAt != "" }
+func (b *Bundle) IsBaseline() bool { return b.Projection != nil && b.Projection.PromotedAt != "" }
 
-func (p *Bundle) write(w io.Writer) error {
-	h := &header{Version: version, Tenant: p.Tenant, Suite: p.Suite, NameTable: p.NameTable, Elections: len(p.Elections), Approver: p.Approver}
+func (b *Bundle) write(w io.Writer) error {
+	h := &header{Version: version, Tenant: b.Tenant, Suite: b.Suite, NameTable: b.NameTable, Approver: b.Approver}
+	h.Elections = len(b.Elections)
 	entries := []any{h}
-	for _, election := range p.Elections {
+	for _, election := range b.Elections {
 		entries = append(entries, election)
 	}
-	if p.Projection != nil {
-		h.Projections, entries = 1, append(entries, p.Projection)
+	if b.Projection != nil {
+		h.Projections, entries = 1, append(entries, b.Projection)
 	}
 	for _, entry := range entries {
 		line, err := record.Line(entry)
@@ -84,17 +86,17 @@ func Read(file string) (*Bundle, error) {
 // Parse reads an export, which errors call file, and refuses one that is not text-free.
 func Parse(file string, data []byte) (*Bundle, error) {
 	var h header
-	var p Bundle
+	var b Bundle
 	for number, line := range register.Lines(data) {
 		var err error
 		switch {
 		case h.Version == 0:
 			h, err = parseHeader(line)
-			p.Tenant, p.Suite, p.NameTable, p.Approver = h.Tenant, h.Suite, h.NameTable, h.Approver
-		case len(p.Elections) < h.Elections:
-			err = p.parseElection(line)
-		case p.Projection == nil && h.Projections == 1:
-			err = p.parseProjection(line)
+			b.Tenant, b.Suite, b.NameTable, b.Approver = h.Tenant, h.Suite, h.NameTable, h.Approver
+		case len(b.Elections) < h.Elections:
+			err = b.parseElection(line)
+		case b.Projection == nil && h.Projections == 1:
+			err = b.parseProjection(line)
 		default:
 			err = errors.New("the export should have ended before this line")
 		}
@@ -104,26 +106,28 @@ func Parse(file string, data []byte) (*Bundle, error) {
 			return nil, fmt.Errorf("%s:%d: %w; %s", file, number, err, exportAgain)
 		}
 	}
-	if h.Version == 0 || len(p.Elections) != h.Elections || p.Projection == nil && h.Projections != 0 {
+	if h.Version == 0 || len(b.Elections) != h.Elections || b.Projection == nil && h.Projections != 0 {
 		return nil, fmt.Errorf("%s is cut short; %s", file, exportAgain)
 	}
-	return &p, nil
+	return &b, nil
 }
 
-const exportAgain = "nothing was imported: ask the data owner for the file that `digline export` writes"
+var exportAgain = fmt.Sprintf("nothing was imported: ask the data owner for the file that %s writes", remedy.Export)
 
 func parseHeader(line []byte) (h header, err error) {
 	if found := gjson.GetBytes(line, versionKey); found.Num > version {
-		return h, fmt.Errorf("%s %v is newer than this digline's %d: %w", versionKey, found.Num, version, record.ErrTooNew)
+		return h, fmt.Errorf("%s %v is newer than this digline's %d: %w",
+			versionKey, found.Num, version, record.ErrTooNew)
 	}
 	err = json.Unmarshal(line, &h, json.RejectUnknownMembers(true))
-	if err != nil || h.Version != version || !record.IsName(h.Tenant) || !record.IsName(h.Suite) || !ledger.IsToken(h.NameTable) {
+	named := record.IsName(h.Tenant) && record.IsName(h.Suite) && ledger.IsToken(h.NameTable)
+	if err != nil || h.Version != version || !named {
 		return h, errors.New("not the first line of an export")
 	}
 	return h, h.Approver.Validate()
 }
 
-func (p *Bundle) parseElection(line []byte) error {
+func (b *Bundle) parseElection(line []byte) error {
 	election, err := ledger.ParseLine[ledger.Election](line)
 	if err == nil && !election.Imported() {
 		err = errors.New("case_id must be a token")
@@ -131,21 +135,22 @@ func (p *Bundle) parseElection(line []byte) error {
 	if err != nil {
 		return fmt.Errorf("the election is not text-free: %w", err)
 	}
-	p.Elections = append(p.Elections, election)
+	b.Elections = append(b.Elections, election)
 	return nil
 }
 
-func (p *Bundle) parseProjection(line []byte) (err error) {
-	if p.Projection, err = record.Decode(line); err != nil {
+func (b *Bundle) parseProjection(line []byte) (err error) {
+	b.Projection, err = record.Decode(line)
+	if err != nil {
 		return fmt.Errorf("the projection cannot be read: %w", err)
 	}
-	if err := projection.Verify(p.Projection); err != nil {
+	if err := projection.Verify(b.Projection); err != nil {
 		return fmt.Errorf("the projection is not text-free: %w", err)
 	}
-	switch run := p.Projection; {
-	case run.Tenant != p.Tenant || run.Suite != p.Suite || run.NameTable() != p.NameTable:
+	switch run := b.Projection; {
+	case run.Tenant != b.Tenant || run.Suite != b.Suite || run.NameTable() != b.NameTable:
 		return errors.New("the projection is of another suite or name table than the first line says")
-	case p.IsBaseline() && (run.IsPartial() || run.RejudgedFrom != ""):
+	case b.IsBaseline() && (run.IsPartial() || run.RejudgedFrom != ""):
 		return errors.New("a partial or rejudged run cannot be a baseline")
 	}
 	return nil

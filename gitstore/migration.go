@@ -40,7 +40,8 @@ func (s *Store) Migrate(dryRun bool, visit func(Migration) error) (tally Migrati
 	for _, file := range append(files, s.Baseline()) {
 		migration, _ := s.planMigration(file)
 		if migration.After != nil && !dryRun {
-			if migration, err = s.rewrite(file); err != nil {
+			migration, err = s.rewrite(file)
+			if err != nil {
 				return tally, err
 			}
 		}
@@ -65,7 +66,8 @@ func (s *Store) Migrate(dryRun bool, visit func(Migration) error) (tally Migrati
 // planMigration leaves After nil when there is nothing to write.
 func (s *Store) planMigration(file string) (migration Migration, key string) {
 	migration.Path = file
-	if migration.Before, migration.Refusal = s.ReadFile(file); migration.Before == nil || migration.Refusal != nil {
+	migration.Before, migration.Refusal = s.ReadFile(file)
+	if migration.Before == nil || migration.Refusal != nil {
 		return migration, ""
 	}
 	upgraded, err := s.upgrade(file, migration.Before)
@@ -84,7 +86,8 @@ func (s *Store) planMigration(file string) (migration Migration, key string) {
 func (s *Store) rewrite(file string) (migration Migration, err error) {
 	err = s.Locked(func() error {
 		var key string
-		if migration, key = s.planMigration(file); migration.After == nil {
+		migration, key = s.planMigration(file)
+		if migration.After == nil {
 			return nil
 		}
 		// Named by its content, so that no copy replaces another.
@@ -95,7 +98,8 @@ func (s *Store) rewrite(file string) (migration Migration, err error) {
 		}
 		var attributes []Edit
 		if file == s.Baseline() {
-			if attributes, err = s.AttributeEdits(); err != nil {
+			attributes, err = s.AttributeEdits()
+			if err != nil {
 				return err
 			}
 		}

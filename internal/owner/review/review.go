@@ -1,22 +1,26 @@
-package capture
+// Package review is the work of a person at the review page: reading flagged
+// answers, correcting them, electing the corrections and approving a run.
+package review
 
 import (
 	"crypto/rand"
 	"encoding/hex"
 	"errors"
 	"fmt"
-	"io"
+	"os"
 	"slices"
 	"time"
 
+	"github.com/digline/digline-go/internal/approving/capture"
 	"github.com/digline/digline-go/internal/measuring/project"
 	"github.com/digline/digline-go/internal/measuring/suite"
 	"github.com/digline/digline-go/internal/owner/names"
+	"github.com/digline/digline-go/internal/plumbing/remedy"
 	"github.com/digline/digline-go/ledger"
 )
 
-// Review is one sitting at the review page. It owns the name table until
-// Close, takes up the last sitting's drafts, and is not safe for concurrent use.
+// Review is one visit at the review page. It owns the name table until
+// Close, takes up the last visit's drafts, and is not safe for concurrent use.
 type Review struct {
 	Party ledger.Party
 	// Name is who elects and approves. It is empty until they have said.
@@ -27,8 +31,8 @@ type Review struct {
 	drafts  map[string]*Correction
 }
 
-// OpenReview refuses at once what would keep a person from electing later.
-func OpenReview(p *project.Project, party ledger.Party) (_ *Review, err error) {
+// Open refuses at once what would keep a person from electing later.
+func Open(p *project.Project, party ledger.Party) (_ *Review, err error) {
 	if !party.Valid() {
 		return nil, errors.New("say whose person will elect: add --party owner or --party maintainer")
 	}
@@ -42,10 +46,12 @@ func OpenReview(p *project.Project, party ledger.Party) (_ *Review, err error) {
 	if _, err := names.Read(p.Store); err != nil {
 		return nil, err
 	}
-	if r.table, err = names.Own(p.Store); err != nil {
+	r.table, err = names.Own(p.Store)
+	if err != nil {
 		return nil, err
 	}
-	if r.drafts, err = readDrafts(p.Store); err != nil {
+	r.drafts, err = readDrafts(p.Store)
+	if err != nil {
 		return nil, errors.Join(err, r.Close())
 	}
 	return r, nil
@@ -53,6 +59,9 @@ func OpenReview(p *project.Project, party ledger.Party) (_ *Review, err error) {
 
 // Close gives up the name table.
 func (r *Review) Close() error { return r.table.Close() }
+
+// Scope is what a suggested command must repeat to reach the suite.
+func (r *Review) Scope() remedy.Scope { return r.project.Scope() }
 
 // Place names the suite.
 func (r *Review) Place() string { return r.project.Store.Tenant + " / " + r.project.Store.Suite }
@@ -65,20 +74,24 @@ func (r *Review) Suite() (*suite.Suite, error) {
 	}
 	s := tree.Suite
 	if s.Capture == nil || s.Capture.Flags == "" {
-		return nil, fmt.Errorf(`%s names no flagged answers: set flags, cases_file and repository = "private" under [capture]`, s.Path)
+		return nil, fmt.Errorf(`%s names no flagged answers: `+
+			`set flags, cases_file and repository = "private" under [capture]`, s.Path)
 	}
-	return s, mayElect(s)
+	return s, capture.MayElect(s)
 }
 
 // Flags reads the suite and its flagged answers as they are now.
 func (r *Review) Flags() (s *suite.Suite, flags *Flags, err error) {
-	if s, err = r.Suite(); err != nil {
+	s, err = r.Suite()
+	if err != nil {
 		return nil, nil, err
 	}
-	err = log{name: s.Capture.Flags, file: r.project.OnDisk(s.Capture.Flags)}.read(func(source io.Reader) error {
-		flags, err = ReadFlags(s, s.Capture.Flags, source)
-		return err
-	})
+	file, err := os.Open(r.project.OnDisk(s.Capture.Flags))
+	if err != nil {
+		return nil, nil, fmt.Errorf("cannot read the log %s: %w", s.Capture.Flags, err)
+	}
+	defer file.Close()
+	flags, err = ReadFlags(s, s.Capture.Flags, file)
 	return s, flags, err
 }
 
@@ -99,7 +112,7 @@ func (r *Review) Flag(key string) (*suite.Suite, *Flag, error) {
 }
 
 // Elect files the drafts of exactly these flags as recalled cases, or none.
-func (r *Review) Elect(keys []string) (drafts []Draft, err error) {
+func (r *Review) Elect(keys []string) (drafts []capture.Draft, err error) {
 	switch {
 	case r.Name == "":
 		return nil, errors.New("an election says who made it: give your name first")
@@ -112,8 +125,10 @@ func (r *Review) Elect(keys []string) (drafts []Draft, err error) {
 	}
 	ticked := map[string]*Correction{}
 	for _, key := range keys {
-		if ticked[key] = r.drafts[key]; ticked[key] == nil {
-			return nil, errors.New("a ticked draft is gone, since it was elected or discarded meanwhile: tick the others again")
+		ticked[key] = r.drafts[key]
+		if ticked[key] == nil {
+			return nil, errors.New("a ticked draft is gone, since it was elected or discarded meanwhile: " +
+				"tick the others again")
 		}
 	}
 	for _, written := range oldestFirst(ticked) {
@@ -140,13 +155,14 @@ func randomID() string {
 }
 
 // file changes the case file, the name table, the book and the drafts that are left together.
-func (r *Review) file(drafts []Draft, left map[string]*Correction, now time.Time) error {
+func (r *Review) file(drafts []capture.Draft, left map[string]*Correction, now time.Time) error {
 	return r.table.Update(func(rows *names.Rows) error {
 		approver := ledger.Approver{Party: r.Party, Token: rows.Mint(names.Approver, r.Name)}
 		for i := range drafts {
 			rows.Elect(drafts[i].ID)
 		}
-		_, err := fileLocked(r.project, drafts, now, approver, append(rows.Edits(), draftsEdit(r.project.Store.Layout, left))...)
+		edits := append(rows.Edits(), draftsEdit(r.project.Store.Layout, left))
+		_, err := capture.FileLocked(r.project, drafts, now, approver, edits...)
 		return err
 	})
 }

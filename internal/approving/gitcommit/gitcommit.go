@@ -1,4 +1,5 @@
-package approve
+// Package gitcommit commits the files that a command wrote, or says how to.
+package gitcommit
 
 import (
 	"context"
@@ -22,11 +23,8 @@ const (
 	TrailerElects      = "Digline-Elects"
 )
 
-// Trailer is a "Key: value" line at the end of a commit message.
-type Trailer struct{ Key, Value string }
-
-// Committing is what --commit and -m ask for.
-type Committing struct {
+// Options is what --commit and -m ask for.
+type Options struct {
 	Commit bool
 	// Message is the person's reason.
 	Message string
@@ -38,24 +36,30 @@ type Committing struct {
 
 // Check gives the reason why a commit of these files would be refused. A command asks
 // before it writes anything. repository is nil outside git.
-func (c Committing) Check(repository *repo.Repo, files ...string) error {
+func (o Options) Check(repository *repo.Repo, files ...string) error {
 	switch {
-	case !c.Commit && c.Message != "":
+	case !o.Commit && o.Message != "":
 		return errors.New("-m gives the reason of a commit: add --commit")
-	case !c.Commit:
+	case !o.Commit:
 		return nil
 	case repository == nil:
 		return errors.New("--commit needs a git repository: type `git init`, or leave --commit out")
 	}
-	return repository.CanCommit(c.Author, files...)
+	return repository.CanCommit(o.Author, files...)
 }
 
 // Work is the files that one command wrote, and what their commit says.
 type Work struct {
-	Subject  string
-	Trailers []Trailer
+	Subject string
 	// Files are relative to the top of the working tree.
 	Files []string
+
+	trailers []string
+}
+
+// AddTrailer appends a line to the commit's message.
+func (w *Work) AddTrailer(key, value string) {
+	w.trailers = append(w.trailers, key+": "+words.Line(value))
 }
 
 // Written says what became of a command's files.
@@ -69,23 +73,23 @@ type Written struct {
 
 // Finish commits the files if that was asked for, and otherwise gives the git
 // command that does. No store lock may be held: the commit can call our own hook.
-func (c Committing) Finish(ctx context.Context, repository *repo.Repo, work Work) (Written, error) {
+func (o Options) Finish(ctx context.Context, repository *repo.Repo, work Work) (Written, error) {
 	written := Written{Files: work.Files}
 	if repository == nil {
 		return written, nil
 	}
-	if !c.Commit {
+	if !o.Commit {
 		written.Next = gitCommand(repository, work)
 		return written, nil
 	}
 	// Only what changes is listed as committed. The commit reports any failure to read.
-	if changed, err := (Writer{Repo: repository}).Uncommitted(work.Files); err == nil && len(changed) > 0 {
+	if changed, err := Uncommitted(repository, work.Files); err == nil && len(changed) > 0 {
 		unchanged := func(file string) bool { return !slices.Contains(changed, file) }
 		written.Files = slices.DeleteFunc(slices.Clone(work.Files), unchanged)
 	}
 	var err error
 	written.Commit, err = repository.Commit(ctx, repo.CommitRequest{
-		Paths: work.Files, Message: work.message(c.Message), Author: c.Author, Stderr: c.Stderr,
+		Paths: work.Files, Message: work.message(o.Message), Author: o.Author, Stderr: o.Stderr,
 	})
 	// A commit that raced this one may have taken the files along.
 	if err != nil && !errors.Is(err, repo.ErrNothingToCommit) {
@@ -96,11 +100,7 @@ func (c Committing) Finish(ctx context.Context, repository *repo.Repo, work Work
 }
 
 func (w *Work) message(reason string) string {
-	var trailers strings.Builder
-	for _, trailer := range w.Trailers {
-		trailers.WriteString(trailer.Key + ": " + words.Line(trailer.Value) + "\n")
-	}
-	return strings.Join([]string{words.Line(w.Subject), reason, trailers.String()}, "\n\n")
+	return words.Line(w.Subject) + "\n\n" + reason + "\n\n" + strings.Join(w.trailers, "\n") + "\n"
 }
 
 func gitCommand(repository *repo.Repo, work Work) string {
@@ -109,4 +109,21 @@ func gitCommand(repository *repo.Repo, work Work) string {
 		return add + " && git " + unfinished + " --continue"
 	}
 	return add + " && git commit -m " + words.ShellWord(words.Line(work.Subject))
+}
+
+// Uncommitted keeps the files in which the working tree differs from HEAD. r is nil outside git.
+func Uncommitted(r *repo.Repo, files []string) ([]string, error) {
+	if r == nil {
+		return nil, nil
+	}
+	head, err := r.Head()
+	if err != nil {
+		return nil, err
+	}
+	committed, err := r.At(head).Files(repo.Selection{Roots: files})
+	if err != nil {
+		return nil, err
+	}
+	working, err := r.Worktree().Files(repo.Selection{Roots: files})
+	return project.AsInputs(committed).Changed(project.AsInputs(working)), err
 }

@@ -1,4 +1,4 @@
-package capture
+package review
 
 import (
 	"cmp"
@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/digline/digline-go/internal/approving/capture"
 	"github.com/digline/digline-go/internal/measuring/suite"
 	"github.com/digline/digline-go/internal/plumbing/input"
 	"github.com/digline/digline-go/record"
@@ -40,8 +41,8 @@ func ReadFlags(s *suite.Suite, name string, source io.Reader) (_ *Flags, err err
 	fields := s.Capture.Fields
 	fields.Label, fields.LabelledAt = fields.Output, fields.FlaggedAt
 	times := input.Times{Order: s.Capture.DateOrder}
-	flags, held, oldest := &Flags{}, heldBy(s), map[string]*Flag{}
-	flags.Torn, err = ReadLog(name, source, layoutOf(&fields), func(row input.Row) error {
+	flags, held, oldest := &Flags{}, capture.HeldBy(s), map[string]*Flag{}
+	flags.Torn, err = capture.ReadLog(name, source, &fields, func(row input.Row) error {
 		flag, err := readFlag(row, &fields, &times, input.IsTable(name))
 		switch {
 		case err != nil:
@@ -71,21 +72,23 @@ func olderFirst(a, b *Flag) int {
 
 func readFlag(row input.Row, fields *suite.Fields, times *input.Times, isTable bool) (_ *Flag, err error) {
 	flag := &Flag{line: row.Line}
-	var found bool
-	if flag.Output, found = lookup(row.Values, fields.Output); !found {
-		return nil, absent(row.Values, "output", fields.Output)
-	}
-	verdict, found := lookup(row.Values, fields.Verdict)
-	if !found {
-		return nil, absent(row.Values, "verdict", fields.Verdict)
-	}
-	if flag.SourceID, err = required(row.Values, "source_id", fields.SourceID); err != nil {
+	flag.Output, err = capture.Find(row.Values, "output", fields.Output)
+	if err != nil {
 		return nil, err
 	}
-	if flag.FlaggedAt, err = readTime(row.Values, "flagged_at", fields.FlaggedAt, times); err != nil {
+	verdict, err := capture.Find(row.Values, "verdict", fields.Verdict)
+	if err != nil {
 		return nil, err
 	}
-	flag.Vars, err = readVars(row.Values, fields, isTable)
-	flag.Key, flag.Verdict = ID(flag.Vars), spelled(verdict)
+	flag.SourceID, err = capture.Required(row.Values, "source_id", fields.SourceID)
+	if err != nil {
+		return nil, err
+	}
+	flag.FlaggedAt, err = capture.ReadTime(row.Values, "flagged_at", fields.FlaggedAt, times)
+	if err != nil {
+		return nil, err
+	}
+	flag.Vars, err = capture.ReadVars(row.Values, fields, isTable)
+	flag.Key, flag.Verdict = capture.ID(flag.Vars), capture.Text(verdict)
 	return flag, err
 }

@@ -1,10 +1,11 @@
-package capture
+package review
 
 import (
 	"context"
 	"errors"
 
 	"github.com/digline/digline-go/internal/approving/approve"
+	"github.com/digline/digline-go/internal/approving/capture"
 	"github.com/digline/digline-go/internal/gating/comparison"
 	"github.com/digline/digline-go/internal/measuring/project"
 	"github.com/digline/digline-go/internal/measuring/suite"
@@ -55,14 +56,17 @@ func propose(p *project.Project, scope remedy.Scope) (*Proposal, error) {
 	if err != nil {
 		return nil, err
 	}
-	proposal := &Proposal{Suite: casesByID(tree.Suite)}
-	if proposal.Comparison, err = comparison.New(p, result, scope); err != nil {
+	proposal := &Proposal{Suite: capture.CasesByID(tree.Suite)}
+	proposal.Comparison, err = comparison.New(p, result, scope)
+	if err != nil {
 		return nil, err
 	}
-	if proposal.Shown.Run, err = result.Run.ContentDigest(); err != nil || result.Baseline == nil {
+	proposal.Shown.Run, err = result.Run.ContentDigest()
+	if err != nil || result.Baseline == nil {
 		return proposal, err
 	}
-	if proposal.Approved = result.Baseline.Key() == result.Run.Key(); proposal.Approved {
+	proposal.Approved = result.Baseline.Key() == result.Run.Key()
+	if proposal.Approved {
 		return proposal, proposal.findApprover(p)
 	}
 	proposal.Shown.Baseline, err = result.Baseline.ContentDigest()
@@ -74,7 +78,7 @@ func (proposal *Proposal) findApprover(p *project.Project) error {
 	if err != nil {
 		return err
 	} else if line == nil {
-		return errors.New("nobody approved the baseline as it is now: type `digline run`, then reload this page")
+		return remedy.Errorf("nobody approved the baseline as it is now: type %s, then reload this page", remedy.Run)
 	}
 	rows, err := names.Read(p.Store)
 	if err != nil {
@@ -95,19 +99,21 @@ func (r *Review) Approve(ctx context.Context, shown Shown, pins []string) error 
 		return err
 	}
 	defer p.Close()
+	const replaced = " is no longer the one that was shown, so read this page again"
 	now, err := propose(p, r.project.Scope())
 	_, noRun := errors.AsType[*project.NoRunError](err)
 	switch {
 	case noRun:
-		return errors.New("nothing was approved: the files have changed since that page was shown, or its run was deleted")
+		return errors.New("nothing was approved: " +
+			"the files have changed since that page was shown, or its run was deleted")
 	case err != nil:
 		return err
 	case shown.Run != now.Shown.Run:
-		return errors.New("nothing was approved: the newest run is no longer the one that was shown, so read this page again")
+		return errors.New("nothing was approved: the newest run" + replaced)
 	case now.Approved:
 		return nil
 	case shown.Baseline != now.Shown.Baseline:
-		return errors.New("nothing was approved: the baseline is no longer the one that was shown, so read this page again")
+		return errors.New("nothing was approved: the baseline" + replaced)
 	}
 	// The token is stored first, so that no line names one that the table lacks.
 	by := ledger.Approver{Party: r.Party}
@@ -117,7 +123,9 @@ func (r *Review) Approve(ctx context.Context, shown Shown, pins []string) error 
 	}); err != nil {
 		return err
 	}
-	request := approve.PromoteRequest{Run: now.Run.Key(), Replacing: register.None, AcceptingPins: pins, Approver: by.Person()}
+	request := approve.PromoteRequest{
+		Run: now.Run.Key(), Replacing: register.None, AcceptingPins: pins, Approver: by.Person(),
+	}
 	if now.Baseline != nil {
 		request.Replacing = now.Baseline.Key()
 	}

@@ -1,4 +1,4 @@
-package capture
+package review
 
 import (
 	"errors"
@@ -8,6 +8,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/digline/digline-go/internal/approving/capture"
 	"github.com/digline/digline-go/internal/measuring/suite"
 	"github.com/digline/digline-go/record"
 )
@@ -25,7 +26,7 @@ func (w *Correction) Stamp() string { return record.Hash([]any{w.Written, string
 
 // Pattern is the drafts of one direction, oldest flag first.
 type Pattern struct {
-	Direction
+	capture.Direction
 	Drafts []*Correction
 }
 
@@ -38,32 +39,36 @@ func (f *Flag) IsStructured() bool {
 	return isObject
 }
 
-func (w *Correction) draft(s *suite.Suite) (Draft, error) {
-	d := Draft{
-		Direction: Direction{Verdict: w.Verdict, Label: w.Written}, Vars: w.Vars, Expected: w.Written,
+func (w *Correction) draft(s *suite.Suite) (capture.Draft, error) {
+	d := capture.Draft{
+		Direction: capture.Direction{Verdict: w.Verdict, Label: w.Written}, Vars: w.Vars, Expected: w.Written,
 		Class: s.Capture.Labels[w.Written], Origin: suite.Origin{SourceID: w.SourceID}, Recalled: true,
 	}
 	switch declared := s.Capture.Explicit; {
 	case declared != nil:
-		if d.Expected = declared[w.Written]; d.Expected == nil {
-			return d, errors.New("no expected, no case: choose what the answer should have been")
+		d.Expected = declared[w.Written]
+		if d.Expected == nil {
+			return d, errors.New("an expected answer is required: choose what the answer should have been")
 		}
 	case w.Written == "":
-		return d, errors.New("no expected, no case: write what the answer should have been")
+		return d, errors.New("an expected answer is required: write what the answer should have been")
 	case w.IsStructured():
 		value, _ := record.ParseValue([]byte(w.Written))
 		if object, _ := value.(record.Object); len(object) == 0 {
-			return d, errors.New("the answer is a JSON object, so what it should have been is one too: check its braces, quotes and commas")
+			return d, errors.New("the answer is a JSON object, so what it should have been is one too: " +
+				"check its braces, quotes and commas")
 		}
 		d.Expected = value
 	}
 	if AsksClass(s) {
-		if d.Class = w.Class; d.Class != record.Positive && d.Class != record.Negative {
-			return d, fmt.Errorf("the suite has the aggregate %s, so every case needs a class: say whether this one is positive or negative", s.Aggregates[0].Name)
+		d.Class = w.Class
+		if d.Class != record.Positive && d.Class != record.Negative {
+			return d, fmt.Errorf("the suite has the aggregate %s, so every case needs a class: "+
+				"say whether this one is positive or negative", s.Aggregates[0].Name)
 		}
 	}
 	// Two labels of one expected, or two spellings of one object, are one direction.
-	d.Label = spelled(d.Expected)
+	d.Label = capture.Text(d.Expected)
 	return d, nil
 }
 
@@ -103,7 +108,7 @@ func (r *Review) Discard(key string) error { return r.keep(r.without(key)) }
 
 // Patterns groups the drafts by direction, in the order of each one's oldest flag.
 func (r *Review) Patterns(s *suite.Suite) (patterns []*Pattern) {
-	byDirection := map[Direction]*Pattern{}
+	byDirection := map[capture.Direction]*Pattern{}
 	for _, w := range oldestFirst(r.drafts) {
 		d, _ := w.draft(s) // one that the suite no longer admits is refused when it is elected
 		if byDirection[d.Direction] == nil {

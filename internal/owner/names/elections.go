@@ -8,7 +8,7 @@ import (
 	"github.com/digline/digline-go/ledger"
 )
 
-// Elect marks the token of a case as the one under which its election crosses.
+// Elect marks the token of a case as the one under which its election is exported.
 func (r *Rows) Elect(caseID string) {
 	token := r.Mint(CaseID, caseID)
 	for i, row := range slices.Backward(r.rows) {
@@ -19,12 +19,14 @@ func (r *Rows) Elect(caseID string) {
 	}
 }
 
-// Crossing gives the elections under their tokens, less those whose token was
+// Tokenize gives the elections under their tokens, less those whose token was
 // erased. Its edits must be applied together with the rows'.
 //
 // An election gets a token once: at the review page or, if it was made from a
 // log, here. Since an erasure leaves no mark, a file lists all of the latter.
-func (r *Rows) Crossing(store *gitstore.Store, elections []ledger.Election) (crossing []ledger.Election, edits []gitstore.Edit, _ error) {
+func (r *Rows) Tokenize(
+	store *gitstore.Store, elections []ledger.Election,
+) (exported []ledger.Election, edits []gitstore.Edit, _ error) {
 	file := fileOf(store.Layout, ".minted")
 	data, err := store.ReadFile(file)
 	if err != nil {
@@ -50,9 +52,10 @@ func (r *Rows) Crossing(store *gitstore.Store, elections []ledger.Election) (cro
 		}
 	}
 	for _, election := range elections {
-		if election.CaseID = tokens[election.CaseID]; election.CaseID != "" {
-			crossing = append(crossing, election)
+		election.CaseID = tokens[election.CaseID]
+		if election.CaseID != "" {
+			exported = append(exported, election)
 		}
 	}
-	return crossing, edits, nil
+	return exported, edits, nil
 }

@@ -47,7 +47,7 @@ func Added(layout gitstore.Layout, after repo.Snapshot, before ...repo.Snapshot)
 	return added, nil
 }
 
-// electedBefore passes over a damaged line, so that the commit which mends it can be judged.
+// electedBefore passes over a damaged line, so that the commit which fixes it can be checked.
 func electedBefore(layout gitstore.Layout, files repo.Snapshot) (ids []string, err error) {
 	data, err := repo.ReadIfPresent(files, ledger.Elections(layout).Path, record.MaxDocumentBytes)
 	for _, line := range register.Lines(data) {
@@ -78,9 +78,11 @@ type Breach struct {
 // String names the breach and the way out. It quotes none of the users' text.
 func (b Breach) String() string {
 	if b.Kind == Unfiled {
-		return fmt.Sprintf("%s elects %s, but the suite has no such case: commit the case file, and the suite file that lists it, together with the book", b.File, b.CaseID)
+		return fmt.Sprintf("%s elects %s, but the suite has no such case: "+
+			"commit the case file, and the suite file that lists it, together with the book", b.File, b.CaseID)
 	}
-	return fmt.Sprintf(`the elected case %s was %s in %s: put it back, and to retire it add "suspended" with a reason`, b.CaseID, b.Kind, b.File)
+	return fmt.Sprintf(`the elected case %s was %s in %s: put it back, and to retire it add "suspended" with a reason`,
+		b.CaseID, b.Kind, b.File)
 }
 
 // Breaches lists the elected cases that after rewrites or removes. A merge has
@@ -101,7 +103,7 @@ func Breaches(after *project.Tree, parents ...*project.Tree) ([]Breach, error) {
 		if err != nil {
 			return nil, err
 		}
-		cases := casesByID(parent.Suite)
+		cases := CasesByID(parent.Suite)
 		for _, id := range earlier {
 			held, seen := versions[id]
 			if !seen {
@@ -114,7 +116,7 @@ func Breaches(after *project.Tree, parents ...*project.Tree) ([]Breach, error) {
 		}
 	}
 	var breaches []Breach
-	cases := casesByID(after.Suite)
+	cases := CasesByID(after.Suite)
 	for _, id := range order {
 		switch now, held := cases[id], versions[id]; {
 		case len(held) == 0:
@@ -126,7 +128,8 @@ func Breaches(after *project.Tree, parents ...*project.Tree) ([]Breach, error) {
 	}
 	for _, election := range elections {
 		if _, earlier := versions[election.CaseID]; !earlier && cases[election.CaseID] == nil && !election.Imported() {
-			breaches = append(breaches, Breach{Kind: Unfiled, CaseID: election.CaseID, File: ledger.Elections(after.Layout).Path})
+			book := ledger.Elections(after.Layout)
+			breaches = append(breaches, Breach{Kind: Unfiled, CaseID: election.CaseID, File: book.Path})
 		}
 	}
 	return breaches, nil
@@ -141,11 +144,13 @@ func keeps(now suite.Case, was *suite.Case) bool {
 	if was.Group == "" {
 		now.Group = ""
 	}
-	sameOrigin := was.Origins == nil || slices.ContainsFunc(was.Origins, func(o suite.Origin) bool { return slices.Contains(now.Origins, o) })
+	stillHeld := func(o suite.Origin) bool { return slices.Contains(now.Origins, o) }
+	sameOrigin := was.Origins == nil || slices.ContainsFunc(was.Origins, stillHeld)
 	return sameOrigin && now.Digest() == was.Digest()
 }
 
-func casesByID(s *suite.Suite) map[string]*suite.Case {
+// CasesByID indexes a suite's cases.
+func CasesByID(s *suite.Suite) map[string]*suite.Case {
 	cases := make(map[string]*suite.Case, len(s.Cases))
 	for i := range s.Cases {
 		cases[s.Cases[i].ID] = &s.Cases[i]
@@ -167,10 +172,11 @@ func OnlyElects(after, before *project.Tree) (bool, error) {
 	if err != nil {
 		return false, err
 	}
-	added := casesByID(after.Suite)
+	added := CasesByID(after.Suite)
 	for i := range before.Suite.Cases {
 		was := &before.Suite.Cases[i]
-		if now := added[was.ID]; now == nil || now.Digest() != was.Digest() || now.Suspended != was.Suspended || !keeps(*now, was) {
+		now := added[was.ID]
+		if now == nil || now.Digest() != was.Digest() || now.Suspended != was.Suspended || !keeps(*now, was) {
 			return false, nil
 		}
 		delete(added, was.ID)
@@ -200,7 +206,8 @@ func onlyCaseFileDiffers(after, before *project.Tree) (bool, error) {
 			if err != nil {
 				return false, err
 			}
-			if found, err := repo.ReadIfPresent(after.Files, file, record.MaxDocumentBytes); err != nil || !bytes.Equal(found, allowed) {
+			found, err := repo.ReadIfPresent(after.Files, file, record.MaxDocumentBytes)
+			if err != nil || !bytes.Equal(found, allowed) {
 				return false, err
 			}
 		case file != casesFile && file != after.Suite.Capture.CasesFile:
@@ -210,9 +217,9 @@ func onlyCaseFileDiffers(after, before *project.Tree) (bool, error) {
 	return len(changed) > 0, nil
 }
 
-// Owed lists the elected cases in files that the store's baseline, if there is
+// NotGated lists the elected cases in files that the store's baseline, if there is
 // one, does not hold. They gate nothing until a promotion.
-func Owed(store *gitstore.Store, files repo.Snapshot) ([]string, error) {
+func NotGated(store *gitstore.Store, files repo.Snapshot) ([]string, error) {
 	elections, err := Added(store.Layout, files)
 	if len(elections) == 0 {
 		return nil, err
@@ -232,11 +239,11 @@ func NotIn(baseline *record.Run, elections []ledger.Election) []string {
 			promoted[baseline.Results[i].ID] = true
 		}
 	}
-	var owed []string
+	var ungated []string
 	for _, election := range elections {
 		if !promoted[election.CaseID] {
-			owed = append(owed, election.CaseID)
+			ungated = append(ungated, election.CaseID)
 		}
 	}
-	return owed
+	return ungated
 }

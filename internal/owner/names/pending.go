@@ -1,11 +1,11 @@
 package names
 
 import (
-	"fmt"
 	"strings"
 	"time"
 
 	"github.com/digline/digline-go/gitstore"
+	"github.com/digline/digline-go/internal/plumbing/remedy"
 	"github.com/digline/digline-go/record"
 )
 
@@ -22,7 +22,8 @@ func UnexportedSince(store *gitstore.Store) (time.Time, error) {
 	}
 	since, err := record.ParseTime(strings.TrimSpace(string(data)))
 	if err != nil {
-		return since, fmt.Errorf("%s holds no time: type `digline export --out FILE`, which removes it", unexportedFile(store.Layout))
+		return since, remedy.Errorf("%s holds no time: type %s, which removes it",
+			unexportedFile(store.Layout), remedy.Export.With("--out", "FILE"))
 	}
 	return since, nil
 }

@@ -1,4 +1,4 @@
-package capture_test
+package review_test
 
 import (
 	"fmt"
@@ -15,6 +15,7 @@ import (
 	"github.com/digline/digline-go/internal/measuring/project"
 	"github.com/digline/digline-go/internal/measuring/suite"
 	"github.com/digline/digline-go/internal/owner/names"
+	"github.com/digline/digline-go/internal/owner/review"
 	"github.com/digline/digline-go/internal/plumbing/disk"
 	"github.com/digline/digline-go/ledger"
 	"github.com/digline/digline-go/record"
@@ -49,28 +50,28 @@ func ownerFolder(t *testing.T) string {
 }
 
 // drafted opens a review in which every open flag has a draft.
-func drafted(t *testing.T, dir string) (review *capture.Review, keys []string) {
-	review = must(capture.OpenReview(must(project.Open(project.Options{Suite: dir})), ledger.Owner))
-	t.Cleanup(func() { _ = review.Close() })
-	s, flags, err := review.Flags()
-	if err != nil || review.Introduce("reviewer") != nil {
+func drafted(t *testing.T, dir string) (visit *review.Review, keys []string) {
+	visit = must(review.Open(must(project.Open(project.Options{Suite: dir})), ledger.Owner))
+	t.Cleanup(func() { _ = visit.Close() })
+	s, flags, err := visit.Flags()
+	if err != nil || visit.Introduce("reviewer") != nil {
 		t.Fatal(err)
 	}
 	for _, flag := range flags.Open {
-		if err := review.Write(s, capture.Correction{Flag: flag, Written: `{"kind": "spam"}`}); err != nil {
+		if err := visit.Write(s, review.Correction{Flag: flag, Written: `{"kind": "spam"}`}); err != nil {
 			t.Fatal(err)
 		}
 		keys = append(keys, flag.Key)
 	}
-	return review, keys
+	return visit, keys
 }
 
 const draftsFile = ".digline/default/name-table/mail.drafts"
 
 func TestDraftsOutliveTheSittingAndTheirFlags(t *testing.T) {
 	dir := ownerFolder(t)
-	open := func() (*capture.Review, error) {
-		return capture.OpenReview(must(project.Open(project.Options{Suite: dir})), ledger.Owner)
+	open := func() (*review.Review, error) {
+		return review.Open(must(project.Open(project.Options{Suite: dir})), ledger.Owner)
 	}
 	first, keys := drafted(t, dir)
 	must(0, first.Close())
@@ -98,7 +99,7 @@ func TestDraftsOutliveTheSittingAndTheirFlags(t *testing.T) {
 
 func TestAKillAtAnyWriteLeavesTheCasesTheTableAndTheBookInStep(t *testing.T) {
 	if dir := os.Getenv("ELECT_IN"); dir != "" {
-		review, keys := drafted(t, dir)
+		visit, keys := drafted(t, dir)
 		left := must(strconv.Atoi(os.Getenv("KILL_AT")))
 		disk.BeforeStep = func(string) error {
 			if left--; left == 0 {
@@ -107,7 +108,7 @@ func TestAKillAtAnyWriteLeavesTheCasesTheTableAndTheBookInStep(t *testing.T) {
 			}
 			return nil
 		}
-		must(review.Elect(keys))
+		must(visit.Elect(keys))
 		return
 	}
 	killedWith := map[int]bool{}
@@ -123,8 +124,8 @@ func TestAKillAtAnyWriteLeavesTheCasesTheTableAndTheBookInStep(t *testing.T) {
 		if killedWith[cases] = killedWith[cases] || !done; cases != 2 && (cases != 0 || done) {
 			t.Fatalf("step %d left %d cases", step, cases)
 		}
-		review, keys := drafted(t, dir)
-		if _, err := review.Elect(keys); (err == nil) != (cases == 0) || inStep(t, dir) != 2 {
+		visit, keys := drafted(t, dir)
+		if _, err := visit.Elect(keys); (err == nil) != (cases == 0) || inStep(t, dir) != 2 {
 			t.Fatalf("after step %d: %v", step, err)
 		}
 		if copies := must(filepath.Glob(filepath.Join(dir, ".digline/default/name-table/.tmp-*"))); copies != nil {
@@ -156,12 +157,12 @@ func inStep(t *testing.T, dir string) int {
 	return len(cases)
 }
 
-func flagsIn(t testing.TB, name, text string) (*capture.Flags, error) {
+func flagsIn(t testing.TB, name, text string) (*review.Flags, error) {
 	s := must(suite.Load(func(file string) ([]byte, error) {
 		return []byte(map[string]string{"suite.toml": ownerSuite, "captured.jsonl": `{"id":"held","vars":{"q":"held"}}`}[file]), nil
 	}, "suite.toml"))
 	t.Helper()
-	return capture.ReadFlags(s, name, strings.NewReader(text))
+	return review.ReadFlags(s, name, strings.NewReader(text))
 }
 
 const flagTable = "\ufeffFlags for March\r\n\r\nSource_ID;Q;Output;Verdict;Flagged_At\r\nlate;b;ham;HAM;2026-03-02 09:00\r\nearly;a;ham;ham;2026-03-01\r\nagain;a;x;ham;2026-03-05\r\n"
@@ -196,4 +197,11 @@ func FuzzReadFlags(f *testing.F) {
 			}
 		}
 	})
+}
+
+func must[T any](value T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return value
 }

@@ -1,4 +1,4 @@
-package capture
+package review
 
 import (
 	"cmp"
@@ -12,6 +12,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/digline/digline-go/gitstore"
+	"github.com/digline/digline-go/internal/approving/capture"
 	"github.com/digline/digline-go/record"
 	"github.com/digline/digline-go/register"
 )
@@ -19,7 +20,7 @@ import (
 const draftVersion = 1
 
 // storedDraft is a line of the drafts file. It holds its whole flag, since the
-// application may have started a new file of flags by the next sitting.
+// application may have started a new file of flags by the next visit.
 type storedDraft struct {
 	Version   int            `json:"draft_version"`
 	SourceID  string         `json:"source_id"`
@@ -49,12 +50,19 @@ func readDrafts(store *gitstore.Store) (map[string]*Correction, error) {
 		errLine := json.Unmarshal(line, &d)
 		output, errOutput := record.ParseValue(d.Output)
 		if d.Version > draftVersion {
-			return nil, fmt.Errorf("%s: draft_version %d is newer than this digline's %d: %w", file, d.Version, draftVersion, record.ErrTooNew)
-		} else if cmp.Or(errLine, errOutput, record.CheckDepth(line)) != nil || d.Version != draftVersion || len(d.Vars) == 0 {
-			return nil, fmt.Errorf("%s:%d: not a draft: copy what you need from that line, remove it, and start the page again", file, number)
+			return nil, fmt.Errorf("%s: draft_version %d is newer than this digline's %d: %w",
+				file, d.Version, draftVersion, record.ErrTooNew)
+		}
+		err := cmp.Or(errLine, errOutput, record.CheckDepth(line))
+		if err != nil || d.Version != draftVersion || len(d.Vars) == 0 {
+			return nil, fmt.Errorf("%s:%d: not a draft: "+
+				"copy what you need from that line, remove it, and start the page again", file, number)
 		}
 		vars := record.Object(d.Vars)
-		flag := &Flag{Key: ID(vars), SourceID: d.SourceID, Verdict: d.Verdict, Vars: vars, Output: output, FlaggedAt: d.FlaggedAt, line: d.Line}
+		flag := &Flag{
+			Key: capture.ID(vars), SourceID: d.SourceID, Verdict: d.Verdict,
+			Vars: vars, Output: output, FlaggedAt: d.FlaggedAt, line: d.Line,
+		}
 		drafts[flag.Key] = &Correction{Flag: flag, Written: d.Written, Class: d.Class}
 	}
 	return drafts, nil
@@ -70,7 +78,8 @@ func draftsEdit(layout gitstore.Layout, drafts map[string]*Correction) gitstore.
 		lines := jsontext.NewEncoder(w)
 		for _, d := range oldestFirst(drafts) {
 			err := json.MarshalEncode(lines, storedDraft{
-				Version: draftVersion, SourceID: d.SourceID, Vars: record.Values(d.Vars), Output: record.Style{}.Append(nil, d.Output),
+				Version: draftVersion, SourceID: d.SourceID, Vars: record.Values(d.Vars),
+				Output:  record.Style{}.Append(nil, d.Output),
 				Verdict: d.Verdict, FlaggedAt: d.FlaggedAt.UTC(), Line: d.line, Written: d.Written, Class: d.Class,
 			})
 			if err != nil {
