@@ -9,6 +9,7 @@ import (
 
 func TestTheHeadlineCountsCanariesApart(t *testing.T) {
 	const moved = " moved, so the model may have changed"
+	plain := rubric(t, nil)
 	side := func(scores [3]record.Float) *record.Run {
 		run := runOf(
 			answered("case", scored(plain, scores[0])),
