@@ -2,13 +2,13 @@ package record
 
 import (
 	"cmp"
+	"fmt"
 	"maps"
 	"slices"
+	"unicode/utf8"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
-
-	"github.com/digline/digline-go/internal/plumbing/words"
 )
 
 // Fit makes the run's document at most limit bytes long, as far as that can be
@@ -49,7 +49,9 @@ func (c *Case) leaveOutAnswers() {
 
 func (c *Case) shortenReasons() {
 	for i := range c.Verdicts {
-		c.Verdicts[i].Reason = words.Clip(c.Verdicts[i].Reason, 100)
+		if reason := &c.Verdicts[i].Reason; utf8.RuneCountInString(*reason) > 100 {
+			*reason = fmt.Sprintf("%.99s…", *reason)
+		}
 	}
 }
 

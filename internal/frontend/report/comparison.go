@@ -23,10 +23,17 @@ func Findings(result *gate.Result) *Comparison {
 	return &Comparison{Comparison: &comparison.Comparison{Result: result}}
 }
 
-// Outline lays the comparison out, the gravest findings first.
+// Outline lays the comparison out, the gravest findings first, and says what to do next.
 func (c *Comparison) Outline() *Outline {
+	o := c.OutlineWithoutAdvice()
+	o.Advice = c.Advice()
+	return o
+}
+
+// OutlineWithoutAdvice spares the look at the working tree that advice may need.
+func (c *Comparison) OutlineWithoutAdvice() *Outline {
 	o := &Outline{
-		Title: c.Run.Suite, Exit: c.Exit(), Headline: c.Sentence(), Advice: c.Advice(), Facts: c.facts(),
+		Title: c.Run.Suite, Exit: c.Exit(), Headline: c.Sentence(), Facts: c.facts(),
 		Run: c.Run, File: c.Run.Provenance.SuitePath,
 	}
 	o.Add("Got worse", Worse, c.rowsIn(gate.StateWorse))

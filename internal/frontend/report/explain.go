@@ -15,8 +15,7 @@ const aggregatesTitle = "Aggregates"
 
 // Explained is the outline without its advice, and with what the gate passes over in silence.
 func (c *Comparison) Explained() *Outline {
-	o := c.Outline()
-	o.Advice = nil
+	o := c.OutlineWithoutAdvice()
 	held := func(row *gate.Row) bool { return row.Outcome == gate.Unchanged && row.Counted() }
 	o.Add("Still failing", Neutral, c.rows(func(row *gate.Row) bool { return held(row) && row.Fails() }))
 	o.Add("Moved too little to count", Neutral, c.rows(func(row *gate.Row) bool {

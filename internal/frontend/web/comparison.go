@@ -118,7 +118,7 @@ func (s *visit) nothingToCompare(cause error) error {
 		*visit
 		Cause               error
 		HasRun, HasBaseline bool
-	}{s, explained{cause, suiteScope(s.Project)}, len(listing.Runs) > 0, baseline != nil})
+	}{s, suiteScope(s.Project).Wrap(cause), len(listing.Runs) > 0, baseline != nil})
 }
 
 // section shows one kind of finding whole, a page at a time.
@@ -127,7 +127,7 @@ func (v *view) section(s *visit) error {
 	if err != nil {
 		return err
 	}
-	sections := j.Outline().Sections
+	sections := j.OutlineWithoutAdvice().Sections
 	i := slices.IndexFunc(sections, func(each report.Section) bool { return each.Title == s.r.FormValue("title") })
 	if i < 0 {
 		return errNoSuchPage

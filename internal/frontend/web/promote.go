@@ -47,7 +47,7 @@ func (v *view) promote(s *visit) error {
 		Committing: gitcommit.Options{Commit: form.Commit, Message: form.Message, Stderr: v.Stderr},
 	})
 	if err != nil {
-		form.Refusal = explained{err, suiteScope(s.Project)}
+		form.Refusal = suiteScope(s.Project).Wrap(err)
 		return v.compareWith(s, http.StatusConflict, form)
 	}
 	promotion.Comparison = nil // the page does not need the old baseline kept in memory

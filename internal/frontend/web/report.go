@@ -72,7 +72,7 @@ func NewReport(ctx context.Context, p *project.Project, result *gate.Result, red
 	if err != nil {
 		return nil, err
 	}
-	run, outline := result.Run, c.Outline()
+	run, outline := result.Run, c.OutlineWithoutAdvice()
 	doc := &Report{
 		Suite: run.Suite, Environment: run.Environment, RanAt: run.CreatedAt, Commit: stampOf(run), Signing: c.Signing,
 		Exit: result.ExitWithOptionalBaseline(), Tone: outline.Tone(), Sentence: result.Sentence(),

@@ -118,20 +118,11 @@ func (v *view) inSuite(show func(*visit) error) handler {
 			s.frame.Tabs = append(s.frame.Tabs, page.Link{Label: tab[0], Href: s.Href + tab[1], Current: current})
 		}
 		if err := show(s); err != nil {
-			showError(w, s.frame, explained{err, suiteScope(p)})
+			showError(w, s.frame, suiteScope(p).Wrap(err))
 		}
 		return nil
 	}
 }
-
-// explained is an error whose suggested commands reach the suite.
-type explained struct {
-	cause error
-	scope remedy.Scope
-}
-
-func (e explained) Error() string { return e.scope.Explain(e.cause) }
-func (e explained) Unwrap() error { return e.cause }
 
 // CheckCommand and PromoteCommand are what the suite's pages suggest.
 func (s *visit) CheckCommand() string { return remedy.Check.In(suiteScope(s.Project)).Line() }

@@ -152,3 +152,14 @@ func suggestedBy(err error) (commands []Command) {
 	}
 	return commands
 }
+
+// Wrap is err with the message that Explain gives, for a page or a document to print.
+func (s Scope) Wrap(err error) error { return explained{err, s.Explain(err)} }
+
+type explained struct {
+	cause   error
+	message string
+}
+
+func (e explained) Error() string { return e.message }
+func (e explained) Unwrap() error { return e.cause }
