@@ -215,6 +215,11 @@ func TestViewNeedsNoSuiteInGitAndNoGitWithASuite(t *testing.T) {
 	startDigline(t, bare.Dir, "run").ends(t, 0)
 	user := localtest.Launch(t, startView(t, bare.Dir, "--allow-promote"))
 	holdsAll(t, "the first run", wordsOf(user.Get(supportPage).Body), "there is no baseline yet", "scores new", "Promote to baseline")
+	partial := strings.TrimSpace(startDigline(t, bare.Dir, "run", "--case", "*").ends(t, 0).stdout.String())
+	refused := wordsOf(user.Get(supportPage + "/runs/" + partial).Body)
+	holdsAll(t, "a partial run", refused, "cannot be promoted: it is partial")
+	holdsNone(t, "a partial run", refused, "Promote to baseline")
+	startDigline(t, bare.Dir, "run").ends(t, 0)
 	holdsAll(t, "the promotion", wordsOf(user.Post(supportPage+"/runs/latest/promote", url.Values{"replacing": {"none"}}).Body), "Promoted", "This run is the baseline")
 	for at, reply := range crawl(t, user) {
 		if reply.Status != http.StatusOK {

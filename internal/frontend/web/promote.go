@@ -9,7 +9,6 @@ import (
 
 	"github.com/digline/digline-go/internal/approving/approve"
 	"github.com/digline/digline-go/internal/approving/gitcommit"
-	"github.com/digline/digline-go/internal/gating/gate"
 	"github.com/digline/digline-go/register"
 )
 
@@ -22,14 +21,18 @@ type promoteForm struct {
 	Commit  bool
 	Message string
 	Refusal error
+	// Obstacle says why the run cannot be promoted, and takes the form's place.
+	Obstacle error
 }
 
-func (f *promoteForm) describe(result *gate.Result, inGit bool) {
-	f.Replacing, f.CanCommit = register.None, inGit
-	if result.Baseline != nil {
-		f.Replacing = result.Baseline.Key()
+func (f *promoteForm) describe(c *compared, inGit bool) {
+	f.Replacing, f.CanCommit, f.Pins = register.None, inGit, c.Pins.Broken()
+	if c.Baseline != nil {
+		f.Replacing = c.Baseline.Key()
 	}
-	f.Pins = result.Pins.Broken()
+	if _, err := c.PromoteCommand(); err != nil {
+		f.Obstacle = c.Scope.Wrap(err)
+	}
 }
 
 func (v *view) promote(s *visit) error {
