@@ -210,3 +210,14 @@ func (l *Listing) Latest() (*Summary, error) {
 func (l *Listing) Matching(digest string) (*Summary, error) {
 	return l.Newest(func(run *Summary) bool { return run.Inputs == digest && run.WholeAndLive() })
 }
+
+// Current lists the whole, live runs that were made with these inputs and these local ones, newest first.
+func (l *Listing) Current(digest string, local record.Local) ([]Summary, error) {
+	isCurrent := func(run *Summary) bool {
+		return run.Inputs == digest && run.WholeAndLive() && len(run.Local.Changed(local)) == 0
+	}
+	if _, err := l.Newest(isCurrent); err != nil {
+		return nil, err
+	}
+	return slices.DeleteFunc(slices.Clone(l.Runs), func(run Summary) bool { return !isCurrent(&run) }), nil
+}

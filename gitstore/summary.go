@@ -16,13 +16,14 @@ import (
 
 // Summary is what choosing and listing runs needs to know of one.
 type Summary struct {
-	Key          string `json:"key"`
-	CreatedAt    string `json:"created_at"`
-	Environment  string `json:"environment"`
-	GitCommit    string `json:"git_commit,omitzero"`
-	Inputs       string `json:"inputs,omitzero"`
-	Partial      bool   `json:"partial,omitzero"`
-	RejudgedFrom string `json:"rejudged_from,omitzero"`
+	Key          string       `json:"key"`
+	CreatedAt    string       `json:"created_at"`
+	Environment  string       `json:"environment"`
+	GitCommit    string       `json:"git_commit,omitzero"`
+	Inputs       string       `json:"inputs,omitzero"`
+	Partial      bool         `json:"partial,omitzero"`
+	RejudgedFrom string       `json:"rejudged_from,omitzero"`
+	Local        record.Local `json:"local,omitempty"`
 	record.Tally
 	SpentUSD record.Float `json:"spent_usd,omitzero"`
 
@@ -38,6 +39,9 @@ func Summarize(run *record.Run) Summary {
 	summary := Summary{
 		Key: run.Key(), CreatedAt: run.CreatedAt, Environment: run.Environment, Inputs: run.InputsDigest(),
 		Partial: run.IsPartial(), RejudgedFrom: run.RejudgedFrom, Tally: run.Tally(), traits: encodeTraits(run),
+	}
+	if run.HasProvenance() {
+		summary.Local = run.Provenance.Local
 	}
 	if run.GitCommit != nil {
 		summary.GitCommit = *run.GitCommit
@@ -96,7 +100,7 @@ func (c *cachedSummary) describes(info fs.FileInfo) bool {
 }
 
 // The name changes whenever Summary or Traits does.
-func (s *Store) summariesFile() string { return path.Join(s.Runs(), ".summaries-2") }
+func (s *Store) summariesFile() string { return path.Join(s.Runs(), ".summaries-3") }
 
 func (s *Store) readSummaries() summaries {
 	var cache summaries

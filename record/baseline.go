@@ -6,11 +6,12 @@ import (
 )
 
 // AsBaseline is the form of the run that is committed: it holds no answers,
-// and no reason that may quote one.
+// no reason that may quote one, and nothing of the files that git ignores.
 func (r *Run) AsBaseline(promotedAt time.Time) *Run {
 	baseline := *r
 	baseline.PromotedAt = FormatTime(promotedAt)
 	baseline.Provenance = new(*r.provenance())
+	baseline.Provenance.Local = nil
 	baseline.Results = slices.Clone(r.Results)
 	for i := range baseline.Results {
 		result := &baseline.Results[i]
@@ -21,6 +22,19 @@ func (r *Run) AsBaseline(promotedAt time.Time) *Run {
 				verdict.Reason = verdict.PublicReason()
 			}
 		}
+		if baseline.Provenance.PrivateCases {
+			result.withholdReasons()
+		}
 	}
 	return &baseline
+}
+
+func (c *Case) withholdReasons() {
+	const withheld = "withheld, since git ignores the file of this case"
+	if c.SuspendedReason != "" {
+		c.SuspendedReason = withheld
+	}
+	for i := range c.Verdicts {
+		c.Verdicts[i].Reason = withheld
+	}
 }

@@ -1,11 +1,9 @@
 package record
 
 import (
-	"path"
 	"reflect"
 	"slices"
 	"strconv"
-	"strings"
 )
 
 // ProvenanceVersion is the only version of Provenance that this package reads and writes.
@@ -39,6 +37,8 @@ type Provenance struct {
 	Judges  Judges           `json:"judges,omitempty"`
 	Labels  map[string]Label `json:"labels,omitempty"`
 	Latency Latency          `json:"latency,omitzero"`
+	// Local is what no commit holds. A baseline has none.
+	Local Local `json:"local,omitempty"`
 	// Logs holds each capture log, which is never an input, and whether it would be one otherwise.
 	Logs         map[string]bool `json:"logs,omitempty"`
 	MinAgreement *Float          `json:"min_agreement,omitzero"`
@@ -46,29 +46,30 @@ type Provenance struct {
 	NameTable string `json:"name_table,omitzero"`
 	// Named holds the files that the target's command names and Watch does not match.
 	Named []string `json:"named,omitempty"`
+	// NoRatchet says that gains may merge with no baseline to protect them.
+	NoRatchet bool `json:"no_ratchet,omitzero"`
 	// OwnEndpoint says that the target's model was not reached at its maker's service.
 	OwnEndpoint bool `json:"own_endpoint,omitzero"`
 	// Partial is set when the run left cases out.
 	Partial *Partial `json:"partial,omitzero"`
+	// PrivateCases says that git ignores a file of cases, so that a baseline may quote none.
+	PrivateCases bool `json:"private_cases,omitzero"`
 	// Root is the folder that held the store. It is empty for the top of the working tree.
 	Root    string `json:"root,omitzero"`
 	Samples int    `json:"samples"`
-	// SuitePath and Watch are relative to the top of the working tree.
-	SuitePath string   `json:"suite_path"`
+	// SuitePath, Unmatched and Watch are relative to the top of the working tree.
+	SuitePath string `json:"suite_path"`
+	// Target is "command", "http" or "provider".
+	Target string `json:"target,omitzero"`
+	// Unmatched holds the patterns of Watch that matched no file.
+	Unmatched []string `json:"unmatched,omitempty"`
 	Version   int      `json:"version"`
 	Watch     []string `json:"watch,omitempty"`
 	Unknown   Unknown  `json:",embed"`
 }
 
-// Relocate gives a recorded path or pattern as it is once the folder that held
-// the store has been moved or copied to root.
-func (p *Provenance) Relocate(recorded, root string) string {
-	below, inside := strings.CutPrefix(recorded, p.Root+"/")
-	if !inside && p.Root != "" {
-		return recorded
-	}
-	return path.Join(root, below)
-}
+// ProviderTarget is the Target of a prompt that is sent straight to a model.
+const ProviderTarget = "provider"
 
 // Label is the class that a case belongs to, for aggregates.
 type Label string
@@ -92,7 +93,7 @@ type Metric struct {
 // Instrument is what a check measures with, beyond its own parameters.
 type Instrument struct {
 	Check string `json:"check"`
-	// Files holds the git blob id of each file that its command names.
+	// Files holds the git blob id of each of its files.
 	Files   map[string]string `json:"files,omitempty"`
 	Judges  []string          `json:"judges,omitempty"`
 	Unknown Unknown           `json:",embed"`
@@ -154,6 +155,11 @@ func (r *Run) NameTable() string { return r.provenance().NameTable }
 
 // InputsDigest is the digest of the run's inputs, or "" when it has none.
 func (r *Run) InputsDigest() string { return r.provenance().Inputs }
+
+// InputsChanged reports whether the run's answers may come from more than one state of its files.
+func (r *Run) InputsChanged() bool {
+	return r.provenance().SuitePath != "" && r.InputsDigest() == "" && r.RejudgedFrom == ""
+}
 
 // OwnEndpoint reports whether the target's model was behind a server that the suite or the environment named.
 func (r *Run) OwnEndpoint() bool { return r.provenance().OwnEndpoint || r.TargetConfig.hasBaseURL() }

@@ -6,6 +6,7 @@ import (
 
 	"github.com/urfave/cli/v2"
 
+	"github.com/digline/digline-go/internal/gating/gate"
 	"github.com/digline/digline-go/internal/measuring/project"
 	"github.com/digline/digline-go/internal/measuring/runner"
 )
@@ -33,7 +34,7 @@ func runAndCompare(c *cli.Context, p *project.Project) error {
 	if err != nil {
 		return err
 	}
-	comparison, err := p.Judge(result.Run, result.Baseline)
+	comparison, err := gate.Compare(result.Run, result.Baseline)
 	if err != nil {
 		return err
 	}

@@ -60,7 +60,7 @@ func initSuite(c *cli.Context) error {
 		fmt.Fprintln(c.App.Writer, "wrote", file.Name)
 	}
 	if len(unwatched) > 0 {
-		say(c, "not watched: %s; if your application reads any of that, add it to watch in suite.toml", words.Line(strings.Join(unwatched, ", ")))
+		say(c, "not watched: %s; if your application reads any of that, take it out of watch in suite.toml", words.Line(strings.Join(unwatched, ", ")))
 	}
 	say(c, "%s", next)
 	return nil

@@ -15,6 +15,7 @@ import (
 	"github.com/digline/digline-go/internal/frontend/report"
 	"github.com/digline/digline-go/internal/measuring/project"
 	"github.com/digline/digline-go/internal/measuring/runner"
+	"github.com/digline/digline-go/internal/plumbing/remedy"
 	"github.com/digline/digline-go/record"
 )
 
@@ -141,11 +142,8 @@ func runSuite(c *cli.Context, p *project.Project, options runner.Options) (*runn
 	job.Progress, finish = progressBar(c.App.ErrWriter, job.Plan.Cases)
 	result, err := job.Execute(c.Context)
 	finish()
-	if unfinished, ok := errors.AsType[*runner.UnfinishedError](err); ok {
-		unfinished.Flags = p.Scope().Flags()
-		if c.Command.Name == "check" {
-			unfinished.Command = "check" // its user still wants the comparison
-		}
+	if unfinished, ok := errors.AsType[*runner.UnfinishedError](err); ok && c.Command.Name == "check" {
+		unfinished.Command = remedy.Check // its user still wants the comparison
 	}
 	if errors.Is(err, context.Canceled) {
 		say(c, "interrupted")

@@ -19,11 +19,11 @@ func validateCommand() *cli.Command {
 }
 
 func validate(c *cli.Context, p *project.Project) error {
-	s, inputs, err := runner.Validate(c.Context, p)
+	draft, err := runner.Validate(c.Context, p)
 	if err != nil {
 		return err
 	}
-	valid := report.NewValidSuite(s, inputs)
+	valid := report.NewValidSuite(draft)
 	if c.Bool("json") {
 		return report.JSON(c.App.Writer, valid)
 	}

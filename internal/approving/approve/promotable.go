@@ -24,7 +24,7 @@ func PromoteCommand(p *project.Project, result *gate.Result, revision string) (r
 	if err != nil {
 		return command, err
 	}
-	if err := refuseRun(p.Store, tree, inputs, run); err != nil {
+	if err := refuseRun(p, tree, inputs, run); err != nil {
 		return command, err
 	}
 	if _, err := uncommittedInputs(p, tree, inputs, false); err != nil {
@@ -39,7 +39,7 @@ func PromoteCommand(p *project.Project, result *gate.Result, revision string) (r
 			return command, err
 		}
 	}
-	if !isChosenByDefault(p.Store, inputs, run) {
+	if !isChosenByDefault(p, inputs, run) {
 		command = command.With("--run", run.Key())
 	}
 	if current := keyOf(result.Baseline); current != beganUnder(run) && current != run.Key() {
@@ -48,13 +48,9 @@ func PromoteCommand(p *project.Project, result *gate.Result, revision string) (r
 	return acceptingPins(command, brokenPins(result)), nil
 }
 
-func isChosenByDefault(store *gitstore.Store, inputs gitstore.Inputs, run *record.Run) bool {
-	listing, err := store.List()
-	if err != nil {
-		return false
-	}
-	newest, err := listing.Matching(inputs.Digest())
-	return err == nil && newest != nil && newest.Key == run.Key()
+func isChosenByDefault(p *project.Project, inputs gitstore.Inputs, run *record.Run) bool {
+	_, current, err := p.CurrentRuns(inputs)
+	return err == nil && len(current) > 0 && current[0].Key == run.Key()
 }
 
 func brokenPins(result *gate.Result) []string { return sortedSet(result.Pins.Broken()) }
@@ -69,13 +65,13 @@ func acceptingPins(command remedy.Command, files []string) remedy.Command {
 }
 
 // refuseRun says why a run cannot be a baseline of the working tree's suite.
-func refuseRun(store *gitstore.Store, tree *project.Tree, inputs gitstore.Inputs, run *record.Run) error {
+func refuseRun(p *project.Project, tree *project.Tree, inputs gitstore.Inputs, run *record.Run) error {
 	err := refuseUnsafe(run)
 	if err == nil {
-		err = refuseOutdated(store, tree, inputs, run)
+		err = refuseOutdated(p, tree, inputs, run)
 	}
 	if err == nil {
-		err = refuseUnjudged(store, run)
+		err = refuseUnjudged(p.Store, run)
 	}
 	if err != nil {
 		return fmt.Errorf("run %s cannot be promoted: %w", run.Key(), err)
@@ -107,7 +103,7 @@ func isUnsafe(artifact string) bool {
 }
 
 // refuseOutdated refuses all but a whole, live run of the files as they are now.
-func refuseOutdated(store *gitstore.Store, tree *project.Tree, inputs gitstore.Inputs, run *record.Run) error {
+func refuseOutdated(p *project.Project, tree *project.Tree, inputs gitstore.Inputs, run *record.Run) error {
 	because := func(cause string) error { return remedy.Errorf("%s; type %s", words.Line(cause), remedy.Check) }
 	switch rules := tree.Suite.ConfigHash; {
 	case run.ConfigHash != rules:
@@ -117,19 +113,19 @@ func refuseOutdated(store *gitstore.Store, tree *project.Tree, inputs gitstore.I
 		return because("it is rejudged, and only a live run can be a baseline")
 	case run.IsPartial():
 		return because("it is partial")
-	case run.HasProvenance() && run.InputsDigest() == "":
+	case run.InputsChanged():
 		return remedy.Errorf("its inputs changed while it was under way; "+
 			"have git ignore what the application writes, then type %s", remedy.Check)
-	case run.HasProvenance() && run.InputsDigest() != inputs.Digest():
-		changed, err := project.ChangedSince(store, run.InputsDigest(), inputs)
-		if err != nil {
+	case run.HasProvenance():
+		changed, err := p.ChangedSince(run.InputsDigest(), run.Provenance.Local, inputs)
+		switch {
+		case err != nil:
 			return err
+		case len(changed) > 0:
+			return because("its inputs are not the working tree's (changed: " + words.Some(changed) + ")")
+		case run.InputsDigest() != inputs.Digest():
+			return because("its inputs are not the working tree's")
 		}
-		cause := "its inputs are not the working tree's"
-		if len(changed) > 0 {
-			cause += " (changed: " + words.Some(changed) + ")"
-		}
-		return because(cause)
 	}
 	if differing := differingCases(tree, run); len(differing) > 0 {
 		return because("its cases are not the suite's (" + words.Some(differing) + ")")

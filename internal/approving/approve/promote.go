@@ -34,7 +34,7 @@ func Promote(ctx context.Context, p *project.Project, req PromoteRequest) (*Prom
 	}
 	var run *record.Run
 	if req.Run == "" {
-		run, err = project.MatchingRun(p.Store, tree, inputs)
+		run, err = p.CurrentRun(tree, inputs)
 	} else {
 		run, err = p.ChooseRun(req.Run)
 	}
@@ -42,7 +42,7 @@ func Promote(ctx context.Context, p *project.Project, req PromoteRequest) (*Prom
 	if err := cmp.Or(errBaseline, p.RefuseTwin(current, run), err); err != nil {
 		return nil, err
 	}
-	if err := refuseRun(p.Store, tree, inputs, run); err != nil {
+	if err := refuseRun(p, tree, inputs, run); err != nil {
 		// The baseline is still the baseline when the files have moved on since.
 		if keyOf(current) == run.Key() {
 			return &Promotion{Baseline: current, Already: true}, nil

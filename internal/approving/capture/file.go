@@ -14,6 +14,7 @@ import (
 	"github.com/digline/digline-go/gitstore/repo"
 	"github.com/digline/digline-go/internal/measuring/project"
 	"github.com/digline/digline-go/internal/measuring/suite"
+	"github.com/digline/digline-go/internal/measuring/watch"
 	"github.com/digline/digline-go/internal/owner/names"
 	"github.com/digline/digline-go/ledger"
 	"github.com/digline/digline-go/record"
@@ -144,7 +145,7 @@ func attributesFor(casesFile string) string { return path.Join(path.Dir(casesFil
 // withUnion is the content of attributesFor(casesFile) with the rule that merges
 // two branches' elections, and whether that had to be added.
 func withUnion(files repo.Snapshot, casesFile string) (content []byte, added bool, err error) {
-	pattern := "/" + project.Literal(path.Base(casesFile))
+	pattern := "/" + watch.Literal(path.Base(casesFile))
 	if strings.Contains(pattern, " ") {
 		pattern = strconv.Quote(pattern)
 	}

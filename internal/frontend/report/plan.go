@@ -61,10 +61,7 @@ func PlanText(plan *runner.Plan, scope remedy.Scope) string {
 		fmt.Fprintf(&text, "run %s lacks only some answers: %s pays for those alone\n", plan.Incomplete, resume)
 	}
 	if len(plan.Unfinished) > 0 {
-		resume, drop := remedy.Run, remedy.Delete.With("--run", "KEY")
-		if plan.Rejudges != "" {
-			resume = remedy.Rejudge
-		}
+		resume, drop := plan.Command(), remedy.Delete.With("--run", "KEY")
 		text.WriteString(scope.Sprintf("%s: %s; %s takes one up, and %s drops one\n",
 			words.Count(len(plan.Unfinished), "unfinished run"), some(plan.Unfinished), resume.With("--resume"), drop))
 	}

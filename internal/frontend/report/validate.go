@@ -3,10 +3,12 @@ package report
 import (
 	"fmt"
 	"io"
+	"maps"
+	"slices"
+	"strings"
 
-	"github.com/digline/digline-go/gitstore"
+	"github.com/digline/digline-go/internal/measuring/project"
 	"github.com/digline/digline-go/internal/measuring/runner"
-	"github.com/digline/digline-go/internal/measuring/suite"
 	"github.com/digline/digline-go/internal/plumbing/words"
 )
 
@@ -23,6 +25,9 @@ type ValidSuite struct {
 	Checks        []checkJSON `json:"checks"`
 	InputsDigest  string      `json:"inputs_digest"`
 	Inputs        []string    `json:"inputs"`
+	// LocalInputs are in no commit, and Unmatched is the patterns of watch that match no file.
+	LocalInputs []string `json:"local_inputs"`
+	Unmatched   []string `json:"unmatched_patterns"`
 }
 
 type checkJSON struct {
@@ -30,12 +35,14 @@ type checkJSON struct {
 	ID   string `json:"assertion_id"`
 }
 
-// NewValidSuite describes s, whose inputs are given.
-func NewValidSuite(s *suite.Suite, inputs gitstore.Inputs) *ValidSuite {
+// NewValidSuite describes the suite of a run that was prepared.
+func NewValidSuite(draft *project.Draft) *ValidSuite {
+	s, inputs, origin := draft.Tree.Suite, draft.Inputs, draft.Run.Provenance
 	plan := runner.Calls(s)
 	valid := &ValidSuite{
 		OutputVersion: OutputVersion, Path: s.Path, Tenant: s.Tenant, Suite: s.Name, ConfigHash: s.ConfigHash,
-		Cases: len(s.Cases), TargetCalls: plan.TargetCalls, JudgeCalls: plan.JudgeCalls, InputsDigest: inputs.Digest(),
+		Cases: len(s.Cases), TargetCalls: plan.TargetCalls, JudgeCalls: plan.JudgeCalls,
+		InputsDigest: inputs.Digest(), LocalInputs: slices.Sorted(maps.Keys(origin.Local)), Unmatched: origin.Unmatched,
 	}
 	for _, rule := range s.AllRules() {
 		valid.Checks = append(valid.Checks, checkJSON{rule.Name, rule.ID})
@@ -51,8 +58,18 @@ func NewValidSuite(s *suite.Suite, inputs gitstore.Inputs) *ValidSuite {
 
 // Write prints the description.
 func (v *ValidSuite) Write(w io.Writer) error {
-	_, err := fmt.Fprintf(w, "suite %s is valid: %s, %s, config hash %s\na run makes %s and %s\ninputs: %s\n",
-		v.Suite, words.Count(v.Cases, "case"), words.Count(len(v.Checks), "check"), v.ConfigHash,
-		words.Count(v.TargetCalls, "target call"), words.Count(v.JudgeCalls, "judge call"), words.Line(words.Some(v.Inputs)))
+	var text strings.Builder
+	fmt.Fprintf(&text, "suite %s is valid: %s, %s, config hash %s\n",
+		v.Suite, words.Count(v.Cases, "case"), words.Count(len(v.Checks), "check"), v.ConfigHash)
+	fmt.Fprintf(&text, "a run makes %s and %s\n",
+		words.Count(v.TargetCalls, "target call"), words.Count(v.JudgeCalls, "judge call"))
+	fmt.Fprintf(&text, "inputs: %s\n", words.Line(words.Some(v.Inputs)))
+	if len(v.LocalInputs) > 0 {
+		fmt.Fprintf(&text, "local inputs, which no commit holds: %s\n", words.Line(words.Some(v.LocalInputs)))
+	}
+	for _, pattern := range v.Unmatched {
+		fmt.Fprintf(&text, "watch: %s matches no file\n", words.Line(pattern))
+	}
+	_, err := io.WriteString(w, text.String())
 	return err
 }

@@ -66,9 +66,12 @@ func (r *Result) compareArtifacts() {
 		after, inAfter := r.Run.Artifacts[path]
 		unknown := unrecorded || before.Withheld || after.Withheld
 		changes[path] = changeOf(inBefore, inAfter, unknown, before.SHA == after.SHA)
-		r.Artifacts = append(r.Artifacts, ArtifactChange{
-			Path: path, Change: changes[path], Before: textOf(before), After: textOf(after),
-		})
+		change := ArtifactChange{Path: path, Change: changes[path]}
+		// A side without the text, as of a file that git ignores, leaves nothing to diff.
+		if (!inBefore || before.Text != nil) && (!inAfter || after.Text != nil) {
+			change.Before, change.After = textOf(before), textOf(after)
+		}
+		r.Artifacts = append(r.Artifacts, change)
 	}
 	pins := &r.Pins
 	for _, path := range r.Run.Pinned {

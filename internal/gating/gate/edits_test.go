@@ -2,11 +2,7 @@ package gate_test
 
 import (
 	"slices"
-	"strings"
 	"testing"
-
-	"github.com/bmatcuk/doublestar/v4"
-	"pgregory.net/rapid"
 
 	"github.com/digline/digline-go/internal/gating/gate"
 	_ "github.com/digline/digline-go/internal/testkit/seeded"
@@ -65,27 +61,4 @@ func TestACalibrationCaseIsTalliedByItsBand(t *testing.T) {
 			t.Errorf("score %v: %+v, want %+v", score, got, want)
 		}
 	}
-}
-
-func TestAPatternThatCoversAnotherMatchesAllThatItDoes(t *testing.T) {
-	joined := func(names ...string) *rapid.Generator[string] {
-		return rapid.Map(rapid.SliceOfN(rapid.SampledFrom(names), 1, 3), func(parts []string) string { return strings.Join(parts, "/") })
-	}
-	plausible := func(pattern string) bool { return !strings.Contains(pattern, "**/**") }
-	patterns := rapid.SliceOfN(joined("a", "*", "**", "*.py", "a*b", "*.{py,md}", "?").Filter(plausible), 20, 20)
-	rapid.Check(t, func(rt *rapid.T) {
-		all, paths := patterns.Draw(rt, "patterns"), rapid.SliceOfN(joined("a", "ab", "b", "a.py", "b.md"), 20, 20).Draw(rt, "paths")
-		for _, old := range all {
-			for _, now := range all {
-				if len(gate.Uncovered([]string{old}, []string{now})) > 0 {
-					continue
-				}
-				for _, path := range paths {
-					if doublestar.MatchUnvalidated(old, path) && !doublestar.MatchUnvalidated(now, path) {
-						rt.Fatalf("%s is said to cover %s, and misses %s", now, old, path)
-					}
-				}
-			}
-		}
-	})
 }

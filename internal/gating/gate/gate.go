@@ -132,6 +132,7 @@ const (
 	CauseUnpaired      Cause = "unpaired"
 	CauseWeakened      Cause = "weakened"
 	CausePartial       Cause = "partial"
+	CauseInputsChanged Cause = "inputs_changed"
 	CauseNoBaseline    Cause = "no_baseline"
 )
 
@@ -153,6 +154,7 @@ func (r *Result) Causes() []Cause {
 	add(CauseUnpaired, r.Counts.Unpaired > 0)
 	add(CauseWeakened, len(r.Weakenings) > 0)
 	add(CausePartial, r.Run.IsPartial())
+	add(CauseInputsChanged, r.Run.InputsChanged())
 	add(CauseNoBaseline, r.Baseline == nil)
 	return causes
 }

@@ -110,19 +110,3 @@ func TestWhatABaselineDidNotRecordIsNoChange(t *testing.T) {
 		t.Errorf("%s: %+v", result.Sentence(), result)
 	}
 }
-
-func TestUncovered(t *testing.T) {
-	for _, test := range []struct{ before, after, want []string }{
-		{[]string{"app/**", "*.py"}, []string{"**"}, nil},
-		{[]string{"app/x/*.py"}, []string{"app/**"}, nil},
-		{[]string{"application/**"}, []string{"app/**"}, []string{"application/**"}},
-		{[]string{"**"}, []string{"app/**"}, []string{"**"}},
-		{[]string{"app/**"}, nil, []string{"app/**"}},
-		{[]string{"*.txt", "app/**/*.txt", "a/test_*.md"}, []string{"**/*.{txt,md}"}, nil},
-		{[]string{"**/*.txt", "*.md"}, []string{"*.txt", "*/*.txt", "?.md", "a*.md"}, []string{"**/*.txt", "*.md"}},
-	} {
-		if got := gate.Uncovered(test.before, test.after); !slices.Equal(got, test.want) {
-			t.Errorf("from %v to %v: %v is uncovered, want %v", test.before, test.after, got, test.want)
-		}
-	}
-}

@@ -61,6 +61,8 @@ func (r *Result) explain(cause Cause, total string) string {
 		return "a check was edited, so its scores cannot be compared"
 	case CauseWeakened:
 		return "the suite was weakened in " + words.Count(len(r.Weakenings), "place")
+	case CauseInputsChanged:
+		return "its inputs changed while the run was under way"
 	case CausePartial:
 		return "the run is partial"
 	}

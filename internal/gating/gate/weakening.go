@@ -5,8 +5,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-
-	"github.com/bmatcuk/doublestar/v4"
 )
 
 // WeakeningKind is a way in which a suite came to ask less than its baseline.
@@ -50,9 +48,12 @@ func (r *Result) findWeakenings() {
 	for _, path := range r.Pins.Withdrawn {
 		r.weaken(PinWithdrawn, path, "%s is no longer pinned", path)
 	}
+	if r.Run.Provenance.NoRatchet && !r.Baseline.Provenance.NoRatchet {
+		r.weaken(RuleLoosened, "ratchet", "ratchet was turned off")
+	}
 	r.findWithdrawnExpectations()
-	r.findNarrowedWatch()
-	r.findChangedInstruments()
+	r.findLostInputs()
+	r.findChangedGraders()
 	r.findRolledJudges()
 	r.compareEvidence()
 	for _, id := range r.Cases.Removed {
@@ -105,79 +106,7 @@ func (r *Result) findWithdrawnExpectations() {
 	}
 }
 
-func (r *Result) findNarrowedWatch() {
-	if !r.bothHaveProvenance() {
-		return
-	}
-	var watch []string
-	for _, pattern := range r.Baseline.Provenance.Watch {
-		watch = append(watch, r.relocate(pattern))
-	}
-	for _, pattern := range Uncovered(watch, r.Run.Provenance.Watch) {
-		r.weaken(WatchNarrowed, pattern, "watch was narrowed: it no longer covers %s", pattern)
-	}
-	before, after := relocated(r, r.Baseline.Provenance.Logs), r.Run.Provenance.Logs
-	for _, log := range sortedKeys(before, after) {
-		if _, approved := before[log]; after[log] && !approved {
-			r.weaken(WatchNarrowed, log, "watch was narrowed: %s became a capture log, which is never an input", log)
-		}
-	}
-}
-
-// relocate gives a path of the baseline as the run has it: the suite may have
-// been moved or copied together with its store.
-func (r *Result) relocate(recorded string) string {
-	before, after := r.Baseline.Provenance, r.Run.Provenance
-	if before.Root == after.Root || before.Relocate(before.SuitePath, after.Root) != after.SuitePath {
-		return recorded
-	}
-	return before.Relocate(recorded, after.Root)
-}
-
-func relocated[V any](r *Result, byPath map[string]V) map[string]V {
-	moved := make(map[string]V, len(byPath))
-	for path, value := range byPath {
-		moved[r.relocate(path)] = value
-	}
-	return moved
-}
-
-// Uncovered lists the patterns of before that after may no longer match in full.
-func Uncovered(before, after []string) []string {
-	kept := slices.Sorted(slices.Values(after))
-	// A plain path matches only itself.
-	wider := slices.DeleteFunc(slices.Clone(after), func(now string) bool { return !strings.ContainsAny(now, `*{\`) })
-	return slices.DeleteFunc(slices.Clone(before), func(old string) bool {
-		_, same := slices.BinarySearch(kept, old)
-		return same || slices.ContainsFunc(wider, func(now string) bool {
-			folder, everything := strings.CutSuffix(now, "/**")
-			return now == "**" || everything && (old == folder || strings.HasPrefix(old, folder+"/")) || matchesAll(now, old)
-		})
-	})
-}
-
-// matchesAll reports whether now is sure to match every path that old does. It tries
-// old with a character for "*" that only another "*" matches, and "**" at each depth.
-func matchesAll(now, old string) bool {
-	if strings.ContainsAny(now, `?[`) || strings.ContainsAny(old, `?[{\`) || strings.Count(old, "**") > 1 {
-		return false
-	}
-	const anything = "\x00"
-	names := strings.Split(old, "/")
-	at := slices.Index(names, "**")
-	for depth := range strings.Count(now, "/") + 3 {
-		tried := names
-		if at >= 0 {
-			tried = slices.Concat(names[:at], slices.Repeat([]string{anything}, depth), names[at+1:])
-		}
-		if !doublestar.MatchUnvalidated(now, strings.ReplaceAll(strings.Join(tried, "/"), "*", anything)) {
-			return false
-		}
-	}
-	return true
-}
-
-func (r *Result) findChangedInstruments() {
+func (r *Result) findChangedGraders() {
 	if !r.bothHaveProvenance() {
 		for _, change := range r.JudgeConfig {
 			if judge, ok := change.Before.(string); ok && change.Field == "judge" && change.Change == Removed {
@@ -186,7 +115,7 @@ func (r *Result) findChangedInstruments() {
 		}
 		return
 	}
-	before, after := r.Baseline.Provenance.Instruments, r.Run.Provenance.Instruments
+	before, after := r.approvedInputs().Instruments, r.Run.Provenance.Instruments
 	reported := map[string]bool{}
 	for _, id := range sortedKeys(before, after) {
 		was, inBefore := before[id]
@@ -197,11 +126,18 @@ func (r *Result) findChangedInstruments() {
 		if !slices.Equal(was.Judges, now.Judges) {
 			r.weaken(GraderChanged, now.Check, "the judge of %s changed from %s to %s", now.Check, strings.Join(was.Judges, ", "), strings.Join(now.Judges, ", "))
 		}
-		was.Files = relocated(r, was.Files)
-		for _, path := range sortedKeys(was.Files, now.Files) {
-			if was.Files[path] != now.Files[path] && !reported[path] {
-				reported[path] = true
-				r.weaken(GraderChanged, path, "%s, which the check %s runs, changed", path, now.Check)
+		for _, file := range sortedKeys(was.Files, now.Files) {
+			if was.Files[file] == now.Files[file] || reported[file] || r.sameFiles() {
+				continue
+			}
+			reported[file] = true
+			switch {
+			case was.Files[file] == "":
+				r.weaken(GraderChanged, file, "the check %s uses %s, which the baseline did not record", now.Check, file)
+			case now.Files[file] == "":
+				r.weaken(GraderChanged, file, "the check %s no longer uses %s", now.Check, file)
+			default:
+				r.weaken(GraderChanged, file, "%s, which the check %s runs, changed", file, now.Check)
 			}
 		}
 	}

@@ -6,11 +6,12 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/digline/digline-go/internal/plumbing/form"
 	"github.com/digline/digline-go/record"
 )
 
 func readCommand(d *draft) scorer {
-	program := ParseProgram(d.Table)
+	program := parseGrader(d.Table)
 	d.Program, d.origin, d.identity["command"] = program, record.Foreign, program.Command
 	return func(ctx context.Context, graders Graders, s subject) (outcome, error) {
 		printed, err := run(ctx, graders, program, s, record.Object{})
@@ -28,6 +29,12 @@ func readCommand(d *draft) scorer {
 		result, err := reply{party: "the command", fields: fields}.outcome(readScore)
 		return result, quoting(err, printed)
 	}
+}
+
+func parseGrader(t *form.Table) *Program {
+	program := ParseProgram(t)
+	program.Files = t.Strings("files")
+	return program
 }
 
 // run adds the case and the answer to request, and hands it to a program.

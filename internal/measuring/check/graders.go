@@ -38,4 +38,6 @@ type Program struct {
 	Workers bool
 	// Judge marks a program whose calls count as judge calls.
 	Judge bool
+	// Files is a grader's files key as it was written, or nil.
+	Files []string
 }

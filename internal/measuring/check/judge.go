@@ -48,7 +48,7 @@ func (d *draft) readJudge(q *question) {
 		judge := d.Table.Table("judge")
 		if judge.Has("command") {
 			judge.Refuse("model", "a judge is a model or a command, not both")
-			d.Program = ParseProgram(judge)
+			d.Program = parseGrader(judge)
 			d.Program.Judge, d.identity["judge"] = true, d.Program.Command
 		} else {
 			d.Model = llm.ParseModel(judge, "model")

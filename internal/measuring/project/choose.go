@@ -2,9 +2,11 @@ package project
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/digline/digline-go/gitstore"
 	"github.com/digline/digline-go/internal/gating/gate"
+	"github.com/digline/digline-go/internal/plumbing/remedy"
 	"github.com/digline/digline-go/internal/plumbing/words"
 	"github.com/digline/digline-go/record"
 )
@@ -26,10 +28,13 @@ type NoRunError struct {
 	KeptElsewhere bool
 }
 
+var askForExport = remedy.Export.With("--run", Latest).Anywhere()
+
 func (e *NoRunError) Error() string {
 	if e.KeptElsewhere {
-		return fmt.Sprintf("suite %s has no whole imported run that is newer than its baseline, so there is nothing to judge\n"+
-			"ask the data owner for `digline export --run latest` and import it, or add --run latest to see the newest that is here", e.Suite)
+		return fmt.Sprintf("suite %s has no whole imported run that is newer than its baseline, "+
+			"so there is nothing to compare\nask the data owner for %s and import it, "+
+			"or add --run latest to see the newest that is here", e.Suite, askForExport)
 	}
 	message := fmt.Sprintf("no whole run of suite %s was made with the files as they are now", e.Suite)
 	if e.Stored == 0 {
@@ -41,8 +46,11 @@ func (e *NoRunError) Error() string {
 	if e.Hint != "" {
 		message += "\n" + e.Hint
 	}
-	return message + "\ntype `digline check" + e.Flags + "`"
+	return message + "\ntype " + remedy.Check.String()
 }
+
+// Suggests gives the command in the message.
+func (e *NoRunError) Suggests() []remedy.Command { return []remedy.Command{remedy.Check} }
 
 // Exit makes the error end a command as "could not be judged".
 func (e *NoRunError) Exit() gate.Exit { return gate.Unjudged }
@@ -66,7 +74,7 @@ func (p *Project) ChooseRun(name string) (*record.Run, error) {
 		if err != nil {
 			return nil, err
 		}
-		return MatchingRun(p.Store, tree, inputs)
+		return p.CurrentRun(tree, inputs)
 	}
 	if name != Latest {
 		return p.Store.ReadRun(name)
@@ -85,40 +93,60 @@ func (p *Project) ChooseRun(name string) (*record.Run, error) {
 	return p.Store.ReadRun(latest.Key)
 }
 
-// MatchingRun reads the newest whole, live run made with a tree's inputs, or
-// fails with a *NoRunError.
-func MatchingRun(store *gitstore.Store, tree *Tree, inputs gitstore.Inputs) (*record.Run, error) {
-	listing, err := store.List()
+// CurrentRuns lists the stored runs, and those of them that are whole and were made
+// with these inputs and today's local ones, newest first.
+func (p *Project) CurrentRuns(inputs gitstore.Inputs) (*gitstore.Listing, []gitstore.Summary, error) {
+	listing, err := p.Store.List()
+	if err != nil {
+		return nil, nil, err
+	}
+	local, err := p.Local()
+	if err != nil {
+		return nil, nil, err
+	}
+	current, err := listing.Current(inputs.Digest(), local)
+	return listing, current, err
+}
+
+// CurrentRun reads the newest whole, live run made with the working tree's inputs, or fails with a *NoRunError.
+func (p *Project) CurrentRun(tree *Tree, inputs gitstore.Inputs) (*record.Run, error) {
+	listing, current, err := p.CurrentRuns(inputs)
 	if err != nil {
 		return nil, err
 	}
-	match, err := listing.Matching(inputs.Digest())
-	if err != nil {
-		return nil, err
+	if len(current) > 0 {
+		return p.Store.ReadRun(current[0].Key)
 	}
-	if match != nil {
-		return store.ReadRun(match.Key)
-	}
-	none := &NoRunError{Suite: store.Suite, Stored: len(listing.Runs)}
-	for _, run := range listing.Runs {
-		if run.Inputs != "" && !run.Partial {
-			none.Changed, err = ChangedSince(store, run.Inputs, inputs)
-			none.Hint = tree.WatchHint(none.Changed)
-			break
-		}
-	}
-	if err != nil {
-		return nil, err
-	}
+
+	none := &NoRunError{Suite: p.Store.Suite, Stored: len(listing.Runs)}
 	if len(listing.Runs) == 0 && len(listing.Strays) > 0 {
 		none.Hint = "left out: " + listing.Strays[0].Message
+	}
+	if i := slices.IndexFunc(listing.Runs, func(run gitstore.Summary) bool { return run.Inputs != "" && !run.Partial }); i >= 0 {
+		if none.Changed, err = p.ChangedSince(listing.Runs[i].Inputs, listing.Runs[i].Local, inputs); err != nil {
+			return nil, err
+		}
+		none.Hint = tree.WatchHint(none.Changed)
 	}
 	return nil, none
 }
 
-// ChangedSince lists the files in which inputs differ from those behind a stored
+// ChangedSince lists what differs between the working tree, which has these inputs,
+// and a run that recorded this digest and these local inputs.
+func (p *Project) ChangedSince(digest string, then record.Local, inputs gitstore.Inputs) ([]string, error) {
+	now, err := p.Local()
+	if err != nil {
+		return nil, err
+	}
+	changed, err := changedFiles(p.Store, digest, inputs)
+	changed = append(changed, then.Changed(now)...)
+	slices.Sort(changed)
+	return slices.Compact(changed), err
+}
+
+// changedFiles lists the files in which inputs differ from those behind a stored
 // run's digest. It is empty when that run's list was not kept.
-func ChangedSince(store *gitstore.Store, digest string, inputs gitstore.Inputs) ([]string, error) {
+func changedFiles(store *gitstore.Store, digest string, inputs gitstore.Inputs) ([]string, error) {
 	earlier, err := store.ReadInputs(digest)
 	if err != nil || earlier == nil {
 		return nil, err

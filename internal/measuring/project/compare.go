@@ -27,7 +27,7 @@ func (p *Project) Compare(name, revision string) (*gate.Result, error) {
 	if name == "" && run.Projected && baseline != nil && run.Key() == baseline.Key() {
 		return nil, &NoRunError{Suite: p.Store.Suite, KeptElsewhere: true}
 	}
-	return p.Judge(run, baseline)
+	return gate.Compare(run, baseline)
 }
 
 func (p *Project) baselineAt(revision string) (*record.Run, error) {
@@ -58,7 +58,7 @@ func (p *Project) ChangedInputs(result *gate.Result) []string {
 	if err != nil || inputs == nil {
 		return nil
 	}
-	changed, _ := ChangedSince(p.Store, result.Baseline.InputsDigest(), inputs)
+	changed, _ := changedFiles(p.Store, result.Baseline.InputsDigest(), inputs)
 	return changed
 }
 

@@ -2,7 +2,6 @@ package project
 
 import (
 	"cmp"
-	"os"
 	"path/filepath"
 	"slices"
 	"time"
@@ -25,20 +24,18 @@ type Draft struct {
 
 	project *Project
 	began   time.Time
+	edits   edits
 }
 
 // Begin records what a run of the working tree is made from.
 func (p *Project) Begin() (*Draft, error) {
-	d := &Draft{project: p, began: time.Now()}
+	d := &Draft{project: p, began: time.Now(), edits: edits{files: map[string]bool{}}}
 	var stamp string
+	var local record.Local
+	var unmatched []string
 	var errs [3]error // kept apart so that the same fault is always reported first
 	_ = parallel.All(
-		func() error {
-			if d.Tree, errs[0] = p.Tree(); errs[0] == nil {
-				d.Inputs, errs[0] = d.Tree.Inputs()
-			}
-			return nil
-		},
+		func() error { local, unmatched, errs[0] = d.readInputs(); return nil },
 		func() error { d.Baseline, errs[1] = p.Store.ReadBaseline(); return nil },
 		func() error {
 			if p.Repo != nil {
@@ -57,14 +54,18 @@ func (p *Project) Begin() (*Draft, error) {
 		CreatedAt:   record.FormatTime(d.began),
 		Artifacts:   map[string]record.Artifact{},
 		JudgeConfig: check.JudgeConfig(s.AllRules()),
-		Provenance:  d.provenance(),
+		Provenance:  d.provenance(local, unmatched),
 	}
 	if stamp != "" {
 		d.Run.GitCommit = &stamp
 	}
 	for file, text := range s.Artifacts {
 		name, _ := d.Tree.fromRoot(file)
-		d.Run.Artifacts[name] = record.NewArtifact(text)
+		artifact := record.NewArtifact(text)
+		if local[file] != "" { // git ignores it, and a run's artifacts reach baselines and comments
+			artifact.Text = nil
+		}
+		d.Run.Artifacts[name] = artifact
 	}
 	for _, file := range s.Pinned {
 		name, _ := d.Tree.fromRoot(file)
@@ -73,12 +74,30 @@ func (p *Project) Begin() (*Draft, error) {
 	return d, nil
 }
 
-func (d *Draft) provenance() *record.Provenance {
+func (d *Draft) readInputs() (local record.Local, unmatched []string, err error) {
+	if d.Tree, err = d.project.Tree(); err != nil {
+		return nil, nil, err
+	}
+	if d.Inputs, err = d.Tree.Inputs(); err != nil {
+		return nil, nil, err
+	}
+	if local, err = d.project.Local(); err != nil {
+		return nil, nil, err
+	}
+	unmatched, err = d.Tree.Unmatched(local)
+	return local, unmatched, err
+}
+
+func (d *Draft) provenance(local record.Local, unmatched []string) *record.Provenance {
 	s := d.Tree.Suite
 	facts := &record.Provenance{
-		Version: record.ProvenanceVersion, SuitePath: s.Path, Watch: d.Tree.Watch, Inputs: d.Inputs.Digest(),
-		Samples: s.Samples, MinAgreement: (*record.Float)(s.MinAgreement), FalseAlarmRate: s.Gate.FalseAlarmRate,
-		Cases: make(map[string]string, len(s.Cases)), Instruments: d.instruments(), Logs: d.Tree.logs(), Named: d.Tree.Named(),
+		Version: record.ProvenanceVersion, SuitePath: s.Path, Target: s.Target.Type(),
+		Inputs: d.Inputs.Digest(), Local: local, Watch: d.Tree.Watch, Unmatched: unmatched,
+		Named: d.Tree.namedOnly(), Logs: d.Tree.logs(), Instruments: d.graders(),
+		Samples: s.Samples, MinAgreement: (*record.Float)(s.MinAgreement),
+		FalseAlarmRate: s.Gate.FalseAlarmRate, NoRatchet: s.Gate.NoRatchet,
+		Cases:        make(map[string]string, len(s.Cases)),
+		PrivateCases: slices.ContainsFunc(s.CaseFiles, func(file string) bool { return local[file] != "" }),
 	}
 	if root := d.Tree.Layout.Root; root != "." {
 		facts.Root = root
@@ -98,32 +117,39 @@ func (d *Draft) provenance() *record.Provenance {
 	return facts
 }
 
-func (d *Draft) instruments() map[string]record.Instrument {
-	instruments := map[string]record.Instrument{}
+func (d *Draft) graders() map[string]record.Instrument {
+	graders := map[string]record.Instrument{}
 	for _, rule := range d.Tree.Suite.AllRules() {
 		if rule.Model == nil && rule.Program == nil {
 			continue
 		}
-		instrument, seen := instruments[rule.ID]
+		grader, seen := graders[rule.ID]
 		if !seen {
-			instrument = record.Instrument{Check: rule.Name, Files: map[string]string{}}
+			grader = record.Instrument{Check: rule.Name, Files: map[string]string{}}
 		}
-		if judge := rule.JudgeIdentity(); judge != "" && !slices.Contains(instrument.Judges, judge) {
-			instrument.Judges = append(instrument.Judges, judge)
-			slices.Sort(instrument.Judges)
+		if judge := rule.JudgeIdentity(); judge != "" && !slices.Contains(grader.Judges, judge) {
+			grader.Judges = append(grader.Judges, judge)
+			slices.Sort(grader.Judges)
 		}
 		if rule.Program != nil {
-			for _, file := range d.Tree.Suite.NamedBy(rule.Program) {
-				if found, ok := d.Tree.namedFile(file); ok {
-					instrument.Files[file] = string(found.Blob)
-				} else if i, isLink := slices.BinarySearchFunc(d.Inputs, file, byPath); isLink { // to what no commit holds
-					instrument.Files[file] = string(d.Inputs[i].Blob)
-				}
-			}
+			d.addFiles(grader.Files, rule.Program)
 		}
-		instruments[rule.ID] = instrument
+		graders[rule.ID] = grader
 	}
-	return instruments
+	return graders
+}
+
+func (d *Draft) addFiles(blobs map[string]string, program *check.Program) {
+	for _, file := range slices.Concat(d.Tree.Suite.NamedBy(program), d.Tree.graders[graderKey(program)]) {
+		if blobs[file] != "" {
+			continue
+		}
+		if found, ok := d.Tree.namedFile(file); ok {
+			blobs[file] = string(found.Blob)
+		} else if i, isLink := slices.BinarySearchFunc(d.Inputs, file, byPath); isLink { // to what no commit holds
+			blobs[file] = string(d.Inputs[i].Blob)
+		}
+	}
 }
 
 // SuiteFolder is where the suite's commands run.
@@ -150,24 +176,4 @@ func (p *Project) Watches(file string) bool {
 	}
 	inputs, err := tree.Inputs()
 	return err == nil && len(p.Among(inputs, []string{file})) > 0
-}
-
-// Disturbed lists the inputs that changed since the run began, also those that
-// were changed and put back, as by a stash or a checkout. Any voids its digest.
-func (d *Draft) Disturbed() ([]string, error) {
-	now, err := d.Tree.inputs(d.Tree.Files.Lookup)
-	if err != nil {
-		return nil, err
-	}
-	if changed := d.Inputs.Changed(now); len(changed) > 0 {
-		return changed, nil
-	}
-	var rewritten []string
-	for _, file := range d.Inputs {
-		info, err := os.Stat(d.project.OnDisk(file.Path))
-		if err == nil && !info.IsDir() && info.ModTime().After(d.began) && info.ModTime().Before(time.Now()) {
-			rewritten = append(rewritten, file.Path)
-		}
-	}
-	return rewritten, nil
 }

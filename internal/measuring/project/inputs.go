@@ -76,11 +76,37 @@ func (t *Tree) UnderTest(file string) bool {
 	return isArtifact || t.isNamed(file)
 }
 
-// WatchHint suggests a narrower watch when one of the changed files is an
-// input only by default. It is empty otherwise.
+// WatchHint says how to exclude files, when one of the changed ones is an input only by default.
 func (t *Tree) WatchHint(changed []string) string {
 	if t.Suite.Watch != nil || len(t.OnlyWatched(changed)) == 0 {
 		return ""
 	}
-	return "every file that git does not ignore is an input by default; to narrow that, set watch = [\"src/**\"] under [suite] in " + t.Suite.Path
+	return "every file that git does not ignore is an input by default; to leave out what the application " +
+		`never reads, set watch = ["!NAME"] under [suite] in ` + t.Suite.Path
+}
+
+// namedFile finds the file that a command's word leads to, provided that a commit can hold it.
+func (t *Tree) namedFile(word string) (repo.File, bool) {
+	if _, isLoaded := t.loaded[word]; !isLoaded {
+		if _, end := t.visiblePart(t.Files.Route(word)); end == "" || end == "." || !gitSees(t.Files, end) {
+			return repo.File{}, false
+		}
+	}
+	file, err := t.Files.Lookup(word)
+	return file, err == nil
+}
+
+// namedOnly lists the files that the target's command names and Watch does not match.
+func (t *Tree) namedOnly() []string {
+	command := t.Suite.Target.Command
+	if command == nil {
+		return nil
+	}
+	return slices.DeleteFunc(t.Suite.NamedBy(&command.Program), func(word string) bool {
+		if t.Watches(word) {
+			return true
+		}
+		_, isFile := t.namedFile(word)
+		return !isFile
+	})
 }

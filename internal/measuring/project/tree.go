@@ -2,6 +2,7 @@ package project
 
 import (
 	"fmt"
+	"maps"
 	"path"
 	"slices"
 	"strings"
@@ -11,6 +12,7 @@ import (
 	"github.com/digline/digline-go/gitstore/repo"
 	"github.com/digline/digline-go/internal/measuring/check"
 	"github.com/digline/digline-go/internal/measuring/suite"
+	"github.com/digline/digline-go/internal/measuring/watch"
 	"github.com/digline/digline-go/record"
 )
 
@@ -22,17 +24,22 @@ type Tree struct {
 	// Watch is the patterns in force: the suite's own, or the default.
 	Watch []string
 
-	watched patternIndex
+	watched *watch.Set
 	// loaded is each file as it was just before the suite was read from it.
 	loaded map[string]repo.File
-	// named is every word of a command that could be a file.
-	named   []string
-	touches func() func(files []string) bool
+	// named is every word of a command that could be a file, and every file of a grader.
+	named []string
+	// graders holds each grader's files, by graderKey.
+	graders map[string][]string
+	// sought and soughtPatterns are where a grader's files were looked for: adding or removing one there changes it.
+	sought         map[string]bool
+	soughtPatterns []string
+	touches        func() func(files []string) bool
 }
 
 // Load reads the suite at file, whose store is in the folder root.
 func Load(files repo.Snapshot, root, file string) (*Tree, error) {
-	t := &Tree{Files: files, loaded: map[string]repo.File{}}
+	t := &Tree{Files: files, loaded: map[string]repo.File{}, sought: map[string]bool{}}
 	var err error
 	if t.Suite, err = suite.Load(t.read, file); err != nil {
 		return nil, err
@@ -45,11 +52,14 @@ func Load(files repo.Snapshot, root, file string) (*Tree, error) {
 	}
 	t.Watch = t.Suite.Watch
 	if target := t.Suite.Target; t.Watch == nil && (target.Command != nil || target.HTTP != nil) {
-		t.Watch = []string{path.Join(Literal(root), "**")}
+		t.Watch = []string{watch.Everything}
 	}
-	t.watched = indexOf(t.Watch)
+	t.watched = watch.New(t.Watch)
 	for _, program := range t.programs() {
 		t.named = append(t.named, t.Suite.NamedBy(program)...)
+	}
+	if err := t.loadGraders(); err != nil {
+		return nil, err
 	}
 	if err := t.loadEvidence(); err != nil {
 		return nil, err
@@ -60,10 +70,7 @@ func Load(files repo.Snapshot, root, file string) (*Tree, error) {
 	return t, nil
 }
 
-var globEscaper = strings.NewReplacer(`\`, `\\`, "*", `\*`, "?", `\?`, "[", `\[`, "]", `\]`, "{", `\{`, "}", `\}`)
-
-// Literal is the pattern that matches only name.
-func Literal(name string) string { return globEscaper.Replace(name) }
+func (t *Tree) loadedFiles() []string { return slices.Collect(maps.Keys(t.loaded)) }
 
 func (t *Tree) read(file string) ([]byte, error) {
 	// Lookup would hash all of it.
@@ -101,11 +108,7 @@ func (t *Tree) fromRoot(file string) (string, bool) {
 }
 
 // Watches reports whether a pattern of Watch makes file an input.
-func (t *Tree) Watches(file string) bool { return t.matches(t.watched, file) }
-
-func (t *Tree) matches(patterns patternIndex, file string) bool {
-	return t.canWatch(file) && patterns.matches(file)
-}
+func (t *Tree) Watches(file string) bool { return t.canWatch(file) && t.watched.Matches(file) }
 
 func (t *Tree) canWatch(file string) bool {
 	if _, _, inStore := gitstore.InStore(file); inStore || t.Suite.IsLog(file) {

@@ -31,6 +31,8 @@ type Options struct {
 	// Resume is the key of a run whose journal is there, or project.Latest.
 	Resume     string
 	KeepErrors bool
+	// ResumeIfPossible takes up the newest whole run that fits and lacks answers, or else begins a new one.
+	ResumeIfPossible bool
 	// Rejudge names the run whose recorded answers stand in for the target. With
 	// Resume it only says that a rejudging is meant: the journal names the run.
 	Rejudge      string
@@ -90,6 +92,7 @@ func Prepare(p *project.Project, o Options) (*Job, error) {
 		err = errors.New("--keep-errors needs --resume")
 	case o.Rejudge != "":
 		err = j.useStoredAnswers(o.Rejudge, o.JudgeSamples)
+	case o.ResumeIfPossible && j.resumeWhole():
 	default:
 		j.engine.Cases, err = selection(s, o.partial())
 	}
@@ -202,7 +205,11 @@ func (j *Job) redactDraft() {
 }
 
 func (j *Job) measure(ctx context.Context) (*Result, error) {
-	outcome, err := j.engine.Run(ctx)
+	var outcome *Outcome
+	err := j.draft.Observe(ctx, func() (err error) {
+		outcome, err = j.engine.Run(ctx)
+		return err
+	})
 	if err != nil {
 		return nil, err
 	}
@@ -223,7 +230,7 @@ func (j *Job) measure(ctx context.Context) (*Result, error) {
 		result.Uncapped = j.engine.Suite.Target.Provider == nil && !j.Plan.TargetUncapped
 	}
 	if run.RejudgedFrom == "" {
-		now, err := j.draft.Disturbed()
+		now, err := j.draft.ChangedSinceBegun()
 		if err != nil {
 			return nil, err
 		}

@@ -13,6 +13,7 @@ import (
 	"github.com/go-json-experiment/json"
 
 	"github.com/digline/digline-go/gitstore"
+	"github.com/digline/digline-go/internal/plumbing/remedy"
 	"github.com/digline/digline-go/record"
 )
 
@@ -29,13 +30,20 @@ type header struct {
 	Metadata       record.Metadata `json:"metadata"`
 	gitstore.JournalOrigin
 	JudgeSamples int `json:"judge_samples,omitzero"`
+	// Local is the run's local inputs, and Environment the other variables that it ran with.
+	Local       record.Local `json:"local,omitempty"`
+	Environment record.Local `json:"environment,omitempty"`
 }
 
 func headerOf(run *record.Run) *header {
 	return &header{
-		Format: journalFormat, DiglineVersion: run.DiglineVersion, CreatedAt: run.CreatedAt, StartedAt: record.FormatTime(time.Now()),
-		GitCommit: run.GitCommit, Baseline: run.Provenance.Baseline, Metadata: run.Metadata, JudgeSamples: run.JudgeSamples,
-		JournalOrigin: gitstore.JournalOrigin{Inputs: run.InputsDigest(), Partial: run.Provenance.Partial, RejudgedFrom: run.RejudgedFrom},
+		Format: journalFormat, DiglineVersion: run.DiglineVersion,
+		CreatedAt: run.CreatedAt, StartedAt: record.FormatTime(time.Now()),
+		GitCommit: run.GitCommit, Baseline: run.Provenance.Baseline, Metadata: run.Metadata,
+		JudgeSamples: run.JudgeSamples, Local: run.Provenance.Local, Environment: environmentDigests(),
+		JournalOrigin: gitstore.JournalOrigin{
+			Inputs: run.InputsDigest(), Partial: run.Provenance.Partial, RejudgedFrom: run.RejudgedFrom,
+		},
 	}
 }
 
@@ -43,26 +51,31 @@ func headerOf(run *record.Run) *header {
 type UnfinishedError struct {
 	Key   string
 	Cause error
-	// Command is the one to suggest, and Flags what it must repeat to reach the suite.
-	Command, Flags string
+	// Command is the one that goes on with it.
+	Command remedy.Command
 }
 
 func (e *UnfinishedError) Error() string {
-	advice := fmt.Sprintf("the answers so far are kept: type `digline %s --resume %s%s`", e.Command, e.Key, e.Flags)
+	advice := fmt.Sprintf("the answers so far are kept: type %s", e.Suggests()[0])
 	if errors.Is(e.Cause, context.Canceled) {
 		return advice
 	}
 	return e.Cause.Error() + "\n" + advice
 }
 
+// Suggests gives the command in the message.
+func (e *UnfinishedError) Suggests() []remedy.Command {
+	return []remedy.Command{e.Command.With("--resume", e.Key)}
+}
+
 func (e *UnfinishedError) Unwrap() error { return e.Cause }
 
-// commandOf names the command that makes a run, given the run that it rejudges, if any.
-func commandOf(rejudged string) string {
+// commandOf gives the command that makes a run, given the run that it rejudges, if any.
+func commandOf(rejudged string) remedy.Command {
 	if rejudged != "" {
-		return "rejudge"
+		return remedy.Rejudge
 	}
-	return "run"
+	return remedy.Run
 }
 
 // journalled logs every call of a task in a new attempt, and removes the journal once
@@ -97,7 +110,7 @@ func (j *Job) journalled(task func() (*Result, error)) (*Result, error) {
 		return result, err
 	}
 	// The next attempt sees only the files as they are then, and not an edit that was taken back.
-	disturbed, errKeep := j.draft.Disturbed()
+	disturbed, errKeep := j.draft.ChangedSinceBegun()
 	if len(disturbed) > 0 {
 		errKeep = writeLine(&entry{Disturbed: disturbed}, attempt.Append)
 	}

@@ -1,7 +1,6 @@
 package runner
 
 import (
-	"errors"
 	"fmt"
 	"maps"
 	"os"
@@ -12,11 +11,15 @@ import (
 	"github.com/digline/digline-go/gitstore"
 	"github.com/digline/digline-go/gitstore/repo"
 	"github.com/digline/digline-go/internal/measuring/project"
+	"github.com/digline/digline-go/internal/plumbing/remedy"
 	"github.com/digline/digline-go/internal/plumbing/words"
 	"github.com/digline/digline-go/record"
 )
 
-const nameShards = "name the files that `digline run --shard i/n --out FILE` wrote"
+var (
+	runShard    = remedy.Run.With("--shard", "i/n", "--out", "FILE")
+	errNoShards = remedy.Errorf("name the files that %s wrote", runShard)
+)
 
 // shard is a partial run and the file that it came in.
 type shard struct {
@@ -30,7 +33,7 @@ func (s shard) place() record.Shard { return s.Provenance.Partial.Shard }
 // one split, made with the working tree's inputs.
 func Merge(p *project.Project, files []string) (*Result, error) {
 	if len(files) == 0 {
-		return nil, errors.New(nameShards)
+		return nil, errNoShards
 	}
 	draft, err := beginRun(p)
 	if err != nil {
@@ -53,19 +56,32 @@ func Merge(p *project.Project, files []string) (*Result, error) {
 			return nil, err
 		}
 	}
-	if first := shards[0]; first.InputsDigest() != inputs.Digest() {
-		changed, err := project.ChangedSince(p.Store, first.InputsDigest(), inputs)
-		if err != nil {
-			return nil, err
-		}
-		return nil, fmt.Errorf("%s: %w\ncheck out the commit that the shards ran on, with no other file added", first.file, inputsChanged(draft.Tree, changed))
-	} else if first.DiglineVersion != draft.Run.DiglineVersion {
-		return nil, fmt.Errorf("%s was made by digline %s, and this is %s: merge with the same version", first.file, first.DiglineVersion, draft.Run.DiglineVersion)
+	if err := refuseOtherTree(p, draft, shards[0], inputs); err != nil {
+		return nil, err
 	}
 	if err := combine(draft, shards); err != nil {
 		return nil, err
 	}
 	return merged, p.Store.WriteRun(draft.Run, inputs)
+}
+
+func refuseOtherTree(p *project.Project, draft *project.Draft, first shard, inputs gitstore.Inputs) error {
+	// The job that merges calls nothing, so it need not have the shards' .env or variables.
+	local := maps.Clone(first.Provenance.Local)
+	maps.DeleteFunc(local, func(name, _ string) bool { return draft.Run.Provenance.Local[name] == "" })
+
+	changed, err := p.ChangedSince(first.InputsDigest(), local, inputs)
+	switch {
+	case err != nil:
+		return err
+	case first.InputsDigest() != inputs.Digest() || len(changed) > 0:
+		return fmt.Errorf("%s: %w\ncheck out the commit that the shards ran on, with no other file added",
+			first.file, inputsChanged(draft.Tree, changed))
+	case first.DiglineVersion != draft.Run.DiglineVersion:
+		return fmt.Errorf("%s was made by digline %s, and this is %s: merge with the same version",
+			first.file, first.DiglineVersion, draft.Run.DiglineVersion)
+	}
+	return nil
 }
 
 func readShard(store *gitstore.Store, file string) (shard, error) {
@@ -74,7 +90,7 @@ func readShard(store *gitstore.Store, file string) (shard, error) {
 	}
 	data, err := os.ReadFile(file)
 	if err != nil {
-		return shard{}, fmt.Errorf("%w\n%s", err, nameShards)
+		return shard{}, fmt.Errorf("%w\n%w", err, errNoShards)
 	}
 	run, err := store.Decode(file, data)
 	if err != nil {
@@ -83,7 +99,7 @@ func readShard(store *gitstore.Store, file string) (shard, error) {
 	read := shard{file, run}
 	switch {
 	case !run.IsPartial() || read.place().Index < 1 || read.place().Index > read.place().Count || read.place().Count > maxShards:
-		return shard{}, fmt.Errorf("%s is not a shard: make one with `digline run --shard i/n --out FILE`", file)
+		return shard{}, remedy.Errorf("%s is not a shard: make one with %s", file, runShard)
 	case run.InputsDigest() == "":
 		return shard{}, fmt.Errorf("%s has no inputs digest, since it was rejudged or files changed while it ran: run shard %s again", file, read.place())
 	}
@@ -115,7 +131,8 @@ func refuseGaps(shards []shard) error {
 		}
 	}
 	if len(missing) > 0 {
-		return fmt.Errorf("%s missing: %s\ntype `digline run --shard %s --out FILE`", words.Count(len(missing), "shard"), words.Some(missing), missing[0])
+		return remedy.Errorf("%s missing: %s\ntype %s", words.Count(len(missing), "shard"), words.Some(missing),
+			remedy.Run.With("--shard", missing[0], "--out", "FILE"))
 	}
 	return nil
 }
@@ -126,6 +143,7 @@ func refuseMismatch(a, b shard) error {
 		a, b any
 	}{
 		{"inputs", a.InputsDigest(), b.InputsDigest()},
+		{"ignored files or watch_env", a.Provenance.Local, b.Provenance.Local},
 		{"versions of digline", a.DiglineVersion, b.DiglineVersion},
 		{"baselines in force", a.Provenance.Baseline, b.Provenance.Baseline},
 	} {

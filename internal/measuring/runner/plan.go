@@ -8,6 +8,7 @@ import (
 	"github.com/digline/digline-go/internal/measuring/project"
 	"github.com/digline/digline-go/internal/measuring/suite"
 	"github.com/digline/digline-go/internal/measuring/target"
+	"github.com/digline/digline-go/internal/plumbing/remedy"
 	"github.com/digline/digline-go/record"
 )
 
@@ -56,7 +57,7 @@ func beginRun(p *project.Project) (*project.Draft, error) {
 }
 
 // Command is the command that makes such a run.
-func (p *Plan) Command() string { return commandOf(p.Rejudges) }
+func (p *Plan) Command() remedy.Command { return commandOf(p.Rejudges) }
 
 // Calls counts what a whole run of a suite takes.
 func Calls(s *suite.Suite) Plan { return (&Engine{Suite: s, Cases: s.Cases}).plan() }

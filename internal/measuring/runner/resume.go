@@ -13,6 +13,7 @@ import (
 	"github.com/digline/digline-go/gitstore"
 	"github.com/digline/digline-go/internal/measuring/project"
 	"github.com/digline/digline-go/internal/measuring/suite"
+	"github.com/digline/digline-go/internal/plumbing/remedy"
 	"github.com/digline/digline-go/internal/plumbing/words"
 	"github.com/digline/digline-go/record"
 )
@@ -24,20 +25,22 @@ func (j *Job) resume() error {
 	if err != nil {
 		return err
 	}
-	named := j.options.Resume != project.Latest
-	finished := func(key string) bool { return j.store.HasRun(key) && !j.store.Resumable(key) }
-	if named && record.IsName(j.options.Resume) && finished(j.options.Resume) {
-		return fmt.Errorf("run %s is finished, and has no journal to go on from: type `digline compare --run %[1]s`, or `digline run` for a new one", j.options.Resume)
+	key := j.options.Resume
+	named := key != project.Latest
+	if named && record.IsName(key) && j.isFinished(key) {
+		return remedy.Errorf("run %s is finished, and has no journal to go on from: type %s, or %s for a new one",
+			key, remedy.Compare.With("--run", key), remedy.Run)
 	}
+
 	command := commandOf(j.options.Rejudge)
 	var refusal error
 	for _, journal := range journals {
-		if named && journal.Key != j.options.Resume || finished(journal.Key) {
+		if named && journal.Key != key || j.isFinished(journal.Key) {
 			continue
 		}
 		if other := commandOf(j.store.OriginOf(journal).RejudgedFrom); other != command {
 			if named {
-				return fmt.Errorf("run %s was begun by another command: type `digline %s --resume %[1]s`", journal.Key, other)
+				return remedy.Errorf("run %s was begun by another command: type %s", key, other.With("--resume", key))
 			}
 			continue
 		}
@@ -51,32 +54,34 @@ func (j *Job) resume() error {
 	case refusal != nil:
 		return refusal
 	case named:
-		return fmt.Errorf("suite %s has no unfinished run %q: type `digline %s --resume` for the newest", j.store.Suite, j.options.Resume, command)
+		return remedy.Errorf("suite %s has no unfinished run %q: type %s for the newest",
+			j.store.Suite, key, command.With("--resume"))
 	}
-	return fmt.Errorf("suite %s has no unfinished run to resume: type `digline %s`", j.store.Suite, command)
+	return remedy.Errorf("suite %s has no unfinished run to resume: type %s", j.store.Suite, command)
 }
+
+// resumeWhole reports whether it found a whole run to take up.
+func (j *Job) resumeWhole() bool {
+	journals, _ := j.store.Journals() // planning reports the error
+	return slices.ContainsFunc(journals, func(journal gitstore.JournalInfo) bool {
+		origin := j.store.OriginOf(journal)
+		fits := origin.Partial == nil && origin.RejudgedFrom == "" && !j.isFinished(journal.Key)
+		return fits && j.takeUp(journal.Key) == nil
+	})
+}
+
+func (j *Job) isFinished(key string) bool { return j.store.HasRun(key) && !j.store.Resumable(key) }
 
 func (j *Job) takeUp(key string) error {
 	journal, err := j.store.OpenJournal(key)
 	if err != nil {
 		return err
 	}
-	s, run := j.engine.Suite, j.draft.Run
-	headers, earlier, err := j.read(journal, j.options.KeepErrors)
-	if err == nil && (len(headers) == 0 || record.KeyOf(headers[0].CreatedAt, run.ConfigHash) != key) {
-		err = errors.New("its journal does not say how it began")
-	}
-	if err == nil {
-		j.engine.Cases, err = selection(s, headers[0].Partial)
-	}
-	if err == nil {
-		earlier.forgetMisfits(s)
-		if j.engine.earlier = earlier; earlier.rejudging {
-			err = j.useStoredAnswers(headers[0].RejudgedFrom, headers[0].JudgeSamples)
-		}
-	}
+	run := j.draft.Run
+	headers, err := j.restore(journal, key)
 	if err != nil {
-		return errors.Join(fmt.Errorf("run %s cannot be resumed: %w\nto start again, type `digline %s`", key, err, commandOf(j.options.Rejudge)), journal.Close())
+		err = remedy.Errorf("run %s cannot be resumed: %w\nto start again, type %s", key, err, commandOf(j.options.Rejudge))
+		return errors.Join(err, journal.Close())
 	}
 	j.journal = journal
 
@@ -95,10 +100,39 @@ func (j *Job) takeUp(key string) error {
 	return nil
 }
 
+// restore gives the engine what a journal holds, and returns the header of each attempt.
+func (j *Job) restore(journal *gitstore.Journal, key string) ([]*header, error) {
+	headers, earlier, err := j.read(journal, j.options.KeepErrors)
+	switch {
+	case err != nil:
+		return nil, err
+	case len(headers) == 0 || record.KeyOf(headers[0].CreatedAt, j.draft.Run.ConfigHash) != key:
+		return nil, errors.New("its journal does not say how it began")
+	case len(earlier.disturbed) > 0 && j.options.ResumeIfPossible:
+		return nil, errors.New("its inputs changed while it was under way")
+	}
+	if err := j.refuseOtherConditions(headers); err != nil {
+		return nil, err
+	}
+	first := headers[0]
+	if j.engine.Cases, err = selection(j.engine.Suite, first.Partial); err != nil {
+		return nil, err
+	}
+	earlier.forgetMisfits(j.engine.Suite)
+	j.engine.earlier = earlier
+	if earlier.rejudging {
+		err = j.useStoredAnswers(first.RejudgedFrom, first.JudgeSamples)
+	}
+	return headers, err
+}
+
 // read learns a journal's lines. One that a power cut garbled is passed over:
 // that costs its call again, and changes no verdict.
 func (j *Job) read(journal *gitstore.Journal, keepErrors bool) (headers []*header, earlier earlierCalls, err error) {
-	earlier = earlierCalls{samples: map[slot]*sample{}, keepErrors: keepErrors, keepAnswers: j.engine.Suite.RecordResponses, rejudging: j.options.Rejudge != ""}
+	earlier = earlierCalls{
+		samples: map[slot]*sample{}, keepErrors: keepErrors,
+		keepAnswers: j.engine.Suite.RecordResponses, rejudging: j.options.Rejudge != "",
+	}
 	err = journal.Read(func(file string, first bool, line []byte) error {
 		if !first || !jsontext.Value(line).IsValid() {
 			earlier.read(line)
@@ -109,7 +143,7 @@ func (j *Job) read(journal *gitstore.Journal, keepErrors bool) (headers []*heade
 			return fmt.Errorf("%s was written by another digline", file)
 		}
 		headers = append(headers, &h)
-		return j.fits(&h)
+		return nil
 	})
 	return headers, earlier, err
 }
@@ -121,20 +155,28 @@ func (m *earlierCalls) read(line []byte) {
 	}
 }
 
-// fits refuses to mix answers that were given under other conditions.
-func (j *Job) fits(then *header) error {
+// refuseOtherConditions keeps the answers of two systems out of one run.
+func (j *Job) refuseOtherConditions(headers []*header) error {
 	now := headerOf(j.draft.Run)
-	switch {
-	case then.DiglineVersion != now.DiglineVersion:
-		return fmt.Errorf("it was begun by digline %s, and this is %s", then.DiglineVersion, now.DiglineVersion)
-	case then.Inputs != now.Inputs:
-		changed, err := project.ChangedSince(j.store, then.Inputs, j.draft.Inputs)
-		if err != nil {
+	for _, then := range headers {
+		changed, err := j.project.ChangedSince(then.Inputs, then.Local, j.draft.Inputs)
+		changed = slices.DeleteFunc(changed, func(name string) bool {
+			return now.Inputs == then.Inputs && j.draft.Tree.MayBeOutput(name)
+		})
+		variables := then.Environment.Changed(now.Environment)
+		switch {
+		case err != nil:
 			return err
+		case then.DiglineVersion != now.DiglineVersion:
+			return fmt.Errorf("it was begun by digline %s, and this is %s", then.DiglineVersion, now.DiglineVersion)
+		case then.Inputs != now.Inputs || len(changed) > 0:
+			return inputsChanged(j.draft.Tree, changed)
+		case len(variables) > 0:
+			return fmt.Errorf("it was begun with other values of %s, so another system may answer now: set them back",
+				words.Line(words.Some(variables)))
+		case now.Partial != nil && !reflect.DeepEqual(then.Partial, now.Partial):
+			return errors.New("it was begun with another --case or --shard; leave those out")
 		}
-		return inputsChanged(j.draft.Tree, changed)
-	case now.Partial != nil && !reflect.DeepEqual(then.Partial, now.Partial):
-		return errors.New("it was begun with another --case or --shard; leave those out")
 	}
 	return nil
 }

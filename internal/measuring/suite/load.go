@@ -10,6 +10,7 @@ import (
 	"github.com/digline/digline-go/internal/measuring/check"
 	"github.com/digline/digline-go/internal/plumbing/form"
 	"github.com/digline/digline-go/internal/plumbing/input"
+	"github.com/digline/digline-go/internal/plumbing/remedy"
 	"github.com/digline/digline-go/record"
 )
 
@@ -108,7 +109,8 @@ func Load(source Source, file string) (*Suite, error) {
 func refuseByName(file string) error {
 	switch name := strings.ToLower(path.Base(file)); {
 	case strings.HasSuffix(name, ".py") || strings.Contains(name, ".py:"):
-		return fmt.Errorf("%s: a suite written in Python is not supported: type `digline init`, and call your code through a command target and command checks", file)
+		return remedy.Errorf("%s: a suite written in Python is not supported: type %s, "+
+			"and call your code through a command target and command checks", file, remedy.Init)
 	case name == "suite.proposed.toml":
 		return fmt.Errorf("%s is a proposal, not a suite: copy the checks that you accept into suite.toml", file)
 	}

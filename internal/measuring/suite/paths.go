@@ -8,8 +8,6 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/bmatcuk/doublestar/v4"
-
 	"github.com/digline/digline-go/internal/measuring/check"
 	"github.com/digline/digline-go/internal/plumbing/form"
 	"github.com/digline/digline-go/internal/plumbing/input"
@@ -106,46 +104,6 @@ func (l *loader) readArtifact(t *form.Table, key, file string) string {
 	text := l.Artifacts[file]
 	l.Artifacts[file] = text
 	return text
-}
-
-const globMarks = `*?[]{}\`
-
-func (l *loader) readWatch() {
-	written := oneOrMany(l.settings, "watch")
-	if written == nil {
-		return
-	}
-	var dir strings.Builder
-	for _, r := range l.Dir {
-		if strings.ContainsRune(globMarks, r) {
-			dir.WriteByte('\\')
-		}
-		dir.WriteRune(r)
-	}
-	l.Watch = []string{}
-	seen := map[string]bool{}
-	for i, text := range written {
-		pattern, err := resolve(dir.String(), text)
-		switch {
-		case err != nil:
-		case strings.HasPrefix(text, "!"):
-			err = errors.New("would exclude files, which watch cannot do: list what to include")
-		case !doublestar.ValidatePattern(pattern):
-			err = errors.New("is not a valid pattern: close each [ and {")
-		}
-		if err != nil {
-			l.settings.ProblemAt(form.Path{"watch", i}, "watch: %q %v", text, err)
-			continue
-		}
-		// A plain name may be a file or a folder, and "name/**" matches both.
-		last := text[strings.LastIndexAny(text, `/\`)+1:]
-		if !strings.ContainsAny(last, "*?") && path.Base(pattern) != "**" {
-			pattern = path.Join(pattern, "**")
-		}
-		if !seen[pattern] {
-			l.Watch, seen[pattern] = append(l.Watch, pattern), true
-		}
-	}
 }
 
 // NamedBy lists each word of a command that could be a file of the repository.

@@ -61,7 +61,7 @@ var refusals = []struct{ toml, cases, want string }{
 	{head + "artifacts = ['latin.txt']\n" + command + contains, oneCase, "latin.txt:2: this is not UTF-8"},
 	{head + "pinned = ['prompt.txt']\n" + command + contains, oneCase, "suite.toml:4: [suite]: prompt.txt is pinned but is no artifact"},
 	{head + "watch = ['../**']\n" + command + contains, oneCase, `suite.toml:4: [suite]: watch: "../**" leads outside`},
-	{head + "watch = ['!docs']\n" + command + contains, oneCase, `suite.toml:4: [suite]: watch: "!docs" would exclude`},
+	{head + "watch_env = ['MODEL=big']\n" + command + contains, oneCase, `suite.toml:4: [suite]: watch_env: "MODEL=big" is not the name of a variable`},
 	{head + "watch = ['a[']\n" + command + contains, oneCase, `suite.toml:4: [suite]: watch: "a[" is not a valid pattern`},
 
 	{head + "[target]\ntype = 'htp'\nurl = 'x'\n" + contains, oneCase, `suite.toml:5: [target]: type is "htp"`},

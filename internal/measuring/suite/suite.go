@@ -29,8 +29,10 @@ type Suite struct {
 	Artifacts map[string]string
 	// Pinned is sorted.
 	Pinned []string
-	// Watch holds doublestar patterns. It is nil when the suite has no such key.
-	Watch                []string
+	// Watch holds the patterns of a watch.Set. It is nil when the suite has no such key.
+	Watch []string
+	// WatchEnv names the variables that decide whether a stored run is current.
+	WatchEnv             []string
 	Concurrency, Samples int
 	MinAgreement         *float64
 	RecordResponses      bool
@@ -151,4 +153,17 @@ type Reference struct {
 	Field string
 	// Key is the entry of vars or metadata.
 	Key string
+}
+
+// Type is the target's type as the suite file gives it, or "" when there is no target.
+func (t Target) Type() string {
+	switch {
+	case t.Command != nil:
+		return "command"
+	case t.HTTP != nil:
+		return "http"
+	case t.Provider != nil:
+		return record.ProviderTarget
+	}
+	return ""
 }

@@ -33,9 +33,22 @@ func New(patterns []string) *Set {
 
 // Matches reports whether a file is watched.
 func (s *Set) Matches(file string) bool {
+	pattern := s.deciding(file)
+	return pattern != "" && !IsExclusion(pattern)
+}
+
+// Excludes reports whether an exclusion keeps a file from being watched.
+func (s *Set) Excludes(file string) bool { return IsExclusion(s.deciding(file)) }
+
+// deciding gives the last pattern that matches a file, or "".
+func (s *Set) deciding(file string) (pattern string) {
 	last := -1
-	s.visit(file, func(i int) { last = max(last, i) })
-	return last >= 0 && !IsExclusion(s.patterns[last])
+	s.visit(file, func(i int) {
+		if i > last {
+			last, pattern = i, s.patterns[i]
+		}
+	})
+	return pattern
 }
 
 // Unmatched lists the patterns, exclusions too, that match none of the files.

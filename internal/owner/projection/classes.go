@@ -117,6 +117,9 @@ var classes = sync.OnceValue(func() map[string]class {
 		"Provenance.Root":            dropped,
 		"Provenance.Logs":            dropped,
 		"Provenance.Named":           dropped,
+		"Provenance.Local":           dropped,
+		"Provenance.Target":          dropped,
+		"Provenance.Unmatched":       dropped,
 		"Provenance.Watch":           dropped,
 		"Partial.Cases":              dropped,
 

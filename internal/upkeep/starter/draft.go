@@ -17,6 +17,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/digline/digline-go/internal/measuring/project"
+	"github.com/digline/digline-go/internal/plumbing/remedy"
 	"github.com/digline/digline-go/record"
 )
 
@@ -37,7 +38,7 @@ type Wishes struct {
 }
 
 // Draft gives the files of a suite for the application in dir. It proposes
-// artifacts and a watch list from the files that are there, and names what that list leaves out.
+// artifacts and exclusions from the files that are there, and names what it excludes.
 func Draft(dir string, wishes Wishes) (files []File, unwatched []string, err error) {
 	switch {
 	case wishes.URL != "" && len(wishes.Command) > 0:
@@ -47,26 +48,33 @@ func Draft(dir string, wishes Wishes) (files []File, unwatched []string, err err
 	case wishes.URL != "" && !strings.Contains(wishes.URL, "://") && !strings.HasPrefix(wishes.URL, "${"):
 		return nil, nil, errors.New("--url must be a whole address, such as http://127.0.0.1:8080/answer")
 	case len(wishes.Command) == 1 && strings.Contains(wishes.Command[0], " ") && !isProgram(wishes.Command[0]):
-		return nil, nil, fmt.Errorf("the command runs without a shell, so leave out the quotes: type `digline init -- %s`", wishes.Command[0])
+		return nil, nil, remedy.Errorf("the command runs without a shell, so leave out the quotes: type %s",
+			remedy.Init.With("--").With(strings.Fields(wishes.Command[0])...))
 	case len(wishes.Command) == 0:
 		wishes.Command = []string{"python3", "app.py"}
 	}
-	wishes.Name = cmp.Or(wishes.Name, strings.Trim(regexp.MustCompile(`[^A-Za-z0-9._-]+`).ReplaceAllString(filepath.Base(dir), "-"), "._-"), "app")
+	folder := regexp.MustCompile(`[^A-Za-z0-9._-]+`).ReplaceAllString(filepath.Base(dir), "-")
+	wishes.Name = cmp.Or(wishes.Name, strings.Trim(folder, "._-"), "app")
 	found, err := survey(dir, wishes.Command)
 	if err != nil {
 		return nil, nil, err
 	}
+	var exclusions []string
+	for _, name := range found.excluded {
+		exclusions = append(exclusions, "!"+name)
+	}
 	var suite bytes.Buffer
-	err = template.Must(template.New("").Funcs(template.FuncMap{"toml": spell}).Parse(suiteTemplate)).Execute(&suite, struct {
+	layout := template.Must(template.New("").Funcs(template.FuncMap{"toml": asTOML}).Parse(suiteTemplate))
+	err = layout.Execute(&suite, struct {
 		Wishes
 		Cases            string
 		Artifacts, Watch []string
-	}{wishes, casesFile, found.prompts, found.watch})
+	}{wishes, casesFile, found.prompts, exclusions})
 	files = []File{{project.DefaultSuiteFile, suite.Bytes()}}
 	if _, missing := os.Stat(filepath.Join(dir, casesFile)); missing != nil {
 		files = append(files, File{casesFile, []byte(firstCases)})
 	}
-	return files, found.unwatched, err
+	return files, found.excluded, err
 }
 
 func isProgram(name string) bool {
@@ -74,8 +82,8 @@ func isProgram(name string) bool {
 	return err == nil
 }
 
-// spell writes a string, or a list of them, in the syntax that TOML shares with JSON.
-func spell(value any) (string, error) {
+// asTOML writes a string, or a list of them, in the syntax that TOML shares with JSON.
+func asTOML(value any) (string, error) {
 	text, err := json.Marshal(value, jsontext.SpaceAfterComma(true))
 	return string(text), err
 }

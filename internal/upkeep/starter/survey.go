@@ -9,92 +9,135 @@ import (
 
 	"github.com/digline/digline-go/gitstore"
 	"github.com/digline/digline-go/gitstore/repo"
-	"github.com/digline/digline-go/internal/measuring/project"
 )
 
-const mostArtifacts = 20
+const (
+	mostArtifacts = 20
+	// largestSource keeps the search for mentions out of data.
+	largestSource = 1 << 20
+)
 
 var (
-	// bystanders are the top-level folders that seldom change an answer.
-	bystanders = []string{"doc", "docs", "example", "examples", "test", "tests"}
-	// paperwork is the top-level files that none does.
-	paperwork   = []string{"readme", "license", "licence", "copying", "notice", "changelog", "contributing", "code_of_conduct", "security"}
+	// paperwork and tooling are what an application reads only if its code says so.
+	paperwork = strings.Fields("readme license licence copying notice changelog contributing code_of_conduct security")
+	tooling   = strings.Fields(`.github/workflows .gitlab-ci.yml .circleci .vscode .idea .editorconfig
+		.pre-commit-config.yaml .husky .githooks`)
+	testFolders = []string{"test", "tests"}
 	promptKinds = []string{"", ".txt", ".md", ".prompt", ".j2", ".jinja", ".jinja2", ".tmpl", ".hbs", ".yaml", ".yml"}
+	codeKinds   = strings.Fields(".py .js .mjs .cjs .jsx .ts .mts .tsx .go .rb .rs .java .kt .cs .php .sh .snap")
+	configKinds = strings.Fields(".toml .yaml .yml .json .ini .cfg")
 )
 
-// findings is what a suite should name, relative to its folder. With no watch, every file is watched.
-type findings struct{ prompts, watch, unwatched []string }
+// findings is what a suite should name, relative to its folder.
+type findings struct{ prompts, excluded []string }
 
-// survey looks at the application's files: those below dir or, when dir has
-// none or the command reaches out of it, those of the whole repository.
+// survey finds the prompts of the application in dir, and the files of its repository that it cannot read.
 func survey(dir string, command []string) (findings, error) {
-	all, folder, err := filesAround(dir)
-	if err != nil {
-		return findings{}, err
-	}
-	var own []string
-	for _, file := range all {
-		if name, inside := strings.CutPrefix(file, folder); inside && name != casesFile {
-			own = append(own, name)
-		}
-	}
-	if len(own) == 0 || slices.ContainsFunc(command, func(word string) bool { return strings.HasPrefix(filepath.ToSlash(word), "../") }) {
-		return sortOut(all, strings.Repeat("../", strings.Count(folder, "/"))), nil
-	}
-	found := sortOut(own, "")
-	if folder != "" && len(found.watch) > 0 {
-		found.unwatched = append(found.unwatched, "all outside this folder")
-	}
-	return found, nil
-}
-
-// filesAround lists what git does not ignore in dir's repository, without hidden
-// files, and gives dir's own path there, which is empty or ends with a slash.
-func filesAround(dir string) (names []string, folder string, err error) {
-	files := repo.Folder(dir)
+	files, folder := repo.Folder(dir), ""
 	if repository, err := repo.Open(dir); err == nil {
 		defer repository.Close()
 		below, _ := filepath.Rel(repository.Top(), dir)
 		files, folder = repository.Worktree(), strings.TrimPrefix(filepath.ToSlash(below)+"/", "./")
 	} else if !errors.Is(err, repo.ErrNotRepository) {
-		return nil, "", err
+		return findings{}, err
 	}
-	_, err = files.Files(repo.Selection{Roots: []string{"."}, Keep: func(file string) bool {
-		if !strings.Contains("/"+strings.TrimPrefix(file, folder), "/.") {
-			names = append(names, file)
-		}
+
+	var names []string
+	_, err := files.Files(repo.Selection{Roots: []string{"."}, Keep: func(file string) bool {
+		names = append(names, file)
 		return false // only the names are needed, so nothing is hashed
 	}})
 	slices.Sort(names)
-	return names, folder, err
+
+	var found findings
+	toTop := strings.Repeat("../", strings.Count(folder, "/"))
+	for _, name := range unread(files, names, command) {
+		found.excluded = append(found.excluded, toTop+name)
+	}
+	found.prompts = promptsOf(names, folder, toTop, command)
+	return found, err
 }
 
-// sortOut spells each file, or a pattern for it, after the prefix that leads to it.
-func sortOut(files []string, prefix string) (found findings) {
-	for _, file := range files {
-		folder, _, inFolder := strings.Cut(file, "/")
-		extension := path.Ext(file)
-		switch prose := extension == "" || extension == ".md"; {
-		case inFolder && folder == gitstore.EvidenceFolder, file == casesFile:
-			continue // the suite names these itself
-		case inFolder && slices.Contains(bystanders, folder):
-			found.unwatched = append(found.unwatched, prefix+folder+"/")
-			continue
-		case inFolder:
-			found.watch = append(found.watch, prefix+project.Literal(folder)+"/**")
-		case !prose:
-			found.watch = append(found.watch, prefix+"*"+project.Literal(extension))
-		case !slices.Contains(paperwork, strings.ToLower(strings.TrimSuffix(file, extension))):
-			found.watch = append(found.watch, prefix+project.Literal(file))
-		}
-		if strings.Contains(strings.ToLower(file), "prompt") && slices.Contains(promptKinds, extension) && len(found.prompts) < mostArtifacts {
-			found.prompts = append(found.prompts, prefix+file)
+// promptsOf looks below folder or, when it has no file or the command reaches out of it, everywhere.
+func promptsOf(names []string, folder, toTop string, command []string) (prompts []string) {
+	isOwn := func(file string) bool { return strings.HasPrefix(file, folder) && file != folder+casesFile }
+	reachesOut := func(word string) bool { return strings.HasPrefix(filepath.ToSlash(word), "../") }
+	if slices.ContainsFunc(names, isOwn) && !slices.ContainsFunc(command, reachesOut) {
+		toTop = ""
+	} else {
+		folder = ""
+	}
+	for _, file := range names {
+		name, inside := strings.CutPrefix(file, folder)
+		top, _, _ := strings.Cut(name, "/")
+		aside := slices.Contains([]string{gitstore.EvidenceFolder, "doc", "docs", "examples", "test", "tests"}, top)
+		hidden := strings.Contains("/"+name, "/.")
+		if inside && !aside && !hidden && isPrompt(name) && len(prompts) < mostArtifacts {
+			prompts = append(prompts, toTop+name)
 		}
 	}
-	if len(found.watch) == 0 {
-		return findings{}
+	return prompts
+}
+
+func isPrompt(file string) bool {
+	return strings.Contains(strings.ToLower(file), "prompt") && slices.Contains(promptKinds, path.Ext(file))
+}
+
+// unread lists the paperwork, tooling and tests that neither the command nor any other code mentions.
+func unread(files repo.Snapshot, names, command []string) []string {
+	candidates, sources := sortOut(names)
+	drop := func(text string) {
+		candidates = slices.DeleteFunc(candidates, func(name string) bool { return mentions(text, name) })
 	}
-	slices.Sort(found.watch)
-	found.watch, found.unwatched = slices.Compact(found.watch), slices.Compact(found.unwatched)
-	return found
+	drop(`"` + strings.Join(command, `" "`) + `"`)
+	for _, file := range sources {
+		if text, err := repo.ReadFile(files, file, largestSource); err == nil && len(candidates) > 0 {
+			drop(string(text))
+		}
+	}
+	return candidates
+}
+
+// sortOut gives what might be excluded, and the code and settings that could say otherwise.
+func sortOut(names []string) (candidates, sources []string) {
+	var mixed []string // test folders with more than code, which may be a prompt or knowledge
+	for _, file := range names {
+		top, _, inFolder := strings.Cut(file, "/")
+		kind := path.Ext(file)
+		tool := slices.IndexFunc(tooling, func(name string) bool { return strings.HasPrefix(file+"/", name+"/") })
+		isProse := slices.Contains([]string{"", ".md", ".txt", ".rst"}, kind)
+		switch isCode := slices.Contains(codeKinds, kind); {
+		case tool >= 0:
+			candidates = append(candidates, tooling[tool])
+		case !inFolder && isProse && slices.Contains(paperwork, strings.ToLower(strings.TrimSuffix(file, kind))):
+			candidates = append(candidates, file)
+		case inFolder && slices.Contains(testFolders, top) && isCode:
+			candidates = append(candidates, top)
+		case inFolder && slices.Contains(testFolders, top):
+			mixed = append(mixed, top)
+		case isCode || slices.Contains(configKinds, kind) && !isManifest(file):
+			sources = append(sources, file)
+		}
+	}
+	candidates = slices.DeleteFunc(candidates, func(name string) bool { return slices.Contains(mixed, name) })
+	return slices.Compact(candidates), sources
+}
+
+// isManifest reports a file that names the README and the tests for a package manager, not for the application.
+func isManifest(file string) bool {
+	return slices.Contains(strings.Fields(`pyproject.toml setup.cfg tox.ini pytest.ini Cargo.toml
+		package.json package-lock.json pnpm-lock.yaml tsconfig.json`), path.Base(file))
+}
+
+// mentions reports whether code may lead to a file or folder: by its name, or by all files of its kind.
+func mentions(code, name string) bool {
+	kind := path.Ext(name)
+	signs := []string{name}
+	switch {
+	case slices.Contains(testFolders, name):
+		signs = []string{name + "/", "from " + name, "import " + name, `"` + name + `.`, `"` + name + `"`, "'" + name + "'"}
+	case kind != "" && !strings.HasPrefix(name, "."):
+		signs = append(signs, "*"+kind, `"`+kind+`"`, "'"+kind+"'", `\`+kind)
+	}
+	return slices.ContainsFunc(signs, func(sign string) bool { return strings.Contains(code, sign) })
 }
