@@ -41,13 +41,37 @@ func rewritten(idx *index) (*index, error) {
 	return decodeIndex(file.Bytes(), sha1Kind)
 }
 
-func sampleRepository(f *testing.F, options ...string) *gittest.Repo {
-	g := gittest.New(f, options...)
+func sampleRepository(t testing.TB, options ...string) *gittest.Repo {
+	g := gittest.New(t, options...)
 	for _, name := range []string{"a", "dir/b", "dir/c"} {
 		g.Write(name, strings.Repeat("shared text\n", 50)+name)
 	}
 	g.Commit("first")
 	return g
+}
+
+func TestGitReadsALargePackWhereItIsInstalled(t *testing.T) {
+	defer func(limit int64) { largePackIndex = limit }(largePackIndex)
+	largePackIndex = 0
+	g := sampleRepository(t)
+	g.Git("gc", "-q")
+	head, want := g.Git("rev-parse", "HEAD"), g.Read("dir/b")
+	for _, installed := range []bool{true, false} {
+		if !installed {
+			t.Setenv("PATH", "")
+		}
+		r, err := Open(g.Dir)
+		if err != nil {
+			t.Fatal(err)
+		}
+		id, errResolve := r.Resolve(head[:7])
+		got, errRead := ReadFile(r.At(id), "dir/b", 1000)
+		byGit := len(r.objects.packs) == 0
+		err = errors.Join(errResolve, errRead, r.Close())
+		if err != nil || string(got) != want || byGit != installed {
+			t.Errorf("git installed: %t; read by git: %t; got %q, %v", installed, byGit, got, err)
+		}
+	}
 }
 
 func FuzzIndex(f *testing.F) {

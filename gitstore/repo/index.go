@@ -3,6 +3,7 @@ package repo
 import (
 	"context"
 	"fmt"
+	"hash/crc32"
 	"io"
 	"io/fs"
 	"iter"
@@ -77,7 +78,8 @@ func (r *Repo) index() (*index, error) {
 	stat, _ := lstat(r.indexPath) // readIndex reports any failure
 	checksum := fileEnd(r.indexPath, int(r.format.hash))
 	if strings.Trim(checksum, "\x00") == "" { // index.skipHash
-		return r.readIndex(r.indexPath)
+		data, _ := os.ReadFile(r.indexPath)
+		checksum = fmt.Sprint(crc32.ChecksumIEEE(data))
 	}
 	return r.indexes.get(indexVersion{stat, checksum}, func() (*index, error) { return r.readIndex(r.indexPath) })
 }

@@ -23,7 +23,7 @@ var (
 
 // largePackIndex is about 600,000 objects. go-git loads a whole pack index
 // before the first lookup, so git reads a larger one, where it is installed.
-const largePackIndex = 16 << 20
+var largePackIndex int64 = 16 << 20
 
 // rawObject's data may be shared with a cache and must not be changed.
 type rawObject struct {

@@ -9,7 +9,6 @@ import (
 	"io"
 	"math"
 	"os"
-	"sort"
 	"strings"
 	"sync"
 
@@ -85,23 +84,9 @@ func (c *packCursor) Read(buffer []byte) (int, error) {
 	return n, nil
 }
 
-// find returns an object's offset, or 0. The index's FindOffset would remember every answer, for ever.
+// find returns an object's offset, or 0.
 func (p *pack) find(id oid) int64 {
-	const idSize, isLong = int(sha1Kind), 1 << 31
-	bucket := p.index.FanoutMapping[id[0]]
-	if bucket < 0 {
-		return 0
-	}
-	names := p.index.Names[bucket]
-	compare := func(i int) int { return bytes.Compare([]byte(id), names[i*idSize:][:idSize]) }
-	i, found := sort.Find(len(names)/idSize, compare)
-	if !found {
-		return 0
-	}
-	offset := int64(binary.BigEndian.Uint32(p.index.Offset32[bucket][4*i:]))
-	if offset&isLong != 0 { // past 2 GiB
-		offset, _ = p.index.FindOffset(id.hash())
-	}
+	offset, _ := p.index.FindOffset(id.hash())
 	return offset
 }
 

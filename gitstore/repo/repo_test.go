@@ -146,7 +146,7 @@ func TestIdentityAgreesWithGit(t *testing.T) {
 	refused(t, r.CanCommit(nil), "git config --global user.name")
 }
 
-// The answers differ by version: git before 2.52 takes :(optional) for part of the name.
+// The answers differ by version: an older git takes :(optional) for part of the name.
 func TestPathPrefixesMeanWhatTheInstalledGitSays(t *testing.T) {
 	for _, value := range []string{
 		":(optional)absent", ":(optional)present", ":(optional)~/present", "%(prefix)/absent", "~root/absent",

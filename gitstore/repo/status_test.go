@@ -73,8 +73,15 @@ var openingCases = []statusCase{
 		index := s.Read(".git/index")
 		s.Write(".git/index", index[:len(index)-20]+strings.Repeat("\x00", 20))
 	}},
-	{"multi-pack-index", clean, func(s *scene) { s.Git("repack", "-qd"); s.Commit("more"); s.Git("repack", "-qd", "--write-midx") }},
-	{"loose packs", clean, func(s *scene) { s.Git("maintenance", "run", "--task=loose-objects"); s.Git("prune-packed") }},
+	{"multi-pack-index", clean, func(s *scene) {
+		s.Git("repack", "-qd")
+		s.Commit("more")
+		s.Git("repack", "-qd", "--write-midx")
+	}},
+	{"loose packs", clean, func(s *scene) {
+		s.Git("maintenance", "run", "--task=loose-objects")
+		s.Git("prune-packed")
+	}},
 	{"worktree config", clean, func(s *scene) {
 		s.set("extensions.worktreeConfig", "true")
 		s.linkWorktree()
@@ -82,9 +89,15 @@ var openingCases = []statusCase{
 		check(os.Chmod(s.Path("dir.txt"), 0o755))
 	}},
 	{"sparse checkout", clean, func(s *scene) { s.Git("sparse-checkout", "set", "dir") }},
-	{"sparse checkout, skipped file edited", dirty | unlisted, func(s *scene) { s.Git("sparse-checkout", "set", "dir"); s.Write("other/d.txt", "x") }},
+	{"sparse checkout, skipped file edited", dirty | unlisted, func(s *scene) {
+		s.Git("sparse-checkout", "set", "dir")
+		s.Write("other/d.txt", "x")
+	}},
 	{"sparse index", needsGit, func(s *scene) { s.Git("sparse-checkout", "set", "--sparse-index", "dir") }},
-	{"split index", needsGit, func(s *scene) { s.Git("update-index", "--split-index"); s.commitThenTouch("dir.txt", "x") }},
+	{"split index", needsGit, func(s *scene) {
+		s.Git("update-index", "--split-index")
+		s.commitThenTouch("dir.txt", "x")
+	}},
 	{"sha256", needsGit, func(s *scene) { s.Repo = seeded(s.t, "--object-format=sha256"); backdate(s.Repo, "a.txt") }},
 	{"reftable", needsGit, func(s *scene) {
 		if _, err := s.Try("init", "--ref-format=reftable", s.t.TempDir()); err != nil {
@@ -102,7 +115,10 @@ var openingCases = []statusCase{
 		s.Write(".git/objects/info/alternates", "../borrowed\n")
 	}},
 	{"shallow", clean, func(s *scene) { s.Commit("more"); s.Repo = s.Clone("--depth=1") }},
-	{"partial", clean, func(s *scene) { s.set("uploadpack.allowFilter", "true"); s.Repo = s.Clone("--filter=blob:none") }},
+	{"partial", clean, func(s *scene) {
+		s.set("uploadpack.allowFilter", "true")
+		s.Repo = s.Clone("--filter=blob:none")
+	}},
 	{"include", needsGit, func(s *scene) {
 		s.Write(".git/more", "[core]\nfileMode = false\n")
 		s.set("include.path", "more")
@@ -126,12 +142,23 @@ var fileCases = []statusCase{
 	}},
 	{"deleted", dirty, func(s *scene) { s.Remove("dir/deep") }},
 	{"staged", dirty, func(s *scene) { s.Write("dir/deep/c.txt", "x"); s.Git("add", ".") }},
-	{"staged with a valid cache tree", dirty, func(s *scene) { s.Git("mv", "dir/deep", "dir/moved"); s.Git("write-tree") }},
+	{"staged with a valid cache tree", dirty, func(s *scene) {
+		s.Git("mv", "dir/deep", "dir/moved")
+		s.Git("write-tree")
+	}},
 	{"all unstaged", dirty, func(s *scene) { s.Git("rm", "-qrf", ".") }},
 	{"executable", dirty, func(s *scene) { check(os.Chmod(s.Path("a.txt"), 0o755)) }},
 	{"executable staged", dirty, func(s *scene) { check(os.Chmod(s.Path("a.txt"), 0o755)); s.Git("add", ".") }},
-	{"fileMode off", clean, func(s *scene) { s.set("core.fileMode", "false"); check(os.Chmod(s.Path("a.txt"), 0o755)) }},
-	{"symlink", clean, func(s *scene) { s.Symlink("dir", "link"); s.Commit("link"); s.Remove("link"); s.Symlink("dir", "link") }},
+	{"fileMode off", clean, func(s *scene) {
+		s.set("core.fileMode", "false")
+		check(os.Chmod(s.Path("a.txt"), 0o755))
+	}},
+	{"symlink", clean, func(s *scene) {
+		s.Symlink("dir", "link")
+		s.Commit("link")
+		s.Remove("link")
+		s.Symlink("dir", "link")
+	}},
 	{"symlinks off", clean, func(s *scene) {
 		s.Symlink("dir", "link")
 		s.Commit("link")
@@ -151,13 +178,22 @@ var fileCases = []statusCase{
 		s.Write(".git/info/exclude", "other\n")
 	}},
 	{"intent to add", dirty, func(s *scene) { s.Write("new", ""); s.Git("add", "-N", "new") }},
-	{"assume unchanged", unlisted, func(s *scene) { s.Git("update-index", "--assume-unchanged", "dir.txt"); s.Write("dir.txt", "x") }},
-	{"skip worktree", unlisted, func(s *scene) { s.Git("update-index", "--skip-worktree", "dir.txt"); s.Write("dir.txt", "x") }},
+	{"assume unchanged", unlisted, func(s *scene) {
+		s.Git("update-index", "--assume-unchanged", "dir.txt")
+		s.Write("dir.txt", "x")
+	}},
+	{"skip worktree", unlisted, func(s *scene) {
+		s.Git("update-index", "--skip-worktree", "dir.txt")
+		s.Write("dir.txt", "x")
+	}},
 	{"untracked", dirty, func(s *scene) { s.Write("new/deep/é \"q\"\n.txt", "x") }},
 	{"untracked not shown", clean, func(s *scene) { s.set("status.showUntrackedFiles", "no"); s.Write("new", "x") }},
 	{"empty folders", clean, func(s *scene) { check(os.MkdirAll(s.Path("new/deep"), 0o777)) }},
 	{"pipe", clean, func(s *scene) { check(syscall.Mkfifo(s.Path("pipe"), 0o666)) }},
-	{"folder that ignores itself", clean, func(s *scene) { s.Write("new/.gitignore", "\ufeff*\r\n"); s.Write("new/x", "x") }},
+	{"folder that ignores itself", clean, func(s *scene) {
+		s.Write("new/.gitignore", "\ufeff*\r\n")
+		s.Write("new/x", "x")
+	}},
 	{"tracked though ignored", dirty, func(s *scene) {
 		s.Write(".git/info/exclude", "dir\n")
 		s.Write("dir/b.txt", "x")
@@ -194,7 +230,10 @@ var fileCases = []statusCase{
 		s.Write("x.log", "x")
 		s.Write("DIR/B.txt", "dir/b.txt\n")
 	}},
-	{"ignoreCase with a new file", dirty | unlisted, func(s *scene) { s.set("core.ignoreCase", "true"); s.Write("DIR/new", "x") }},
+	{"ignoreCase with a new file", dirty | unlisted, func(s *scene) {
+		s.set("core.ignoreCase", "true")
+		s.Write("DIR/new", "x")
+	}},
 }
 
 var conversionCases = []statusCase{
@@ -203,8 +242,14 @@ var conversionCases = []statusCase{
 		s.attributes("*.txt merge=union diff=x linguist-generated\n*.bin filter=lfs\n")
 		s.commitThenTouch("crlf.txt", "x\r\n")
 	}},
-	{"text=auto without CR", clean, func(s *scene) { s.attributes("* text=auto\n"); s.commitThenTouch("image", "\x00\r\n") }},
-	{"binary macro", clean, func(s *scene) { s.attributes("* text\n*.dat binary\n"); s.commitThenTouch("x.dat", "x\r\n") }},
+	{"text=auto without CR", clean, func(s *scene) {
+		s.attributes("* text=auto\n")
+		s.commitThenTouch("image", "\x00\r\n")
+	}},
+	{"binary macro", clean, func(s *scene) {
+		s.attributes("* text\n*.dat binary\n")
+		s.commitThenTouch("x.dat", "x\r\n")
+	}},
 	{"text=auto", needsGit, func(s *scene) { s.attributes("* text=auto\n"); s.commitThenTouch("x", "x\r\n") }},
 	{"text=auto after CRLF was committed", needsGit, func(s *scene) {
 		s.Write("x", "x\r\n")
@@ -223,7 +268,10 @@ var conversionCases = []statusCase{
 		s.Write("dir/.gitattributes", "\"deep/x y\" eol=crlf\n")
 		s.commitThenTouch("dir/deep/x y", "x\r\n")
 	}},
-	{"ident", needsGit, func(s *scene) { s.Write(".git/info/attributes", "x ident\n"); s.commitThenTouch("x", "$Id: old $\n") }},
+	{"ident", needsGit, func(s *scene) {
+		s.Write(".git/info/attributes", "x ident\n")
+		s.commitThenTouch("x", "$Id: old $\n")
+	}},
 	{"clean filter", needsGit, func(s *scene) { s.upperCaseFilter(); s.Write("x.up", "Abc") }},
 	{"clean filter, edited", dirty | needsGit, func(s *scene) { s.upperCaseFilter(); s.Write("x.up", "abd") }},
 }
@@ -238,11 +286,21 @@ var submoduleCases = []statusCase{
 	{"submodule", clean, func(s *scene) { addSubmodule(s.t, s.Repo) }},
 	{"submodule edited", dirty | unlisted, func(s *scene) { addSubmodule(s.t, s.Repo).Write("a.txt", "x") }},
 	{"submodule with a new file", dirty | unlisted, func(s *scene) { addSubmodule(s.t, s.Repo).Write("new", "x") }},
-	{"submodule with a new file not shown", unlisted, func(s *scene) { addSubmodule(s.t, s.Repo).Write("new", "x"); s.set("status.showUntrackedFiles", "no") }},
+	{"submodule with a new file not shown", unlisted, func(s *scene) {
+		addSubmodule(s.t, s.Repo).Write("new", "x")
+		s.set("status.showUntrackedFiles", "no")
+	}},
 	{"submodule moved on", dirty, func(s *scene) { addSubmodule(s.t, s.Repo).Commit("more") }},
 	{"submodule removed", dirty, func(s *scene) { addSubmodule(s.t, s.Repo); s.Remove("sub") }},
-	{"submodule not cloned", clean, func(s *scene) { addSubmodule(s.t, s.Repo); s.Repo = s.Clone(); s.Git("submodule", "init") }},
-	{"submodule ignored", needsGit | unlisted, func(s *scene) { addSubmodule(s.t, s.Repo).Write("a.txt", "x"); s.set("submodule.sub.ignore", "dirty") }},
+	{"submodule not cloned", clean, func(s *scene) {
+		addSubmodule(s.t, s.Repo)
+		s.Repo = s.Clone()
+		s.Git("submodule", "init")
+	}},
+	{"submodule ignored", needsGit | unlisted, func(s *scene) {
+		addSubmodule(s.t, s.Repo).Write("a.txt", "x")
+		s.set("submodule.sub.ignore", "dirty")
+	}},
 	{"nested repository", dirty, func(s *scene) { s.Git("clone", "-q", ".", "new/nested") }},
 	{"empty nested repository", dirty | unlisted, func(s *scene) { s.Git("init", "-q", "nested") }},
 }
