@@ -75,7 +75,9 @@ func (s *Store) List() (*Listing, error) {
 		}
 	}
 	slices.Reverse(listing.Runs) // names already sort by time, but for a dropped fraction or another zone
-	slices.SortFunc(listing.Runs, func(a, b Summary) int { return cmp.Or(b.Time().Compare(a.Time()), cmp.Compare(b.Key, a.Key)) })
+	slices.SortFunc(listing.Runs, func(a, b Summary) int {
+		return cmp.Or(b.Time().Compare(a.Time()), cmp.Compare(b.Key, a.Key))
+	})
 	return listing, nil
 }
 
@@ -170,7 +172,8 @@ func (s *Store) stray(file *found, alsoFiled bool) Stray {
 	stray.Run, stray.notAfter = &file.summary, file.summary.Time()
 	stray.Kind, stray.Message = Misfiled, misfiled(stray.Path, file.summary.Key)
 	if alsoFiled {
-		stray.Kind, stray.Message = Copy, fmt.Sprintf("%s has the key of %s.json: move it out of the store", stray.Path, file.summary.Key)
+		stray.Kind = Copy
+		stray.Message = fmt.Sprintf("%s has the key of %s.json: move it out of the store", stray.Path, file.summary.Key)
 	}
 	return stray
 }

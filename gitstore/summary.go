@@ -61,8 +61,8 @@ func (s *Store) BaselineSummary(listing *Listing) (summary *Summary, listed bool
 	}
 	// Both stand before the results, so the search ends early.
 	key := record.KeyOf(gjson.GetBytes(data, "created_at").Str, gjson.GetBytes(data, "config_hash").Str)
-	if summary = listing.find(key); summary != nil {
-		return summary, true, nil
+	if listed := listing.find(key); listed != nil {
+		return listed, true, nil
 	}
 	baseline, err := s.Decode(s.Baseline(), data)
 	if err != nil {
@@ -92,11 +92,15 @@ type cachedSummary struct {
 }
 
 func cacheEntry(info fs.FileInfo, summary Summary) *cachedSummary {
-	return &cachedSummary{Size: info.Size(), Modified: info.ModTime().UnixNano(), Mode: info.Mode(), Summary: summary, EncodedTraits: summary.traits}
+	return &cachedSummary{
+		Size: info.Size(), Modified: info.ModTime().UnixNano(), Mode: info.Mode(),
+		Summary: summary, EncodedTraits: summary.traits,
+	}
 }
 
 func (c *cachedSummary) describes(info fs.FileInfo) bool {
-	return c != nil && info.Mode().IsRegular() && c.Mode == info.Mode() && c.Size == info.Size() && c.Modified == info.ModTime().UnixNano()
+	return c != nil && info.Mode().IsRegular() && c.Mode == info.Mode() &&
+		c.Size == info.Size() && c.Modified == info.ModTime().UnixNano()
 }
 
 // The name changes whenever Summary or Traits does.

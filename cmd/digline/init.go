@@ -16,8 +16,9 @@ import (
 func initCommand() *cli.Command {
 	return &cli.Command{
 		Name: "init", Category: startCategory, ArgsUsage: "[-- COMMAND…]",
-		Usage:       "write a starter suite in this folder",
-		Description: "COMMAND is your application: it reads one case as JSON on standard input and prints its answer. No file is overwritten.",
+		Usage: "write a starter suite in this folder",
+		Description: "COMMAND is your application: it reads one case as JSON on standard input and prints its answer. " +
+			"No file is overwritten.",
 		Flags: []cli.Flag{
 			&cli.BoolFlag{Name: "example", Usage: "write a complete example that runs with no key and no network"},
 			&cli.StringFlag{Name: "name", Usage: "the suite's `NAME` (default: this folder's)"},
@@ -45,7 +46,8 @@ func initSuite(c *cli.Context) error {
 		files, err = starter.Example()
 		next = "type `digline check`"
 	default:
-		files, unwatched, err = starter.Draft(dir, starter.Wishes{Name: c.String("name"), URL: c.String("url"), Command: c.Args().Slice()})
+		wishes := starter.Wishes{Name: c.String("name"), URL: c.String("url"), Command: c.Args().Slice()}
+		files, unwatched, err = starter.Draft(dir, wishes)
 		if c.NArg() > 0 {
 			next = "put your own cases in cases.jsonl, then type `digline check`"
 		}
@@ -60,7 +62,8 @@ func initSuite(c *cli.Context) error {
 		fmt.Fprintln(c.App.Writer, "wrote", file.Name)
 	}
 	if len(unwatched) > 0 {
-		say(c, "not watched: %s; if your application reads any of that, take it out of watch in suite.toml", words.Line(strings.Join(unwatched, ", ")))
+		say(c, "not watched: %s; if your application reads any of that, take it out of watch in suite.toml",
+			words.Line(strings.Join(unwatched, ", ")))
 	}
 	say(c, "%s", next)
 	return nil

@@ -26,7 +26,9 @@ func (r *Result) findLostInputs() {
 		return
 	}
 	before, after := r.approvedInputs(), r.Run.Provenance
-	narrowed := func(subject, format string) { r.weaken(WatchNarrowed, subject, "watch was narrowed: "+format, subject) }
+	narrowed := func(subject, format string) {
+		r.weaken(WatchNarrowed, subject, "watch was narrowed: "+format, subject)
+	}
 
 	uncovered, exclusions := watch.Narrowed(before.Watch, after.Watch)
 	for _, pattern := range uncovered {

@@ -39,16 +39,19 @@ func (d *Draft) poll(ctx context.Context) {
 		var saved []repo.File
 		for _, input := range d.Inputs {
 			info, err := os.Lstat(d.project.OnDisk(input.Path))
-			if err == nil && !info.IsDir() && info.ModTime().After(d.began) && !info.ModTime().Equal(checked[input.Path]) {
-				saved, checked[input.Path] = append(saved, input), info.ModTime()
+			if err != nil || info.IsDir() {
+				continue
+			}
+			if modified := info.ModTime(); modified.After(d.began) && !modified.Equal(checked[input.Path]) {
+				saved, checked[input.Path] = append(saved, input), modified
 			}
 		}
 		// Polling takes a twentieth of one core at most.
 		wait = max(pollInterval, 20*time.Since(start))
 
 		// A file that is being saved is empty for a moment.
-		if saved = d.differing(saved); len(saved) > 0 && sleep(ctx, pollInterval) {
-			d.edits.add(d.differing(saved))
+		if edited := d.differing(saved); len(edited) > 0 && sleep(ctx, pollInterval) {
+			d.edits.add(d.differing(edited))
 		}
 	}
 }

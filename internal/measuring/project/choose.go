@@ -1,6 +1,7 @@
 package project
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -122,11 +123,12 @@ func (p *Project) CurrentRun(tree *Tree, inputs gitstore.Inputs) (*record.Run, e
 	if len(listing.Runs) == 0 && len(listing.Strays) > 0 {
 		none.Hint = "left out: " + listing.Strays[0].Message
 	}
-	if i := slices.IndexFunc(listing.Runs, func(run gitstore.Summary) bool { return run.Inputs != "" && !run.Partial }); i >= 0 {
-		if none.Changed, err = p.ChangedSince(listing.Runs[i].Inputs, listing.Runs[i].Local, inputs); err != nil {
-			return nil, err
+	for _, last := range listing.Runs {
+		if last.Inputs != "" && !last.Partial {
+			none.Changed, err = p.ChangedSince(last.Inputs, last.Local, inputs)
+			none.Hint = tree.WatchHint(none.Changed)
+			return nil, cmp.Or[error](err, none)
 		}
-		none.Hint = tree.WatchHint(none.Changed)
 	}
 	return nil, none
 }

@@ -74,10 +74,11 @@ func Open(options Options) (_ *Project, err error) {
 			_ = p.Close()
 		}
 	}()
-	var inside bool
-	if p.SuitePath, inside = relative(p.Top, file); !inside {
+	suitePath, inside := relative(p.Top, file)
+	if !inside {
 		return nil, fmt.Errorf("%s is outside the working tree at %s", file, p.Top)
 	}
+	p.SuitePath = suitePath
 	root, _ := relative(p.Top, start)
 	if options.Root == "" {
 		if root, err = NearestRoot(p.Repo, p.Files, p.SuitePath); err != nil {
@@ -160,7 +161,7 @@ func locateSuite(given string) (string, error) {
 	}
 	info, err := os.Stat(given)
 	if errors.Is(err, fs.ErrNotExist) {
-		return "", fmt.Errorf("%s does not exist: check --suite, or type `digline init` to start a suite", given)
+		return "", remedy.Errorf("%s does not exist: check --suite, or type %s to start a suite", given, remedy.Init)
 	} else if err != nil {
 		return "", err
 	}
@@ -183,7 +184,8 @@ func searchUpward() (string, error) {
 		}
 		_, notTop := os.Lstat(filepath.Join(dir, ".git"))
 		if notTop == nil || dir == filepath.Dir(dir) {
-			return "", fmt.Errorf("no %s here or above: type `digline init` to start one, or name one with --suite", DefaultSuiteFile)
+			return "", remedy.Errorf("no %s here or above: type %s to start one, or name one with --suite",
+				DefaultSuiteFile, remedy.Init)
 		}
 		dir = filepath.Dir(dir)
 	}

@@ -66,7 +66,8 @@ func openProjected(options Options, noFile error) (_ *Project, err error) {
 		return nil, errors.New("the store holds the projections of several suites: add one of " + words.Some(choices))
 	}
 	p.Tree = func() (*Tree, error) {
-		return nil, fmt.Errorf("suite %s is kept by its data owner, and only its projections are here: type this command at the owner's side", found[0].Suite)
+		return nil, fmt.Errorf("suite %s is kept by its data owner, and only its projections are here: "+
+			"type this command at the owner's side", found[0].Suite)
 	}
 	if p.Store, err = gitstore.OpenIn(p.Repo, p.Top, found[0]); err != nil {
 		return nil, err
@@ -126,7 +127,9 @@ func ImportedSince(store *gitstore.Store, baseline *record.Run) (*record.Run, er
 	return newestSince(store, baseline, (*gitstore.Summary).WholeAndLive)
 }
 
-func newestSince(store *gitstore.Store, baseline *record.Run, wanted func(*gitstore.Summary) bool) (*record.Run, error) {
+type runFilter = func(*gitstore.Summary) bool
+
+func newestSince(store *gitstore.Store, baseline *record.Run, wanted runFilter) (*record.Run, error) {
 	listing, err := store.List()
 	if err != nil {
 		return nil, err

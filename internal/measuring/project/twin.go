@@ -11,7 +11,8 @@ import (
 
 // TwinError refuses two suite files that resolve to one baseline.
 func TwinError(layout gitstore.Layout, file, twin string) error {
-	return fmt.Errorf("%s and %s are both suite %s of tenant %s in one store, so they would share %s: give one of them another name",
+	return fmt.Errorf("%s and %s are both suite %s of tenant %s in one store, so they would share %s: "+
+		"give one of them another name",
 		file, twin, layout.Suite, layout.Tenant, layout.Baseline())
 }
 

@@ -76,7 +76,8 @@ func Prepare(p *project.Project, o Options) (*Job, error) {
 		return nil, err
 	}
 	j := &Job{options: o, project: p, store: p.Store, draft: draft, engine: Engine{
-		Suite: s, Secrets: secret.FromEnvironment(), Concurrency: cmp.Or(o.Concurrency, s.Concurrency), MaxCost: cmp.Or(o.MaxCost, s.MaxCost),
+		Suite: s, Secrets: secret.FromEnvironment(),
+		Concurrency: cmp.Or(o.Concurrency, s.Concurrency), MaxCost: cmp.Or(o.MaxCost, s.MaxCost),
 	}}
 	draft.Run.Provenance.Partial = o.partial()
 	draft.Run.TargetConfig.Values = target.Config(s.Target)
@@ -134,7 +135,8 @@ func (j *Job) plan() (err error) {
 			whole.TargetCalls = 0
 		}
 		all, due := whole.TargetCalls+whole.JudgeCalls, plan.TargetCalls+plan.JudgeCalls
-		plan.Resumes, plan.Reused, plan.SpentUSD = cmp.Or(j.completes, run.Key()), all-due, record.Float(e.earlier.bill.charged)
+		plan.Resumes, plan.Reused = cmp.Or(j.completes, run.Key()), all-due
+		plan.SpentUSD = record.Float(e.earlier.bill.charged)
 		cases *= float64(due) / float64(max(1, all))
 	}
 	if plan.Rejudges == "" {
@@ -174,7 +176,9 @@ func (j *Job) Execute(ctx context.Context) (*Result, error) {
 // connect opens the target and the judges, which tells Secrets what they expand.
 func (j *Job) connect(ctx context.Context) (closeAll func(), err error) {
 	e := &j.engine
-	options := target.Options{Dir: j.draft.SuiteFolder(), Concurrency: e.Concurrency, Providers: j.options.Providers, Secrets: e.Secrets}
+	options := target.Options{
+		Dir: j.draft.SuiteFolder(), Concurrency: e.Concurrency, Providers: j.options.Providers, Secrets: e.Secrets,
+	}
 	tools, err := target.OpenTools(ctx, e.Suite.AllRules(), options)
 	if err != nil {
 		return func() {}, err
@@ -225,7 +229,11 @@ func (j *Job) measure(ctx context.Context) (*Result, error) {
 	maps.Copy(values, outcome.TargetConfig)
 	run.TargetConfig.Values = values
 
-	result, inputs := &Result{Run: run, Baseline: j.draft.Baseline, Plan: &j.Plan, Truncated: outcome.Truncated, RetestCapped: outcome.RetestCapped}, j.draft.Inputs
+	inputs := j.draft.Inputs
+	result := &Result{
+		Run: run, Baseline: j.draft.Baseline, Plan: &j.Plan,
+		Truncated: outcome.Truncated, RetestCapped: outcome.RetestCapped,
+	}
 	if used := run.Usage.Target; j.engine.MaxCost > 0 && used.Calls > 0 && used.SpentUSD == 0 && !*used.EveryCostKnown {
 		result.Uncapped = j.engine.Suite.Target.Provider == nil && !j.Plan.TargetUncapped
 	}

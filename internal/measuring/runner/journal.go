@@ -102,7 +102,8 @@ func (j *Job) journalled(task func() (*Result, error)) (*Result, error) {
 		_ = attempt.Close(false)
 		if err == nil && worthKeeping.Load() {
 			j.dropSuperseded()
-			if result.Resumable = j.unanswered && j.keep() == nil; result.Resumable {
+			result.Resumable = j.unanswered && j.keep() == nil
+			if result.Resumable {
 				return result, nil
 			}
 		}
@@ -114,7 +115,8 @@ func (j *Job) journalled(task func() (*Result, error)) (*Result, error) {
 	if len(disturbed) > 0 {
 		errKeep = writeLine(&entry{Disturbed: disturbed}, attempt.Append)
 	}
-	if errKeep = cmp.Or(errKeep, attempt.Close(true), j.journal.Close()); errKeep != nil && !errors.Is(err, errKeep) {
+	errKeep = cmp.Or(errKeep, attempt.Close(true), j.journal.Close())
+	if errKeep != nil && !errors.Is(err, errKeep) {
 		err = errors.Join(err, errKeep)
 	}
 	return nil, &UnfinishedError{Key: key, Cause: err, Command: commandOf(j.draft.Run.RejudgedFrom)}

@@ -80,7 +80,8 @@ func (j *Job) dropSuperseded() {
 	}
 	idle, _ := j.idleJournals() // the next run tries again
 	for key, origin := range idle.kept {
-		if !run.IsPartial() || origin.Partial != nil && origin.Partial.Shard.Index == run.Provenance.Partial.Shard.Index {
+		own := run.Provenance.Partial
+		if own == nil || origin.Partial != nil && origin.Partial.Shard.Index == own.Shard.Index {
 			j.drop(key)
 		}
 	}

@@ -50,7 +50,9 @@ func Merge(p *project.Project, files []string) (*Result, error) {
 		return nil, err
 	}
 	merged := &Result{Run: draft.Run, Baseline: draft.Baseline, InTheWay: p.Among(draft.Inputs, files)}
-	inputs := slices.DeleteFunc(slices.Clone(draft.Inputs), func(file repo.File) bool { return slices.Contains(merged.InTheWay, file.Path) })
+	inputs := slices.DeleteFunc(slices.Clone(draft.Inputs), func(file repo.File) bool {
+		return slices.Contains(merged.InTheWay, file.Path)
+	})
 	for _, next := range shards {
 		if err := refuseMismatch(shards[0], next); err != nil {
 			return nil, err
@@ -98,18 +100,22 @@ func readShard(store *gitstore.Store, file string) (shard, error) {
 	}
 	read := shard{file, run}
 	switch {
-	case !run.IsPartial() || read.place().Index < 1 || read.place().Index > read.place().Count || read.place().Count > maxShards:
+	case !run.IsPartial() || !isShard(read.place()):
 		return shard{}, remedy.Errorf("%s is not a shard: make one with %s", file, runShard)
 	case run.InputsDigest() == "":
-		return shard{}, fmt.Errorf("%s has no inputs digest, since it was rejudged or files changed while it ran: run shard %s again", file, read.place())
+		return shard{}, fmt.Errorf("%s has no inputs digest, since it was rejudged or files changed while it ran: "+
+			"run shard %s again", file, read.place())
 	}
 	for i := range run.Results {
 		if id := run.Results[i].ID; shardOf(id, read.place().Count) != read.place().Index {
-			return shard{}, fmt.Errorf("%s: case %q does not belong to shard %s: run that shard again", file, id, read.place())
+			return shard{}, fmt.Errorf("%s: case %q does not belong to shard %s: run that shard again",
+				file, id, read.place())
 		}
 	}
 	return read, nil
 }
+
+func isShard(s record.Shard) bool { return 1 <= s.Index && s.Index <= s.Count && s.Count <= maxShards }
 
 // refuseGaps wants each of the sorted shards exactly once.
 func refuseGaps(shards []shard) error {
@@ -117,7 +123,8 @@ func refuseGaps(shards []shard) error {
 	given := make([]bool, count+1)
 	for i, s := range shards {
 		if s.place().Count != count {
-			return fmt.Errorf("%s is shard %s and %s is shard %s: they come from different splits", shards[0].file, shards[0].place(), s.file, s.place())
+			return fmt.Errorf("%s is shard %s and %s is shard %s: they come from different splits",
+				shards[0].file, shards[0].place(), s.file, s.place())
 		}
 		if given[s.place().Index] {
 			return fmt.Errorf("%s and %s are both shard %s: name each shard once", shards[i-1].file, s.file, s.place())
@@ -148,7 +155,8 @@ func refuseMismatch(a, b shard) error {
 		{"baselines in force", a.Provenance.Baseline, b.Provenance.Baseline},
 	} {
 		if !reflect.DeepEqual(fact.a, fact.b) {
-			return fmt.Errorf("%s and %s were made with different %s: run every shard on one commit, in one environment", a.file, b.file, fact.name)
+			return fmt.Errorf("%s and %s were made with different %s: run every shard on one commit, in one environment",
+				a.file, b.file, fact.name)
 		}
 	}
 	return nil
@@ -185,7 +193,8 @@ func combine(draft *project.Draft, shards []shard) error {
 		case witness == nil:
 			witness, run.TargetConfig = &shards[i], next.TargetConfig
 		case !sameConfig(witness.TargetConfig.Values, next.TargetConfig.Values):
-			return fmt.Errorf("%s and %s were answered by targets that differ in %s: run every shard against one system",
+			return fmt.Errorf("%s and %s were answered by targets that differ in %s: "+
+				"run every shard against one system",
 				witness.file, next.file, words.Some(differences(witness.TargetConfig.Values, next.TargetConfig.Values)))
 		}
 	}

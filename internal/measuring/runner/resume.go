@@ -80,7 +80,8 @@ func (j *Job) takeUp(key string) error {
 	run := j.draft.Run
 	headers, err := j.restore(journal, key)
 	if err != nil {
-		err = remedy.Errorf("run %s cannot be resumed: %w\nto start again, type %s", key, err, commandOf(j.options.Rejudge))
+		err = remedy.Errorf("run %s cannot be resumed: %w\nto start again, type %s",
+			key, err, commandOf(j.options.Rejudge))
 		return errors.Join(err, journal.Close())
 	}
 	j.journal = journal

@@ -38,11 +38,13 @@ func ParseShard(text string, getenv func(string) string) (record.Shard, error) {
 	case getenv("CI_NODE_INDEX") != "":
 		source, index = "CI_NODE_INDEX", getenv("CI_NODE_INDEX")
 	default:
-		return record.Shard{}, fmt.Errorf("--shard %s has no index, and neither JOB_COMPLETION_INDEX nor CI_NODE_INDEX is set: write --shard 1/%d", text, n)
+		return record.Shard{}, fmt.Errorf("--shard %s has no index, "+
+			"and neither JOB_COMPLETION_INDEX nor CI_NODE_INDEX is set: write --shard 1/%d", text, n)
 	}
 	i, err := strconv.Atoi(strings.TrimSpace(index))
 	if err != nil || i < first || i >= first+n {
-		return record.Shard{}, fmt.Errorf("--shard %s: %s is %q, and must be from %d to %d", text, source, index, first, first+n-1)
+		return record.Shard{}, fmt.Errorf("--shard %s: %s is %q, and must be from %d to %d",
+			text, source, index, first, first+n-1)
 	}
 	return record.Shard{Index: i - first + 1, Count: n}, nil
 }
@@ -96,7 +98,8 @@ func matching(s *suite.Suite, patterns []string) ([]suite.Case, error) {
 		for n := range s.Cases {
 			ids[n] = s.Cases[n].ID
 		}
-		return nil, fmt.Errorf("--case %w", NoMatchError(fmt.Sprintf("%q matches no case of suite %s%s", patterns[i], s.Name, form.Suggest(patterns[i], ids))))
+		cause := fmt.Sprintf("%q matches no case of suite %s%s", patterns[i], s.Name, form.Suggest(patterns[i], ids))
+		return nil, fmt.Errorf("--case %w", NoMatchError(cause))
 	}
 	return cases, nil
 }

@@ -39,9 +39,11 @@ func (d *Demo) Walk(ctx context.Context) error {
 		command []string
 		want    gate.Exit
 	}{
-		{"Start from the example: a prompt, five cases and their checks.", nil, []string{"init", "--example"}, gate.Fine},
+		{"Start from the example: a prompt, five cases and their checks.",
+			nil, []string{"init", "--example"}, gate.Fine},
 		{"Run it. Nothing is approved yet, so nothing can be judged.", nil, []string{"check"}, gate.Unjudged},
-		{"Approve the results. The commit is the approval.", nil, []string{"promote", "--commit", "-m", "The first answers are right"}, gate.Fine},
+		{"Approve the results. The commit is the approval.",
+			nil, []string{"promote", "--commit", "-m", "The first answers are right"}, gate.Fine},
 		{"Shorten the prompt a little too much, and run again.", d.breakPrompt, []string{"check"}, gate.Worse},
 	} {
 		fmt.Fprintf(d.Stdout, "%d. %s\n\n", i+1, step.story)
@@ -54,7 +56,9 @@ func (d *Demo) Walk(ctx context.Context) error {
 			return err
 		}
 	}
-	_, err := fmt.Fprintf(d.Stdout, "Caught, also where the score still passes its threshold. In a hook or a pull request, exit 1 blocks the change.\nThe repository is yours to play with: cd %s\n", words.ShellWord(d.Dir))
+	_, err := fmt.Fprintf(d.Stdout, "Caught, also where the score still passes its threshold. "+
+		"In a hook or a pull request, exit 1 blocks the change.\n"+
+		"The repository is yours to play with: cd %s\n", words.ShellWord(d.Dir))
 	return err
 }
 

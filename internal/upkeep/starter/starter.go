@@ -39,7 +39,8 @@ func Example() ([]File, error) {
 func Create(dir string, files []File) error {
 	for _, file := range files {
 		if _, err := os.Lstat(filepath.Join(dir, file.Name)); err == nil {
-			return fmt.Errorf("%s already exists, so nothing was written: start the new suite in a folder of its own", file.Name)
+			return fmt.Errorf("%s already exists, so nothing was written: start the new suite in a folder of its own",
+				file.Name)
 		} else if !errors.Is(err, fs.ErrNotExist) {
 			return err
 		}

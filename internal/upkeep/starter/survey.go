@@ -135,7 +135,8 @@ func mentions(code, name string) bool {
 	signs := []string{name}
 	switch {
 	case slices.Contains(testFolders, name):
-		signs = []string{name + "/", "from " + name, "import " + name, `"` + name + `.`, `"` + name + `"`, "'" + name + "'"}
+		signs = []string{name + "/", "from " + name, "import " + name}
+		signs = append(signs, `"`+name+`.`, `"`+name+`"`, "'"+name+"'")
 	case kind != "" && !strings.HasPrefix(name, "."):
 		signs = append(signs, "*"+kind, `"`+kind+`"`, "'"+kind+"'", `\`+kind)
 	}
