@@ -47,7 +47,8 @@ func paged[T, Reply any](all []T, in pageInput, reply func(*T) Reply) ([]Reply, 
 		if err != nil {
 			return nil, page{}, err
 		}
-		if size += len(data); size > pageBytes && i > 0 {
+		size += len(data)
+		if size > pageBytes && i > 0 {
 			break
 		}
 		replies = append(replies, item)
@@ -80,7 +81,8 @@ func bounded(reply any) (record.Object, error) {
 	if c.clipped {
 		object[clippedKey] = true
 	}
-	if data, err = encode(object); err == nil && len(data) > replyBytes {
+	data, err = encode(object)
+	if err == nil && len(data) > replyBytes {
 		err = refusef("the reply would be larger than %d KiB: ask for less, or use the command line", replyBytes>>10)
 	}
 	return object, err

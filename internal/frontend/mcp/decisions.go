@@ -4,27 +4,28 @@ import (
 	"context"
 	"errors"
 	"path/filepath"
-	"strings"
 	"time"
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/digline/digline-go/gitstore/repo"
 	"github.com/digline/digline-go/internal/knowledge/decision"
-	"github.com/digline/digline-go/internal/plumbing/words"
+	"github.com/digline/digline-go/internal/plumbing/remedy"
 )
 
 func (s *server) addDecisionTools() {
 	addForDecisions(s, tool{
-		name: "decisions_check", title: "Decisions that govern a change", command: "decisions check",
-		description: "The decision records that a change touches, and which pattern or marker ties each to which file. Give at most one of files, base and staged; with none, the change is all that is not yet committed. It calls no model.",
+		name: "decisions_check", title: "Decisions that govern a change", command: remedy.Decisions.With("check"),
+		description: "The decision records that a change touches, and which pattern or marker ties each to " +
+			"which file. Give at most one of files, base and staged; with none, the change is all that is not yet " +
+			"committed. It calls no model.",
 	}, s.checkDecisions)
 	addForDecisions(s, tool{
-		name: "decisions_lint", title: "Faults in the decision records", command: "decisions lint",
+		name: "decisions_lint", title: "Faults in the decision records", command: remedy.Decisions.With("lint"),
 		description: "What is wrong with the decision records.",
 	}, lintDecisions)
 	addForDecisions(s, tool{
-		name: "decisions_queue", title: "Open proposals", command: "decisions queue",
+		name: "decisions_queue", title: "Open proposals", command: remedy.Decisions.With("queue"),
 		description: "Every proposed decision record, most urgent first: corpus-wide, listed and not judged.",
 	}, queueDecisions)
 }
@@ -45,8 +46,8 @@ func addForDecisions[In, Out any](s *server, t tool, handle func(context.Context
 }
 
 type changeInput struct {
-	Files  []string `json:"files,omitempty" jsonschema:"files or folders, relative to the server's root; they need not exist yet"`
-	Base   string   `json:"base,omitempty" jsonschema:"a git revision: the change is the commits that HEAD has added since it"`
+	Files  []string `json:"files,omitempty" jsonschema:"files or folders from the root; they need not exist"`
+	Base   string   `json:"base,omitempty" jsonschema:"a git revision: the change is what HEAD has added since"`
 	Staged bool     `json:"staged,omitempty" jsonschema:"the change is what is staged"`
 	pageInput
 }
@@ -55,7 +56,7 @@ type decisionReply struct {
 	RecordID      string                  `json:"recordId"`
 	Title         string                  `json:"title"`
 	Status        decision.Status         `json:"status"`
-	Bucket        string                  `json:"bucket" jsonschema:"whether the record governs, is an active proposal, or is history"`
+	Bucket        string                  `json:"bucket" jsonschema:"governing, activeProposals or history"`
 	SupersededBy  string                  `json:"supersededBy,omitempty"`
 	SourcePath    string                  `json:"sourcePath"`
 	ChangedHere   string                  `json:"changedHere,omitempty"`
@@ -66,7 +67,7 @@ type decisionReply struct {
 type changeReply struct {
 	OK           bool               `json:"ok" jsonschema:"false when a changed record has an error"`
 	ChangedFiles int                `json:"changedFileCount"`
-	JudgeCalls   int                `json:"judgeCalls" jsonschema:"how many calls digline decisions review would make"`
+	JudgeCalls   int                `json:"judgeCalls" jsonschema:"how many calls a review would make"`
 	GovernedBy   []decisionReply    `json:"governedBy"`
 	Findings     []decision.Finding `json:"findings"`
 	page
@@ -82,30 +83,32 @@ func (s *server) checkDecisions(ctx context.Context, records *decision.Log, in c
 	if err != nil {
 		return nil, s.whyUnchecked(in, err)
 	}
-	out := &changeReply{OK: check.OK, ChangedFiles: len(check.ChangedFiles), JudgeCalls: check.JudgeCalls, Findings: check.Findings}
-	out.GovernedBy, out.page, err = paged(check.GovernedBy, in.pageInput, func(found **decision.Decision) decisionReply {
-		d := *found
-		return decisionReply{d.RecordID, d.Title, d.Status, d.Bucket, d.SupersededBy, d.SourcePath, d.ChangedHere, d.FiredMatchers, d.DeclaredBy}
-	})
+	out := &changeReply{OK: check.OK, ChangedFiles: len(check.ChangedFiles), JudgeCalls: check.JudgeCalls}
+	out.Findings = check.Findings
+	var decisions []*decision.Decision
+	decisions, out.page, err = paged(check.GovernedBy, in.pageInput, asIs)
+	for _, d := range decisions {
+		out.GovernedBy = append(out.GovernedBy, decisionReply{
+			d.RecordID, d.Title, d.Status, d.Bucket, d.SupersededBy, d.SourcePath, d.ChangedHere,
+			d.FiredMatchers, d.DeclaredBy,
+		})
+	}
 	return out, err
 }
 
 // whyUnchecked tells the agent of a mistake in its own arguments, and else names the command that fails alike.
 func (s *server) whyUnchecked(in changeInput, err error) error {
-	var flags strings.Builder
+	command := remedy.Decisions.With("check")
 	if in.Staged {
-		flags.WriteString(" --staged")
+		command = command.With("--staged")
 	}
 	if in.Base != "" {
-		flags.WriteString(" --base " + words.ShellWord(in.Base))
+		command = command.With("--base", in.Base)
 		if s.lacksRevision(in.Base) {
 			return refusef("base %q is not a revision of this clone", in.Base)
 		}
 	}
-	for _, file := range in.Files {
-		flags.WriteString(" " + words.ShellWord(file))
-	}
-	return suiteError{error: err, flags: flags.String()}
+	return errors.Join(err, unexplained(command.With(in.Files...)))
 }
 
 func (s *server) lacksRevision(revision string) bool {
@@ -140,7 +143,8 @@ type queueInput struct {
 func queueDecisions(ctx context.Context, records *decision.Log, in queueInput) (_ *decision.Proposals, err error) {
 	asOf := time.Now()
 	if in.AsOf != "" {
-		if asOf, err = decision.ParseDate(in.AsOf); err != nil {
+		asOf, err = decision.ParseDate(in.AsOf)
+		if err != nil {
 			return nil, refusef("as_of %v", err)
 		}
 	}

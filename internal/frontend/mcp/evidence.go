@@ -9,12 +9,14 @@ import (
 
 	"github.com/digline/digline-go/internal/knowledge/evidence"
 	"github.com/digline/digline-go/internal/measuring/project"
+	"github.com/digline/digline-go/internal/plumbing/remedy"
 )
 
 func (s *server) addEvidenceTool() {
 	add(s, tool{
-		name: "evidence_search", title: "Search the domain rules", command: "evidence status",
-		description: "The consolidated domain rules that share words with a query, best first: what a right answer must respect. Edits that nobody has consolidated are not seen.",
+		name: "evidence_search", title: "Search the domain rules", command: remedy.Evidence.With("status"),
+		description: "The consolidated domain rules that share words with a query, best first: what a right " +
+			"answer must respect. Edits that nobody has consolidated are not seen.",
 	}, s.searchEvidence)
 }
 
@@ -22,7 +24,7 @@ type searchInput struct {
 	Query string   `json:"query" jsonschema:"plain words, with no operators"`
 	Kind  string   `json:"kind,omitempty" jsonschema:"only units of this kind"`
 	Tags  []string `json:"tags,omitempty" jsonschema:"only units with any of these tags"`
-	Suite string   `json:"suite,omitempty" jsonschema:"search the rules that this suite's judges read, where a repository has several stores"`
+	Suite string   `json:"suite,omitempty" jsonschema:"search the rules of this suite's store"`
 	pageInput
 }
 
@@ -49,21 +51,24 @@ func (s *server) searchEvidence(_ context.Context, _ *sdk.CallToolRequest, in se
 	var archive *evidence.Archive
 	var err error
 	if name := cmp.Or(in.Suite, s.options.Suite); name != "" {
-		p, _, err := s.open(name)
+		p, scope, err := s.open(name)
 		if err != nil {
 			return nil, err
 		}
 		defer p.Close()
 		archive = p.Evidence()
+		archive.Scope = scope
 	} else {
-		if archive, err = project.FindEvidence(s.options.Root); err != nil {
+		archive, err = project.FindEvidence(s.options.Root)
+		if err != nil {
 			return nil, err
 		}
 		defer archive.Close()
 	}
 	corpus, err := archive.Corpus()
 	if err != nil {
-		return nil, refusef("evidence is unavailable, since none is consolidated or the files do not match the manifest: %s says which", archive.Command("status"))
+		return nil, refusef("evidence is unavailable, since none is consolidated "+
+			"or the files do not match the manifest: %s says which", archive.Command("status"))
 	}
 	hits, err := corpus.Search(in.Query, filter, longestList)
 	if err != nil {

@@ -4,17 +4,21 @@ import (
 	"slices"
 
 	"github.com/digline/digline-go/internal/frontend/report"
+	"github.com/digline/digline-go/internal/plumbing/remedy"
 	"github.com/digline/digline-go/internal/upkeep/history"
 )
 
 func (s *server) addHistoryTools() {
 	addForSuite(s, tool{
-		name: "diff", title: "Set two runs side by side", command: "diff LEFT RIGHT",
-		description: "Where two runs with the same checks and judges differ, with neither as the reference: a page of scores, largest difference first. It is not the gate.",
+		name: "diff", title: "Set two runs side by side", command: remedy.Diff.With("LEFT", "RIGHT"),
+		description: "Where two runs with the same checks and judges differ, with neither as the reference: a " +
+			"page of scores, largest difference first. It is not the gate.",
 	}, diff)
 	addForSuite(s, tool{
-		name: "log", title: "Which model answered", command: "log",
-		description: "Which model answered in the stored runs, and when another came to answer under the same name (a roll), newest first; the page is of spans. It also gives each aggregate's range over comparable runs.",
+		name: "log", title: "Which model answered", command: remedy.Log,
+		description: "Which model answered in the stored runs, and when another came to answer under the same " +
+			"name (a roll), newest first; the page is of spans. It also gives each aggregate's range over " +
+			"comparable runs.",
 	}, log)
 }
 
@@ -78,8 +82,8 @@ func log(call suiteCall, in logInput) (*logReply, error) {
 		}
 	}
 	out := &logReply{
-		OutputVersion: report.OutputVersion, Suite: l.Suite, Sentence: report.LogSentence(l), Runs: l.Runs, Replays: l.Rejudged,
-		Rolls: l.Changes, Ranges: l.Ranges, LeftOut: leftOut(l.LeftOut),
+		OutputVersion: report.OutputVersion, Suite: l.Suite, Sentence: report.LogSentence(l),
+		Runs: l.Runs, Replays: l.Rejudged, Rolls: l.Changes, Ranges: l.Ranges, LeftOut: leftOut(l.LeftOut),
 	}
 	out.Spans, out.page, err = paged(l.Spans, in.pageInput, func(span *history.Span) history.Span {
 		if span.OwnEndpoint && span.Reported != "" {

@@ -11,6 +11,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/digline/digline-go/internal/measuring/project"
+	"github.com/digline/digline-go/internal/plumbing/remedy"
 	_ "github.com/digline/digline-go/internal/testkit/seeded"
 )
 
@@ -32,7 +33,7 @@ func TestAFaultyHandlerTellsNothingAndEndsNothing(t *testing.T) {
 			return &textReply{Lists: slices.Repeat([][]string{slices.Repeat([]string{strings.Repeat("x", 100)}, 50)}, 200)}, nil
 		},
 	} {
-		add(s, tool{name: name, command: "doctor"}, func(context.Context, *sdk.CallToolRequest, pageInput) (*textReply, error) { return handle() })
+		add(s, tool{name: name, command: remedy.Doctor}, func(context.Context, *sdk.CallToolRequest, pageInput) (*textReply, error) { return handle() })
 	}
 	near, far := sdk.NewInMemoryTransports()
 	if _, err := s.sdk.Connect(t.Context(), far, nil); err != nil {

@@ -9,24 +9,27 @@ import (
 	"github.com/digline/digline-go/internal/approving/approve"
 	"github.com/digline/digline-go/internal/frontend/report"
 	"github.com/digline/digline-go/internal/measuring/project"
+	"github.com/digline/digline-go/internal/plumbing/remedy"
 	"github.com/digline/digline-go/internal/upkeep/history"
 	"github.com/digline/digline-go/record"
 )
 
 func (s *server) addStoreTools() {
 	addForSuite(s, tool{
-		name: "list_runs", title: "List runs", command: "list",
+		name: "list_runs", title: "List runs", command: remedy.List,
 		description: "The stored runs of a suite, newest first, with their counts. The baseline is marked.",
 	}, listRuns)
 	addForSuite(s, tool{
-		name: "get_run", title: "Read a run", command: "explain --run KEY",
-		description: "One stored run: its settings, and a page of its verdicts, aggregates first. It does not say whether anything got worse: compare does.",
+		name: "get_run", title: "Read a run", command: remedy.Explain.With("--run", "KEY"),
+		description: "One stored run: its settings, and a page of its verdicts, aggregates first. It does not " +
+			"say whether anything got worse: compare does.",
 	}, func(call suiteCall, in getRunInput) (*runReply, error) {
 		return getRun(call, cmp.Or(in.Run, project.Latest), in.verdictsInput)
 	})
 	addForSuite(s, tool{
-		name: "get_baseline", title: "Read the baseline", command: "doctor",
-		description: "The run that a person approved: its settings, and a page of its verdicts, aggregates first.",
+		name: "get_baseline", title: "Read the baseline", command: remedy.Doctor,
+		description: "The run that a person approved: its settings, and a page of its verdicts, aggregates " +
+			"first.",
 	}, func(call suiteCall, in verdictsInput) (*runReply, error) { return getRun(call, history.Baseline, in) })
 }
 
@@ -79,7 +82,8 @@ func listRuns(call suiteCall, in listInput) (*listReply, error) {
 		out.BaselineKey = &baseline.Key
 	}
 	var runs []gitstore.Summary
-	if runs, out.page, err = paged(listing.Runs, in.pageInput, asIs); err != nil {
+	runs, out.page, err = paged(listing.Runs, in.pageInput, asIs)
+	if err != nil {
 		return nil, err
 	}
 	signings, err := approve.Signings(call.Project, runs)
@@ -87,7 +91,8 @@ func listRuns(call suiteCall, in listInput) (*listReply, error) {
 		return nil, err
 	}
 	for i := range runs {
-		out.Runs = append(out.Runs, listedRun{summaryOf(&runs[i]), baseline != nil && runs[i].Key == baseline.Key, signings[i]})
+		isBaseline := baseline != nil && runs[i].Key == baseline.Key
+		out.Runs = append(out.Runs, listedRun{summaryOf(&runs[i]), isBaseline, signings[i]})
 	}
 	return out, nil
 }
@@ -129,7 +134,7 @@ type verdictReply struct {
 	Threshold record.Float   `json:"threshold"`
 	Tolerance record.Float   `json:"tolerance"`
 	Samples   []record.Float `json:"samples,omitempty"`
-	Recalled  bool           `json:"recalled,omitempty" jsonschema:"the case's expected was written at review, so it gates and enters no aggregate"`
+	Recalled  bool           `json:"recalled,omitempty" jsonschema:"expected was written at review: in no aggregate"`
 }
 
 func getRun(call suiteCall, name string, in verdictsInput) (*runReply, error) {
@@ -148,7 +153,9 @@ func getRun(call suiteCall, name string, in verdictsInput) (*runReply, error) {
 	collect := func(c *record.Case, found ...record.Verdict) {
 		for i := range found {
 			if v := &found[i]; (in.Case == "" || in.Case == c.ID) && (status == "" || status == v.Status) {
-				verdicts = append(verdicts, verdictReply{c.ID, v.Assertion, v.Status, v.Score, v.Threshold, v.Tolerance, v.Samples, c.Recalled})
+				verdicts = append(verdicts, verdictReply{
+					c.ID, v.Assertion, v.Status, v.Score, v.Threshold, v.Tolerance, v.Samples, c.Recalled,
+				})
 			}
 		}
 	}
@@ -161,8 +168,9 @@ func getRun(call suiteCall, name string, in verdictsInput) (*runReply, error) {
 		}
 	}
 	out := &runReply{
-		OutputVersion: report.OutputVersion, Tenant: run.Tenant, Suite: run.Suite, summaryReply: summaryOf(new(gitstore.Summarize(run))),
-		ConfigHash: run.ConfigHash, PromotedAt: run.PromotedAt, TargetConfig: record.Object{}, Judges: run.JudgeConfig.Identities,
+		OutputVersion: report.OutputVersion, Tenant: run.Tenant, Suite: run.Suite,
+		summaryReply: summaryOf(new(gitstore.Summarize(run))), ConfigHash: run.ConfigHash, PromotedAt: run.PromotedAt,
+		TargetConfig: record.Object{}, Judges: run.JudgeConfig.Identities,
 		Artifacts: slices.Sorted(maps.Keys(run.Artifacts)),
 	}
 	for field, value := range run.TargetConfig.Values {

@@ -19,7 +19,7 @@ import (
 
 // suiteInput is the argument that every tool about a suite has.
 type suiteInput struct {
-	Suite string `json:"suite,omitempty" jsonschema:"the suite's file or folder, relative to the server's root, or the name of a suite that its data owner keeps; by default the server's own, or suite.toml"`
+	Suite string `json:"suite,omitempty" jsonschema:"a path from the root, or a data owner's suite by name"`
 }
 
 func (in suiteInput) suite() string { return in.Suite }
@@ -27,16 +27,20 @@ func (in suiteInput) suite() string { return in.Suite }
 // addForSuite adds a tool that works on one suite, which is opened afresh for each call.
 func addForSuite[In interface{ suite() string }, Out any](s *server, t tool, handle func(suiteCall, In) (*Out, error)) {
 	add(s, t, func(ctx context.Context, request *sdk.CallToolRequest, in In) (*Out, error) {
-		p, scope, err := s.openInScope(cmp.Or(in.suite(), s.options.Suite))
+		p, scope, err := s.open(cmp.Or(in.suite(), s.options.Suite))
 		if err != nil {
 			return nil, err
 		}
 		defer p.Close()
 		out, err := handle(suiteCall{p, ctx, request, scope}, in)
-		if err != nil {
-			return nil, suiteError{err, scope.Flags(), straysOf(p.Store)}
+		if err == nil {
+			return out, nil
 		}
-		return out, nil
+		failure := suiteError{error: err, scope: scope}
+		if listing, err := p.Store.List(); err == nil {
+			failure.strays = leftOut(listing.Strays)
+		}
+		return nil, failure
 	})
 }
 
@@ -51,29 +55,27 @@ type suiteCall struct {
 
 // open opens the suite that a call names, or the usual one when name is empty.
 // One refusal covers "outside" and "absent", so that it tells nothing about the rest of the disk.
-func (s *server) open(name string) (*project.Project, string, error) {
-	p, scope, err := s.openInScope(name)
-	return p, scope.Flags(), err
-}
-
-func (s *server) openInScope(name string) (p *project.Project, scope remedy.Scope, err error) {
-	options := s.options
-	if file, ok := s.suiteFile(cmp.Or(name, project.DefaultSuiteFile)); ok {
+func (s *server) open(name string) (p *project.Project, scope remedy.Scope, err error) {
+	options, path := s.options, cmp.Or(name, project.DefaultSuiteFile)
+	if file, ok := s.suiteFile(path); ok {
 		options.Suite, scope = file, s.scopeOf(file)
-		if p, err = project.Open(options); err != nil {
-			return nil, scope, suiteError{err, scope.Flags(), nil}
+		p, err = project.Open(options)
+		if err != nil {
+			return nil, scope, suiteError{err, scope, nil}
 		}
 		return p, scope, nil
 	}
 	files, projected := s.served()
-	chosen := slices.DeleteFunc(slices.Clone(projected), func(kept project.Options) bool { return name != "" && name != kept.Suite })
+	isOther := func(kept project.Options) bool { return name != "" && name != kept.Suite }
+	chosen := slices.DeleteFunc(slices.Clone(projected), isOther)
 	switch {
 	case len(chosen) > 1 && name != "":
-		return nil, scope, refusef("several tenants or stores have a suite %q: start the server with --tenant or --root", name)
+		return nil, scope, refusef("several stores have a suite %q: start the server with --tenant or --root", name)
 	case len(chosen) == 1 && (name != "" || files == nil):
 		scope.Suite = chosen[0].Suite
-		if p, err = project.Open(chosen[0]); err != nil {
-			return nil, scope, suiteError{err, scope.Flags(), nil}
+		p, err = project.Open(chosen[0])
+		if err != nil {
+			return nil, scope, suiteError{err, scope, nil}
 		} else if p.KeptElsewhere() { // a file of the same name would come first
 			return p, scope, nil
 		}
@@ -86,7 +88,7 @@ func (s *server) openInScope(name string) (p *project.Project, scope remedy.Scop
 	if files != nil {
 		advice = "give as suite one of " + strings.Join(files, ", ")
 	}
-	return nil, scope, refusef("there is no suite file %q under the server's root: %s", cmp.Or(name, project.DefaultSuiteFile), advice)
+	return nil, scope, refusef("there is no suite file %q under the server's root: %s", path, advice)
 }
 
 // served lists the suite files under the root, and the suites of which only projections are there.
@@ -109,7 +111,10 @@ func (s *server) served() (files []string, projected []project.Options) {
 				files = append(files, filepath.ToSlash(file))
 			}
 		case top.OpenStoreAlone(found.Layout) == nil && top.KeptElsewhere():
-			projected = append(projected, project.Options{Suite: found.Suite, Root: top.OnDisk(found.Root), Tenant: found.Tenant, Environment: s.options.Environment})
+			projected = append(projected, project.Options{
+				Suite: found.Suite, Root: top.OnDisk(found.Root), Tenant: found.Tenant,
+				Environment: s.options.Environment,
+			})
 		}
 	}
 	return files, projected

@@ -37,7 +37,7 @@ func FindEvidence(root string) (*evidence.Archive, error) {
 	below, err := filepath.Rel(repository.Top(), start)
 	below = filepath.ToSlash(below)
 	if err == nil && root == "" {
-		below, err = RootOf(repository.Worktree(), path.Join(below, DefaultSuiteFile))
+		below, err = NearestRoot(repository, repository.Worktree(), path.Join(below, DefaultSuiteFile))
 	}
 	if err != nil {
 		return nil, errors.Join(err, repository.Close())

@@ -41,6 +41,7 @@ var (
 	Explain  = ofSuite("explain")
 	Export   = ofSuite("export")
 	List     = ofSuite("list")
+	Log      = ofSuite("log")
 	Migrate  = ofSuite("migrate")
 	Names    = ofSuite("names")
 	Promote  = ofSuite("promote")
