@@ -28,7 +28,7 @@ func (s *server) addRunTool() {
 type runInput struct {
 	suiteInput
 	AcknowledgeCalls *int     `json:"acknowledge_calls,omitempty" jsonschema:"all planned calls; omit it to learn them"`
-	MaxCost          *float64 `json:"max_cost,omitempty" jsonschema:"a cap in USD; it cannot raise the suite's max_cost"`
+	MaxCost          *float64 `json:"max_cost,omitempty" jsonschema:"a cap in USD; it cannot raise the suite's own"`
 	Cases            []string `json:"cases,omitempty" jsonschema:"patterns for case ids; such a run cannot pass"`
 }
 
