@@ -31,6 +31,7 @@ func TestExamples(t *testing.T) {
 		"judge":      {"", "system.txt", "Never promise", "Always promise", apologist, "demands-money owns_the_problem"},
 		"classifier": {"", "prompt.txt", ", or when data is lost or exposed", "", classifier, " recall"},
 		"rag":        {"", "prompt.txt", "add nothing", "add a tip", librarian, "train-class faithfulness"},
+		"local":      {"python3", "prompt.txt", " within 30 days", "", parrot, "refund states_deadline"},
 		"agent":      {"python3", "system.txt", "30 days", "300 days", refunder, "old-order never"},
 	}
 	folders, err := os.ReadDir("../../examples")
@@ -136,3 +137,5 @@ func refunder(r mockmodel.Request) mockmodel.Reply {
 	}
 	return mockmodel.Reply{Text: "Your request is settled."}
 }
+
+func parrot(r mockmodel.Request) mockmodel.Reply { return mockmodel.Reply{Text: r.System} }
