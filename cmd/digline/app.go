@@ -21,7 +21,8 @@ const (
 	knowledgeCategory = "8. Knowledge"
 )
 
-const exitCodes = `Exit codes: 0 fine, 1 worse, 2 could not be judged, 64 refused, 70 internal fault, 130 interrupted.`
+const exitCodes = "Exit codes: 0 fine, 1 worse, 2 could not be judged, 64 refused, " +
+	"70 a fault of digline or the machine, 130 interrupted."
 
 // allCommands is in the order of the help. A command takes arguments only if it has an ArgsUsage.
 func allCommands() []*cli.Command {

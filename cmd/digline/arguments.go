@@ -88,7 +88,7 @@ func arrange(app *cli.App, args []string) (arranged, error) {
 }
 
 func (l *commandLine) pointToHelp(err error) error {
-	if _, explained := errors.AsType[unbuiltError](err); explained {
+	if _, explained := errors.AsType[unsupportedError](err); explained {
 		return err
 	}
 	return fmt.Errorf("%w; type `%s --help`", err, strings.Join(l.path, " "))
@@ -96,8 +96,8 @@ func (l *commandLine) pointToHelp(err error) error {
 
 // unknown refuses a flag or a command, with what to type instead.
 func (l *commandLine) unknown(word, described string, known []string) error {
-	if typed := strings.Join(l.path, " ") + " " + word; unbuilt[typed] != "" {
-		return unbuiltError(typed)
+	if typed := strings.Join(l.path, " ") + " " + word; unsupported[typed] != "" {
+		return unsupportedError(typed)
 	}
 	return fmt.Errorf("unknown %s%s", described, form.Suggest(word, known))
 }

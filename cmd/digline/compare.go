@@ -28,9 +28,8 @@ func compareCommand() *cli.Command {
 
 func compare(c *cli.Context, p *project.Project) error {
 	result, err := p.Compare(c.String("run"), c.String("against"))
-	if none, ok := errors.AsType[*project.NoRunError](err); ok {
-		none.Flags = sameSuite(c)
-		return cmp.Or(printNoRun(c, p, none), err)
+	if isNoRun(err) {
+		return cmp.Or(printNoRun(c, p, err), err)
 	}
 	if err != nil {
 		return err
@@ -38,12 +37,17 @@ func compare(c *cli.Context, p *project.Project) error {
 	return printComparison(c, p, result)
 }
 
+func isNoRun(err error) bool {
+	_, none := errors.AsType[*project.NoRunError](err)
+	return none
+}
+
 // printNoRun gives a script or a CI system its document when there is nothing to compare.
 func printNoRun(c *cli.Context, p *project.Project, cause error) error {
 	if formatOf(c) == "text" {
 		return nil
 	}
-	outline, document := report.NoRun(p.Store.Suite, cause)
+	outline, document := report.NoRun(p.Store.Suite, scopeOf(c).Wrap(cause))
 	layOut := func() []*report.Outline { return []*report.Outline{outline} }
 	return printFormatted(c, func(bool) any { return document }, layOut)
 }

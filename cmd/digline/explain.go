@@ -2,7 +2,6 @@ package main
 
 import (
 	"cmp"
-	"errors"
 
 	"github.com/urfave/cli/v2"
 
@@ -30,10 +29,8 @@ func explainCommand() *cli.Command {
 
 func explainRun(c *cli.Context, p *project.Project) error {
 	result, err := p.Compare(c.String("run"), "")
-	if none, ok := errors.AsType[*project.NoRunError](err); ok {
-		if none.Flags = sameSuite(c); c.Bool("json") {
-			return cmp.Or(report.JSON(c.App.Writer, report.NoExplanation(p.Store.Suite, none)), err)
-		}
+	if isNoRun(err) && c.Bool("json") {
+		return cmp.Or(report.JSON(c.App.Writer, report.NoExplanation(p.Store.Suite, scopeOf(c).Wrap(err))), err)
 	}
 	if err != nil {
 		return err

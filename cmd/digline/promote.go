@@ -47,6 +47,6 @@ func promote(c *cli.Context, p *project.Project) error {
 	if err != nil {
 		return err
 	}
-	say(c, "%s", report.LuckWarning(promotion.Luck))
+	say(c, "%s", report.OutlierWarning(promotion.Outlier, scopeOf(c)))
 	return terminalFor(c, c.App.Writer).Promotion(c.App.Writer, promotion)
 }

@@ -34,10 +34,8 @@ func reportCommand() *cli.Command {
 
 func writeReport(c *cli.Context, p *project.Project) error {
 	result, err := p.Compare(c.String("run"), "")
-	if none, ok := errors.AsType[*project.NoRunError](err); ok {
-		if none.Flags = sameSuite(c); c.Bool("json") {
-			return cmp.Or(printNoRun(c, p, none), err)
-		}
+	if isNoRun(err) && c.Bool("json") {
+		return cmp.Or(printNoRun(c, p, err), err)
 	}
 	if err != nil {
 		return err

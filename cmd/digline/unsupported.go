@@ -1,32 +1,35 @@
 package main
 
-import "fmt"
+import (
+	"fmt"
 
-const (
-	noReviewedAnswers = "it belongs to the Python digline's reviewed_answer cases, which are not built here"
-	noRecorder        = "the Python digline's recorder is not built here; " +
-		"`digline capture` elects cases from your application's log"
+	"github.com/digline/digline-go/internal/plumbing/remedy"
 )
 
-// unbuilt holds what users of the Python digline and of promptfoo will type, and what to do instead.
-var unbuilt = map[string]string{
-	"digline promote --exclude": "to leave a case out, remove or suspend it, " +
-		"then type `digline check` and `digline promote`",
+const noReviewedAnswers = "it belongs to the Python digline's reviewed_answer cases, which are not built here"
+
+var noRecorder = fmt.Sprintf("the Python digline's recorder is not built here; "+
+	"%s elects cases from your application's log", remedy.Capture)
+
+// unsupported holds what users of the Python digline and of promptfoo will type, and what to do instead.
+var unsupported = map[string]string{
 	"digline promote --accept-contradiction": noReviewedAnswers,
 	"digline promote --by":                   "the approver is the commit's author, or its signer",
 	"digline explain --show-held-out":        noReviewedAnswers,
 	"digline rejudge --reviewed":             noReviewedAnswers,
 	"digline view --allow-record":            noRecorder,
 	"digline record":                         noRecorder,
-	"digline suggest":                        "to start a suite, type `digline init`",
-	"digline where": "runs and baselines are in the nearest .digline folder; " +
-		"type `digline list`",
-	"digline eval": "to run the suite and compare it with the baseline, type `digline check`",
+
+	"digline promote --exclude": fmt.Sprintf("to leave a case out, remove or suspend it, then type %s and %s",
+		remedy.Check, remedy.Promote),
+	"digline suggest": "to start a suite, type " + remedy.Init.String(),
+	"digline where":   "runs and baselines are in the nearest .digline folder; type " + remedy.List.String(),
+	"digline eval":    "to run the suite and compare it with the baseline, type " + remedy.Check.String(),
 }
 
-// unbuiltError refuses a line of unbuilt. The help page has nothing to add to it.
-type unbuiltError string
+// unsupportedError refuses a line of unsupported. The help page has nothing to add to it.
+type unsupportedError string
 
-func (typed unbuiltError) Error() string {
-	return fmt.Sprintf("`%s` is not available: %s", string(typed), unbuilt[string(typed)])
+func (typed unsupportedError) Error() string {
+	return fmt.Sprintf("`%s` is not available: %s", string(typed), unsupported[string(typed)])
 }

@@ -89,7 +89,7 @@ func TestViewAndReportShowEveryState(t *testing.T) {
 		}
 	}
 	shows(map[string][]string{
-		"":                            {"Could not be judged", "Weakened", "false-alarm rate 0.05", "down right not judged", "gone right missing", "all cases accuracy", "the pinned policy.txt"},
+		"":                            {"Could not be judged", "Weakened", "false-alarm rate 0.05", "down right not judged", "gone right missing", "all cases accuracy", "cannot be promoted"},
 		"/runs/latest/case?id=kept":   {"n [1]", "context a passage", "Sample 3", `called lookup {"q":1}`, "the same text"},
 		"/runs/latest/case?id=paused": {"Suspended " + plantedSecret},
 		"/runs/latest/case?id=gone":   {"This run does not hold the case"},
@@ -101,6 +101,7 @@ func TestViewAndReportShowEveryState(t *testing.T) {
 	cases(kept, `"id": "paused", "vars": {"text": "edited"}`)
 	form := url.Values{"replacing": {strings.Fields(strings.SplitAfter(wordsOf(user.Get(supportPage+"/runs/baseline").Body), "Key of the baseline ")[1])[0]}, "commit": {"on"}}
 	promote := supportPage + "/runs/" + digline(0, "run") + "/promote"
+	holdsAll(t, "the form", wordsOf(user.Get(supportPage).Body), "the pinned policy.txt")
 	if reply := user.Post(promote, form); reply.Status != http.StatusConflict {
 		t.Errorf("a changed pin that nobody accepted: %d", reply.Status)
 	}

@@ -95,7 +95,7 @@ func TestReportGivesJSONAndSaysWhenItBecomesAnInput(t *testing.T) {
 	e.digline(0, "run")
 	ran := startDigline(t, e.Dir, "report", "--json", "--out", file).ends(t, 0)
 	holdsAll(t, "the messages", ran.stderr.String(), file+" is now among the suite's inputs")
-	holdsAll(t, file, e.Read(file), "No worse than the reference")
+	holdsAll(t, file, e.Read(file), "No worse than the baseline")
 	got := gjson.Parse(ran.stdout.String())
 	holdsAll(t, "the approver", got.Get("baseline.approver").Str, gittest.Name)
 	if got.Get("exit_code").Raw != "0" || got.Get("cases.#").Int() != got.Get("tally.cases").Int() || got.Get("cases.0.change").Str != "unchanged" ||

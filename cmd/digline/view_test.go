@@ -183,7 +183,7 @@ func reportPages(t *testing.T, s *shop) {
 	}
 	redacted := digline(1, "report", "--redacted")
 	for what, page := range map[string]string{"the report": string(full), "the redacted report": redacted} {
-		holdsAll(t, what, wordsOf(page), "Worse than the reference", "2 of 6 cases got worse", "Approved by "+gittest.Name,
+		holdsAll(t, what, wordsOf(page), "Worse than the baseline", "2 of 6 cases got worse", "Approved by "+gittest.Name,
 			s.Git("log", "-1", "--format=%H", "--", ".digline")[:8], "refund"+plantedName+" keeps_to_policy 0.9 → 0.2")
 		holdsNone(t, what, page, "<img", "<i class", "<script", "<link", "href=", "url(", "@import", "ZgotmplZ", "private-endpoint")
 	}

@@ -45,8 +45,8 @@ type Promotion struct {
 	// Comparison sets it against the baseline that it replaced. It is nil when Already.
 	Comparison   *gate.Result
 	AcceptedPins []string
-	// Luck is set when the run scored higher than others of the same inputs.
-	Luck *gate.Luck
+	// Outlier is set when the run scored higher than others of the same inputs.
+	Outlier *gate.Outlier
 	Recorded
 }
 

@@ -45,7 +45,7 @@ func PromoteCommand(p *project.Project, result *gate.Result, revision string) (r
 	if current := keyOf(result.Baseline); current != beganUnder(run) && current != run.Key() {
 		command = command.With("--replacing", current)
 	}
-	return acceptingPins(command, brokenPins(result)), nil
+	return AcceptingPins(command, result), nil
 }
 
 func isChosenByDefault(p *project.Project, inputs gitstore.Inputs, run *record.Run) bool {
@@ -57,8 +57,9 @@ func brokenPins(result *gate.Result) []string { return sortedSet(result.Pins.Bro
 
 func sortedSet(files []string) []string { return slices.Compact(slices.Sorted(slices.Values(files))) }
 
-func acceptingPins(command remedy.Command, files []string) remedy.Command {
-	for _, file := range files {
+// AcceptingPins adds to a promotion the flags that accept each pinned file that it changes.
+func AcceptingPins(command remedy.Command, result *gate.Result) remedy.Command {
+	for _, file := range brokenPins(result) {
 		command = command.With("--accepting-pin", file)
 	}
 	return command

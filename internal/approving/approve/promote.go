@@ -63,7 +63,7 @@ func Promote(ctx context.Context, p *project.Project, req PromoteRequest) (*Prom
 	}
 	promotion, err := Writer{Store: p.Store, Repo: p.Repo}.Install(ctx, install)
 	if err == nil && !promotion.Already {
-		promotion.Luck = luckOf(p.Store, run)
+		promotion.Outlier = outlierOf(p.Store, run)
 	}
 	return promotion, err
 }
@@ -85,9 +85,9 @@ func beganUnder(run *record.Run) string {
 	return *cmp.Or(run.Provenance.Baseline, new(register.None))
 }
 
-// luckOf sets a run beside the newest others of the same inputs. It only feeds
+// outlierOf sets a run beside the newest others of the same inputs. It only feeds
 // a warning, so a run that cannot be read is passed over.
-func luckOf(store *gitstore.Store, run *record.Run) *gate.Luck {
+func outlierOf(store *gitstore.Store, run *record.Run) *gate.Outlier {
 	const mostRuns = 5
 	listing, err := store.List()
 	if err != nil || run.InputsDigest() == "" {
@@ -103,5 +103,5 @@ func luckOf(store *gitstore.Store, run *record.Run) *gate.Luck {
 			others = append(others, other)
 		}
 	}
-	return gate.Lucky(run, others)
+	return gate.FindOutlier(run, others)
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/digline/digline-go/internal/gating/gate"
 	"github.com/digline/digline-go/internal/measuring/runner"
+	"github.com/digline/digline-go/internal/plumbing/remedy"
 	"github.com/digline/digline-go/internal/plumbing/words"
 	"github.com/digline/digline-go/record"
 )
@@ -117,12 +118,13 @@ func retestNote(result *runner.Result) string {
 	return fmt.Sprintf("took %d extra samples of %s: %s\n", taken, words.Count(len(ids), "case"), some(ids))
 }
 
-// LuckWarning is empty unless a promoted run was lucky.
-func LuckWarning(luck *gate.Luck) string {
-	if luck == nil {
+// OutlierWarning is empty unless a promoted run scored unusually high.
+func OutlierWarning(outlier *gate.Outlier, scope remedy.Scope) string {
+	if outlier == nil {
 		return ""
 	}
-	return fmt.Sprintf("warning: this run was lucky: its mean score is %.3f, against %.3f in %s with the same inputs\n"+
-		"ordinary runs will look worse beside it: type `digline check` and promote that run, whatever it scores\n",
-		luck.Score, luck.Usual, words.Count(luck.Runs, "other run"))
+	return scope.Sprintf("warning: this run was lucky: its mean score is %.3f, against %.3f in %s "+
+		"with the same inputs\n"+
+		"ordinary runs will look worse beside it: type %s and promote that run, whatever it scores\n",
+		outlier.Score, outlier.Usual, words.Count(outlier.Runs, "other run"), remedy.Check)
 }

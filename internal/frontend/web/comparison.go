@@ -79,8 +79,7 @@ func (v *view) comparison(s *visit) error {
 
 func (v *view) compareWith(s *visit, status int, form promoteForm) error {
 	j, err := s.compare()
-	if none, ok := errors.AsType[*project.NoRunError](err); ok {
-		none.Flags = suiteScope(s.Project).Flags()
+	if _, none := errors.AsType[*project.NoRunError](err); none {
 		return s.nothingToCompare(err)
 	} else if errors.Is(err, project.ErrNoSuiteFile) {
 		return s.nothingToCompare(withRemedy(err, s.Project))

@@ -64,8 +64,8 @@ func (v *view) card(file string) suiteCard {
 		card.Tone, card.State, card.Sentence = outline.Tone(), outline.Verdict(), result.Sentence()
 		card.Tally, card.RanAt, baseline = new(result.Run.Tally()), result.Run.CreatedAt, result.Baseline
 	} else {
-		if none, ok := errors.AsType[*project.NoRunError](err); ok {
-			none.Flags, card.Tone, card.State = suiteScope(p).Flags(), report.Neutral, "not run"
+		if _, none := errors.AsType[*project.NoRunError](err); none {
+			card.Tone, card.State = report.Neutral, "not run"
 		} else if errors.Is(err, project.ErrNoSuiteFile) {
 			card.State, err = "no suite file", withRemedy(err, p)
 		}

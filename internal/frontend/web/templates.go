@@ -32,7 +32,7 @@ var templates = page.NewSet(templateFiles, "templates", template.FuncMap{
 	"refine":       textdiff.Refine,
 	"mean":         formatMean,
 	"milliseconds": milliseconds[record.Float],
-	"luck":         report.LuckWarning,
+	"outlier":      report.OutlierWarning,
 	"wordDiff":     textdiff.Words,
 	"phrase":       func(kind any) string { return strings.ReplaceAll(fmt.Sprint(kind), "_", " ") },
 	"shares":       shares,

@@ -1,7 +1,6 @@
 package comparison
 
 import (
-	"slices"
 	"strings"
 
 	"github.com/digline/digline-go/internal/approving/approve"
@@ -51,11 +50,7 @@ func (c *Comparison) PromoteCommand() (remedy.Command, error) {
 	if c.project != nil {
 		return approve.PromoteCommand(c.project, c.Result, c.Against)
 	}
-	command := remedy.Promote
-	for _, pin := range slices.Compact(slices.Sorted(slices.Values(c.Pins.Broken()))) {
-		command = command.With("--accepting-pin", pin)
-	}
-	return command, nil
+	return approve.AcceptingPins(remedy.Promote, c.Result), nil
 }
 
 // reasonToPromote opens the advice to promote, and is empty when that would gain nothing.

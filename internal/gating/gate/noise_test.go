@@ -236,13 +236,13 @@ func TestLoweringThePassMarkUnderAtLeastIsAWeakening(t *testing.T) {
 	}
 }
 
-func TestLuck(t *testing.T) {
+func TestOutlier(t *testing.T) {
 	rule := rubric(t, nil)
 	best, usual := noisyRun(rule, among("11111")...), noisyRun(rule, among("11100")...)
-	if luck := gate.Lucky(best, []*record.Run{usual, usual}); luck == nil || *luck != (gate.Luck{Runs: 2, Score: 1, Usual: 0.6}) {
-		t.Errorf("%+v", luck)
+	if outlier := gate.FindOutlier(best, []*record.Run{usual, usual}); outlier == nil || *outlier != (gate.Outlier{Runs: 2, Score: 1, Usual: 0.6}) {
+		t.Errorf("%+v", outlier)
 	}
-	if gate.Lucky(usual, []*record.Run{best, usual}) != nil || gate.Lucky(best, nil) != nil {
+	if gate.FindOutlier(usual, []*record.Run{best, usual}) != nil || gate.FindOutlier(best, nil) != nil {
 		t.Error("an ordinary run is called lucky")
 	}
 }

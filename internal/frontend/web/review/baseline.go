@@ -35,7 +35,7 @@ func (s *site) baselineForm(w http.ResponseWriter, refusal error) {
 	data.Absence = s.explain(data.Absence)
 	if data.Absence == nil {
 		shown := &report.Comparison{Comparison: data.Proposal.Comparison, Reasons: true}
-		data.Outline, data.Pins = shown.Outline().Bounded(findingsShown), shown.Pins.Broken()
+		data.Outline, data.Pins = shown.OutlineWithoutAdvice().Bounded(findingsShown), shown.Pins.Broken()
 	}
 	s.render(w, statusAfter(refusal), "/baseline", "The newest run and the baseline", "baseline", data)
 }

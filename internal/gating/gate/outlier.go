@@ -5,16 +5,16 @@ import (
 	"github.com/digline/digline-go/record"
 )
 
-// Luck says that a run scored higher than chance usually allows beside other
+// Outlier says that a run scored higher than chance usually allows beside other
 // runs of the same inputs. As a baseline it would make ordinary runs look worse.
-type Luck struct {
+type Outlier struct {
 	// Runs counts the other runs. Score and Usual are means over all checks.
 	Runs         int
 	Score, Usual record.Float
 }
 
-// Lucky is nil unless run stands out from others, which had the same inputs.
-func Lucky(run *record.Run, others []*record.Run) *Luck {
+// FindOutlier is nil unless run stands out from others, which had the same inputs.
+func FindOutlier(run *record.Run, others []*record.Run) *Outlier {
 	const level = 0.1
 	usual := map[*record.Verdict][]record.Float{}
 	for _, other := range others {
@@ -44,7 +44,7 @@ func Lucky(run *record.Run, others []*record.Run) *Luck {
 		return nil
 	}
 	if own, rest := change.Means(); own > rest {
-		return &Luck{Runs: len(others), Score: rounded(own), Usual: rounded(rest)}
+		return &Outlier{Runs: len(others), Score: rounded(own), Usual: rounded(rest)}
 	}
 	return nil
 }
