@@ -8,8 +8,6 @@ import (
 	"unicode"
 
 	"github.com/bmatcuk/doublestar/v4"
-
-	"github.com/digline/digline-go/internal/plumbing/braces"
 )
 
 // Limits on one pattern, which keep matching quick whatever a record holds.
@@ -25,7 +23,8 @@ const groupKinds = "?*+@!"
 var namedClasses = strings.NewReplacer(
 	"[:digit:]", "0-9", "[:lower:]", "a-z", "[:upper:]", "A-Z", "[:alpha:]", "a-zA-Z", "[:alnum:]", "a-zA-Z0-9")
 
-// expand checks a pattern and gives the brace-free globs that it stands for.
+// expand checks a pattern and gives the brace-free globs that it stands for. Patterns are adrkit's:
+// doublestar matches their names, but has neither their groups nor their rule for a leading dot.
 func expand(pattern string) ([]string, error) {
 	switch {
 	case len(pattern) > maxPatternBytes:
@@ -41,7 +40,7 @@ func expand(pattern string) ([]string, error) {
 }
 
 func appendGlobs(globs []string, pattern string) (_ []string, err error) {
-	before, choices, after := braces.Cut(pattern)
+	before, choices, after := cutBraces(pattern)
 	switch {
 	case len(globs) == maxAlternatives:
 		return nil, fmt.Errorf("its braces give more than the limit of %d alternatives", maxAlternatives)
@@ -125,9 +124,43 @@ func picomatchReads(pattern string) string {
 	return ""
 }
 
+// cutBraces splits a pattern around its first {a,b}. It gives no choices if there is none, or if it is never closed.
+func cutBraces(pattern string) (before string, choices []string, after string) {
+	for i := 0; i < len(pattern); i++ {
+		switch pattern[i] {
+		case '\\':
+			i++
+		case '{':
+			choices, after = splitBracketed(pattern[i+1:], '{', ',', '}')
+			return pattern[:i], choices, after
+		}
+	}
+	return pattern, nil, ""
+}
+
+// splitBracketed splits what precedes the closing bracket at each outermost separator. Without one it gives nil.
+func splitBracketed(text string, opening, separator, closing byte) (parts []string, after string) {
+	depth, start := 0, 0
+	for i := 0; i < len(text); i++ {
+		switch c := text[i]; {
+		case c == '\\':
+			i++
+		case c == opening:
+			depth++
+		case c == closing && depth == 0:
+			return append(parts, text[start:i]), text[i+1:]
+		case c == closing:
+			depth--
+		case c == separator && depth == 0:
+			parts, start = append(parts, text[start:i]), i+1
+		}
+	}
+	return nil, ""
+}
+
 // splitGroup takes the text after a group's opening parenthesis.
 func splitGroup(text string) (choices []string, rest string) {
-	return braces.Split(text, '(', '|', ')')
+	return splitBracketed(text, '(', '|', ')')
 }
 
 // groupAt is where a segment's first extglob, such as @(a|b), starts, or -1.
