@@ -1,12 +1,10 @@
 package suite
 
 import (
-	"maps"
 	"net/url"
 	"slices"
 	"strings"
 	"time"
-	"unicode"
 
 	"github.com/digline/digline-go/internal/measuring/check"
 	"github.com/digline/digline-go/internal/measuring/llm"
@@ -47,7 +45,7 @@ func readHTTPTarget(t *form.Table) *HTTPTarget {
 		`send it from the environment, as headers = { Authorization = "Bearer ${API_KEY}" }`)
 	t.Refuse("pricing", "an endpoint reports its own cost: set cost_path")
 	target := &HTTPTarget{
-		URL: readURL(t), Headers: readHeaders(t.Table("headers")), Limits: llm.ParseLimits(t, httpTimeout),
+		URL: readURL(t), Headers: llm.ParseHeaders(t.Table("headers")), Limits: llm.ParseLimits(t, httpTimeout),
 		OutputPath: responsePath(t, "output_path"), CostPath: responsePath(t, "cost_path"),
 		LatencyPath: responsePath(t, "latency_from_response"), UsagePath: responsePath(t, "usage_path"),
 		ConfigPath: responsePath(t, "config_path"), ToolsPath: responsePath(t, "tools_path"),
@@ -70,27 +68,6 @@ func readURL(t *form.Table) string {
 		t.Problem("url", `url must be a whole address, such as "http://127.0.0.1:8080/answer"`)
 	}
 	return address
-}
-
-func readHeaders(t *form.Table) map[string]string {
-	if t == nil {
-		return nil
-	}
-	notToken := func(r rune) bool { return r <= ' ' || r > '~' || strings.ContainsRune(`"(),/:;<=>?@[\]{}`, r) }
-	headers, seen := map[string]string{}, map[string]bool{}
-	for _, name := range slices.Sorted(maps.Keys(t.Values())) {
-		headers[name] = t.String(name, "")
-		switch {
-		case name == "" || strings.ContainsFunc(name, notToken):
-			t.Problem(name, "%q is not a header name", name)
-		case seen[strings.ToLower(name)]:
-			t.Problem(name, "header %s is set twice", name)
-		case strings.ContainsFunc(headers[name], func(r rune) bool { return unicode.IsControl(r) && r != '\t' }):
-			t.Problem(name, "header %s must be one line of text", name)
-		}
-		seen[strings.ToLower(name)] = true
-	}
-	return headers
 }
 
 func responsePath(t *form.Table, key string) string {

@@ -5,12 +5,9 @@ import (
 	"context"
 	"fmt"
 	"io"
-	"maps"
 	"net/http"
-	"slices"
 	"strconv"
 	"strings"
-	"unicode"
 
 	"github.com/digline/digline-go/internal/measuring/check"
 	"github.com/digline/digline-go/internal/measuring/llm"
@@ -32,21 +29,9 @@ func openEndpoint(spec *suite.HTTPTarget, o Options) (Target, error) {
 		return nil, fmt.Errorf("the target's url: %w", err)
 	}
 	header := http.Header{"Content-Type": {"application/json"}, "User-Agent": {"digline"}}
-	for _, name := range slices.Sorted(maps.Keys(spec.Headers)) {
-		value, err := o.Secrets.Expand(spec.Headers[name])
-		if err != nil {
-			return nil, fmt.Errorf("the target's header %s: %w", name, err)
-		}
-		if strings.ContainsFunc(value, func(r rune) bool { return unicode.IsControl(r) && r != '\t' }) {
-			return nil, fmt.Errorf("the target's header %s holds a line break or another control character", name)
-		}
-		if value != spec.Headers[name] {
-			o.Secrets.Learn(name, value)
-		}
-		header.Set(name, value)
+	if err := addHeaders(header, spec.Headers, o.Secrets); err != nil {
+		return nil, fmt.Errorf("the target's %w", err)
 	}
-	// net/http unpacks a compressed answer only when it asked for one itself.
-	header.Del("Accept-Encoding")
 	return &endpoint{spec, newServer(llm.HostOf(spec.URL), spec.Limits, o), address.String(), header}, nil
 }
 
