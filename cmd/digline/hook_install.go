@@ -10,6 +10,7 @@ import (
 
 	"github.com/digline/digline-go/gitstore/repo"
 	"github.com/digline/digline-go/internal/gating/hook"
+	"github.com/digline/digline-go/internal/plumbing/remedy"
 	"github.com/digline/digline-go/internal/plumbing/words"
 )
 
@@ -19,12 +20,14 @@ func hookCommand() *cli.Command {
 		Usage: "make git enforce the gate",
 		Subcommands: []*cli.Command{{
 			Name:   "install",
-			Usage:  "judge every commit, merge and push in this repository, keeping the hooks it has",
+			Usage:  "check every commit, merge and push in this repository, keeping the hooks it has",
 			Action: inRepository(installHooks),
 		}, {
-			Name:   "uninstall",
-			Usage:  "remove digline's hooks and put back the earlier ones",
-			Flags:  []cli.Flag{&cli.BoolFlag{Name: "shared", Usage: "remove them even from a hooks folder that other repositories use"}},
+			Name:  "uninstall",
+			Usage: "remove digline's hooks and put back the earlier ones",
+			Flags: []cli.Flag{&cli.BoolFlag{
+				Name: "shared", Usage: "remove them even from a hooks folder that other repositories use",
+			}},
 			Action: inRepository(uninstallHooks),
 		}, preCommitCommand(), prePushCommand()},
 	}
@@ -56,7 +59,8 @@ func installHooks(c *cli.Context, r *repo.Repo) error {
 	}
 	var last hook.State
 	for _, s := range done.Hooks {
-		switch path := fromTop(r, s.Path); {
+		path := fromTop(r, s.Path)
+		switch {
 		case s.Condition == hook.ManagedWithoutLine:
 			if s.Path == last.Path && s.Snippet == last.Snippet {
 				say(c, "%s does not run digline yet: the same lines serve it", s.Name)
@@ -73,10 +77,11 @@ func installHooks(c *cli.Context, r *repo.Repo) error {
 			say(c, "installed %s", path)
 		}
 	}
+	folder := fromTop(r, done.Folder)
 	if done.Shared {
-		say(c, "other repositories may use %s; the hooks call digline only in those where it was installed", fromTop(r, done.Folder))
+		say(c, "other repositories may use %s; the hooks call digline only in those where it was installed", folder)
 	} else if done.InTree {
-		say(c, "%s is in the working tree: commit it to share the hooks", fromTop(r, done.Folder))
+		say(c, "%s is in the working tree: commit it to share the hooks", folder)
 	}
 	return nil
 }
@@ -95,7 +100,8 @@ func uninstallHooks(c *cli.Context, r *repo.Repo) error {
 	switch {
 	case err != nil:
 	case done.LeftShared != "":
-		say(c, "the hooks in %s are off for this repository; to remove them for all, type `digline hook uninstall --shared`", fromTop(r, done.LeftShared))
+		say(c, "the hooks in %s are off for this repository; to remove them for all, type %s",
+			fromTop(r, done.LeftShared), remedy.Hook.With("uninstall", "--shared"))
 	case len(done.Removed)+len(done.Restored)+len(done.Remaining) == 0:
 		say(c, "no hook was installed")
 	}

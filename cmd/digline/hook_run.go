@@ -66,7 +66,7 @@ func endHook(c *cli.Context, r *repo.Repo, exit gate.Exit, outlines []*report.Ou
 // suiteRunner runs a suite for a command that covers them all.
 func suiteRunner(c *cli.Context, options runner.Options) enforce.Runner {
 	return func(p *project.Project, baseline *record.Run) (*record.Run, error) {
-		options.Baseline = baseline
+		options.Baseline, options.ResumeIfPossible = baseline, true
 		result, err := runSuiteAs(c, p, options)
 		if err != nil {
 			return nil, err

@@ -24,7 +24,7 @@ func prCommand() *cli.Command {
 				DefaultText: "CI's target branch, else the main branch",
 			},
 			&cli.BoolFlag{Name: "no-run", Usage: "call no target: exit 2 when no stored run matches"},
-			&cli.BoolFlag{Name: "trust-promotion", Usage: "take a baseline that the branch promoted without running it"},
+			&cli.BoolFlag{Name: "trust-promotion", Usage: "take the branch's promotion without running the suite"},
 		}, formatFlags(), spendingFlags()),
 		Action: inRepository(checkPullRequest),
 	}

@@ -140,13 +140,15 @@ func otherRuns(s *enforce.Suite) string {
 	return ""
 }
 
+const notChecked = "not checked"
+
 // caveatOf is why a pass of the suites earns no green tick, or "".
 func caveatOf(suites ...*enforce.Suite) string {
 	switch {
 	case slices.ContainsFunc(suites, func(s *enforce.Suite) bool { return s.GivesUp }):
 		return "approved with losses"
 	case slices.ContainsFunc(suites, func(s *enforce.Suite) bool { return s.Unchecked }):
-		return "not checked"
+		return notChecked
 	}
 	return ""
 }
@@ -172,7 +174,8 @@ func addStoreFaults(o *Outline, result *enforce.Result) {
 		}
 	}
 	o.Add("Private files in git", Blocking, itemsOf(result.Private, func(file string) Item {
-		return Item{Text: file + " is private: it may hold answers or names, and a tracked run proves nothing", File: file}
+		const why = "it may hold answers or names, and a tracked run proves nothing"
+		return Item{Text: file + " is private: " + why, File: file}
 	}))
 	if len(result.Private) > 0 {
 		untrack := "`git rm --cached -- " + words.ShellWord(result.Private[0]) + "`"
@@ -186,9 +189,10 @@ func addStoreFaults(o *Outline, result *enforce.Result) {
 		o.Advice = append(o.Advice, "a later removal does not keep a file from being pushed: "+
 			"squash the commit that adds it with the one that removes it, or edit it out, with `git rebase -i`")
 	}
-	o.Add("Evidence that was not consolidated", Blocking, itemsOf(result.Unconsolidated, func(change evidence.Change) Item {
+	units := itemsOf(result.Unconsolidated, func(change evidence.Change) Item {
 		return Item{Text: fmt.Sprintf("%s (%s)", change.File, change.Kind), File: change.File}
-	}))
+	})
+	o.Add("Evidence that was not consolidated", Blocking, units)
 	if len(result.Unconsolidated) > 0 {
 		consolidate := result.Unconsolidated[0].Consolidate.String()
 		o.Advice = append(o.Advice, "type "+consolidate+", and commit the manifest together with the units")

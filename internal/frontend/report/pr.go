@@ -59,13 +59,17 @@ func addPromotion(o *Outline, promotion *gate.Result) {
 
 func (p *PullRequest) summary(notRun []Item) *Outline {
 	o := &Outline{Title: "pull request", Exit: p.Exit(), Headline: p.Sentence(), Caveat: caveatOf(p.Suites...)}
+	if n := countSuites(p.Suites); n.ungated > 0 && n.ungated == len(p.Suites) {
+		o.Caveat = notChecked
+	}
 	addStoreFaults(o, p.Result)
 	passing := slices.DeleteFunc(slices.Clone(p.Store), func(change verify.Change) bool { return change.Kind.Fault() })
 	o.Add("Changes to the store", Neutral, itemsOf(passing, func(change verify.Change) Item {
 		return Item{Text: change.Sentence + signedBy(&change), File: change.Path}
 	}))
 	o.Add("Elections", Neutral, itemsOf(p.Elections, func(e enforce.Election) Item {
-		return Item{Text: fmt.Sprintf("%s was elected into suite %s on %s%s", e.CaseID, e.Suite, e.ElectedOn, e.ByWhom())}
+		text := fmt.Sprintf("%s was elected into suite %s on %s", e.CaseID, e.Suite, e.ElectedOn)
+		return Item{Text: text + e.ByWhom()}
 	}))
 	if len(notRun) > 0 {
 		o.Sections = append(o.Sections, Section{Title: "Suites that were not run", Items: notRun, Skipped: true})
@@ -109,7 +113,7 @@ func (p *PullRequest) notices() (notices []string) {
 
 // suiteCounts sorts a branch's suites by what its headline says of them.
 type suiteCounts struct {
-	worse, behind, unpromoted, unjudged, unchecked, passed, elsewhere, skipped int
+	worse, behind, unpromoted, unjudged, unchecked, passed, elsewhere, skipped, ungated int
 	// approvals counts the baselines that were changed, and retired the suites that nothing replaces.
 	approvals, retired int
 	// accepted says what each promotion gives up.
@@ -135,6 +139,8 @@ func countSuites(suites []*enforce.Suite) (n suiteCounts) {
 			n.elsewhere++
 		case s.State == enforce.Unaffected:
 			n.skipped++
+		case s.State == enforce.NoBaseline:
+			n.ungated++
 		}
 		if s.Promotion != nil || s.State == enforce.Retired {
 			n.approvals++
@@ -180,6 +186,7 @@ func (p *PullRequest) Sentence() string {
 	} else {
 		say(n.skipped, "suite", " with unchanged inputs not run")
 	}
+	say(n.ungated, "suite", " with no baseline not gated")
 	say(len(p.Unwatched), "changed file", " that no suite watches")
 	return strings.Join(clauses, "; ")
 }

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/digline/digline-go/internal/measuring/project"
 	"github.com/digline/digline-go/internal/measuring/runner"
 	"github.com/digline/digline-go/internal/plumbing/remedy"
 	"github.com/digline/digline-go/internal/plumbing/words"
@@ -23,7 +22,7 @@ func (c *change) noRun(p plan, unlike []string) *Outcome {
 	if len(unlike) > 0 {
 		o.Advice = append(o.Advice, fmt.Sprintf("a run reads the working tree, which differs from %s in %s: %s",
 			c.trigger.subject, words.Some(unlike), c.trigger.setAside))
-		o.Advice = append(o.Advice, c.repo.Hindrances(unlike, project.Arguments)...)
+		o.Advice = append(o.Advice, c.repo.Hindrances(unlike, words.ShellPaths)...)
 	}
 	calls, scope := runner.Calls(p.tree.Suite), c.scopeOf(p.baseline.layout, p.path)
 	o.Advice = append(o.Advice, scope.Sprintf("type %s, which makes %s and %s, then try again",
@@ -47,7 +46,7 @@ func (c *change) otherRemedy(p plan, runs tally) []string {
 		return []string{"it was compared with the baseline from before this change; " + approval.Remedy}
 	case c.trigger.staged && holds(c.repo.Worktree(), file) && !sameFile(c.repo.Worktree(), p.baseline.side, file):
 		return []string{"the working tree has a baseline that is not staged: to commit it too, type `git add " +
-			project.Arguments(file, layout.Register()) + "`"}
+			words.ShellPaths(file, layout.Register()) + "`"}
 	case runs.deciding() != runs.newest:
 		key, scope := runs.newestWorse.Run.Key(), c.scopeOf(layout, p.path)
 		return []string{

@@ -27,7 +27,8 @@ func (c *change) affects(b baseline, touches fileTest) bool {
 
 // missingFromBase lists the base's changes to a suite's inputs or baseline that the branch lacks.
 func (c *change) missingFromBase(b baseline, touches fileTest) []string {
-	return keep(c.base.missing, func(file string) bool { return file == b.layout.Baseline() || touches([]string{file}) })
+	matters := func(file string) bool { return file == b.layout.Baseline() || touches([]string{file}) }
+	return keep(c.base.missing, matters)
 }
 
 // touchesSuite tests for an input of the suite, as the change has it or as it is trusted.

@@ -28,7 +28,6 @@ type baseline struct {
 	recorded  record.Provenance
 	artifacts []string
 	projected bool
-	noRatchet bool
 }
 
 // approved reports whether a change puts another baseline in force, as it may.
@@ -66,7 +65,6 @@ func (c *change) baselineInForce(layout gitstore.Layout, approval verify.Change)
 		return b, false, err
 	}
 	b.projected = gjson.GetBytes(document, "projected").Bool()
-	b.noRatchet = gjson.GetBytes(document, "provenance.no_ratchet").Bool()
 	b.recorded = c.relocate(readProvenance(document), layout.Root)
 	if b.recorded.SuitePath != "" {
 		for name := range gjson.GetBytes(document, "artifacts").Map() {
@@ -90,7 +88,7 @@ func (c *change) ownBaselineCounts(approval verify.Change, trusted repo.Snapshot
 	return !unverified || holds(c.files, approval.Path)
 }
 
-// readProvenance reads only the fields that name files.
+// readProvenance reads only the fields that name files. Named also gets the graders' files.
 func readProvenance(document []byte) record.Provenance {
 	fields := gjson.GetBytes(document, "provenance")
 	recorded := record.Provenance{
@@ -103,6 +101,9 @@ func readProvenance(document []byte) record.Provenance {
 	}
 	for _, file := range fields.Get("named").Array() {
 		recorded.Named = append(recorded.Named, file.Str)
+	}
+	for _, grader := range fields.Get("instruments").Map() {
+		recorded.Named = slices.AppendSeq(recorded.Named, maps.Keys(grader.Get("files").Map()))
 	}
 	for log, hidesInput := range fields.Get("logs").Map() {
 		recorded.Logs[log] = hidesInput.Bool()
@@ -120,17 +121,7 @@ func (c *change) relocate(recorded record.Provenance, root string) record.Proven
 	if !leftBehind && !holds(c.files, moved) {
 		return recorded
 	}
-	relocated := record.Provenance{SuitePath: moved, Logs: map[string]bool{}}
-	for _, pattern := range recorded.Watch {
-		relocated.Watch = append(relocated.Watch, recorded.Relocate(pattern, root))
-	}
-	for _, file := range recorded.Named {
-		relocated.Named = append(relocated.Named, recorded.Relocate(file, root))
-	}
-	for log, hidesInput := range recorded.Logs {
-		relocated.Logs[recorded.Relocate(log, root)] = hidesInput
-	}
-	return relocated
+	return *recorded.Relocated(root, moved)
 }
 
 // isLog reports whether a file was approved as a capture log, which is never an input.

@@ -53,8 +53,8 @@ func (c *change) detached(layout gitstore.Layout, from string, now suite.Identit
 	}
 	moved, err := c.tracked.resolvingTo(layout)
 	if len(moved) == 0 {
-		sentence := fmt.Sprintf("the suite was removed or moved away: %s is not in %s, and its baseline was not retired",
-			from, c.trigger.subject)
+		const removed = "the suite was removed or moved away: %s is not in %s, and its baseline was not retired"
+		sentence := fmt.Sprintf(removed, from, c.trigger.subject)
 		return from, outcome(Detached, sentence, "restore the file and add it; or, "+retire), err
 	}
 	to := moved[0]

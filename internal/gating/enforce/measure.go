@@ -108,7 +108,7 @@ func (c *change) compared(p plan, runs tally) *Outcome {
 
 // keepingGains stops a change that passes, but whose gains a later one could undo unseen.
 func (c *change) keepingGains(p plan, o *Outcome) *Outcome {
-	if !c.trigger.keepsGains || o.Exit() != gate.Fine || p.baseline.noRatchet {
+	if !c.trigger.keepsGains || o.Exit() != gate.Fine || o.Comparison.Baseline.Provenance.NoRatchet {
 		return o
 	}
 	gains := o.Comparison.Gains()
@@ -128,11 +128,11 @@ func (c *change) resumable(p plan, run *record.Run) bool {
 	return err == nil && store.Resumable(run.Key())
 }
 
-// worthRepeating reports whether the deciding run, made beside another baseline,
-// lacks the extra samples that this one calls for.
+// worthRepeating reports whether the deciding run lacks answers that the runner can add from
+// its journal, or, made beside another baseline, the extra samples that this one calls for.
 func (c *change) worthRepeating(p plan, runs tally) bool {
 	result := runs.deciding()
-	return result.Counts.Undersampled > 0 && result.Exit() != gate.Worse && !c.resumable(p, result.Run)
+	return result.Exit() == gate.Unjudged && (result.Counts.Undersampled > 0 || c.resumable(p, result.Run))
 }
 
 // maySpend holds a hook to spending only when the suite asks for it, and not on a change that is blocked anyway.
@@ -148,7 +148,7 @@ func (c *change) newRun(p plan, inputs gitstore.Inputs, inForce *record.Run, may
 	layout := p.baseline.layout
 	if !c.trustsRuns(layout) {
 		return nil, outcome(NoRun, "no stored run is used while git tracks a private file of its store",
-			"untrack it with `git rm --cached "+project.Arguments(c.tracked.private[0])+"`")
+			"untrack it with `git rm --cached "+words.ShellPaths(c.tracked.private[0])+"`")
 	}
 	working, workingInputs, err := c.openWorkingTree(p)
 	if err != nil {

@@ -58,7 +58,8 @@ func (c *change) withPredecessors(plans []plan) ([]plan, error) {
 	return plans, nil
 }
 
-// successorOf finds the first baseline with the retired one's suite file, or else with most of its cases. It is -1 for none.
+// successorOf finds the first baseline with the retired one's suite file, or else with most of its cases.
+// It is -1 for none.
 func successorOf(retired *record.Run, plans []plan) int {
 	if retired == nil {
 		return -1

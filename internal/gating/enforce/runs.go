@@ -89,7 +89,7 @@ func (c *change) standsForRun(b baseline, madeHere bool) bool {
 	return !c.isClaim(b) || c.trustPromotion || madeHere && c.run == nil
 }
 
-// storedRuns lists the whole runs of the inputs, newest first.
+// storedRuns lists the whole runs of the inputs and of today's local ones, newest first.
 func (c *change) storedRuns(p plan, inputs gitstore.Inputs) (*gitstore.Store, []gitstore.Summary, error) {
 	if !c.trustsRuns(p.baseline.layout) {
 		return nil, nil, nil
@@ -102,10 +102,11 @@ func (c *change) storedRuns(p plan, inputs gitstore.Inputs) (*gitstore.Store, []
 	if err != nil {
 		return nil, nil, err
 	}
-	_, err = listing.Matching(inputs.Digest()) // refuses when a newer run may have been left out
-	runs := slices.DeleteFunc(listing.Runs, func(run gitstore.Summary) bool {
-		return run.Inputs != inputs.Digest() || !run.WholeAndLive()
-	})
+	local, err := p.tree.Local(c.repo.Top(), c.repo.Worktree())
+	if err != nil {
+		return nil, nil, err
+	}
+	runs, err := listing.Current(inputs.Digest(), local)
 	return store, runs, err
 }
 

@@ -11,6 +11,7 @@ import (
 	"github.com/digline/digline-go/gitstore"
 	"github.com/digline/digline-go/gitstore/repo"
 	"github.com/digline/digline-go/internal/plumbing/disk"
+	"github.com/digline/digline-go/internal/plumbing/remedy"
 	"github.com/digline/digline-go/internal/plumbing/words"
 )
 
@@ -34,7 +35,8 @@ func Install(r *repo.Repo, executable string) (Installation, error) {
 		return Installation{}, err
 	}
 	if info, err := os.Stat(f.dir); err == nil && !info.IsDir() {
-		return Installation{}, fmt.Errorf("git looks for hooks in %s, which is not a folder; see why with: git config --show-origin core.hooksPath", f.dir)
+		const why = "see why with: git config --show-origin core.hooksPath"
+		return Installation{}, fmt.Errorf("git looks for hooks in %s, which is not a folder; %s", f.dir, why)
 	}
 	var free []gitHook
 	for _, h := range gitHooks {
@@ -63,10 +65,13 @@ func Install(r *repo.Repo, executable string) (Installation, error) {
 func (f hooksFolder) refuseSecondBackup(h gitHook) error {
 	path := f.path(h)
 	text := readScript(path)
-	if !isPresent(path) || h.isScript(text) || !isPresent(path+keptSuffix) || text != "" && text == readScript(path+keptSuffix) {
+	putBack := text != "" && text == readScript(path+keptSuffix)
+	if !isPresent(path) || h.isScript(text) || !isPresent(path+keptSuffix) || putBack {
 		return nil
 	}
-	return fmt.Errorf("%s would be kept as %[1]s%s, which exists; merge the two into the first, remove the second, then run: digline hook install", path, keptSuffix)
+	return remedy.Errorf("%s would be kept as %s, which exists; "+
+		"merge the two into the first, remove the second, then type %s",
+		path, path+keptSuffix, remedy.Hook.With("install"))
 }
 
 func (f hooksFolder) install(h gitHook) error {

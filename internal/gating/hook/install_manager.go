@@ -1,6 +1,7 @@
 package hook
 
 import (
+	"fmt"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -22,8 +23,10 @@ const readsOwnName = `(?i)basename.{0,20}(\$\{?0|argv\[0\]|__file__|BASH_SOURCE|
 
 // managerOf returns nil for a hook whose place our script can take.
 func (f hooksFolder) managerOf(h gitHook, script string) *manager {
-	switch parent := filepath.Dir(f.dir); {
-	case filepath.Base(f.dir) == "_" && (filepath.Base(parent) == ".husky" || isPresent(filepath.Join(f.dir, "husky.sh"))):
+	parent := filepath.Dir(f.dir)
+	isHuskys := filepath.Base(parent) == ".husky" || isPresent(filepath.Join(f.dir, "husky.sh"))
+	switch {
+	case filepath.Base(f.dir) == "_" && isHuskys:
 		return shellManager("husky", h, filepath.Join(parent, string(h)))
 	case filepath.Base(f.dir) == ".husky": // before husky 9
 		return shellManager("husky", h, f.path(h))
@@ -38,7 +41,8 @@ func (f hooksFolder) managerOf(h gitHook, script string) *manager {
 }
 
 func shellManager(name string, h gitHook, config string) *manager {
-	return &manager{name, config, "digline hook " + h.subcommand() + ` "$@" || exit` + "\n", h.isCalledIn(readScript(config))}
+	snippet := "digline hook " + h.subcommand() + ` "$@" || exit` + "\n"
+	return &manager{name, config, snippet, h.isCalledIn(readScript(config))}
 }
 
 // lefthookPushJob names a file because lefthook otherwise skips the job when the
@@ -75,7 +79,21 @@ func (f hooksFolder) lefthook(h gitHook) *manager {
 }
 
 // pushEntry rebuilds the line that git sends, which the framework has consumed.
-const pushEntry = `sh -c 'echo "$PRE_COMMIT_LOCAL_BRANCH $(git rev-parse "${PRE_COMMIT_TO_REF:-$PRE_COMMIT_LOCAL_BRANCH}") $PRE_COMMIT_REMOTE_BRANCH ${PRE_COMMIT_FROM_REF:-$(printf %040d 0)}" | digline hook pre-push "$PRE_COMMIT_REMOTE_NAME" "$PRE_COMMIT_REMOTE_URL"'`
+const pushEntry = `sh -c 'echo "$PRE_COMMIT_LOCAL_BRANCH ` +
+	`$(git rev-parse "${PRE_COMMIT_TO_REF:-$PRE_COMMIT_LOCAL_BRANCH}") ` +
+	`$PRE_COMMIT_REMOTE_BRANCH ${PRE_COMMIT_FROM_REF:-$(printf %040d 0)}" | ` +
+	`digline hook pre-push "$PRE_COMMIT_REMOTE_NAME" "$PRE_COMMIT_REMOTE_URL"'`
+
+const frameworkSnippet = `  - repo: local
+    hooks:
+      - id: %[1]s
+        name: %[1]s
+        entry: %[2]s
+        language: system
+        stages: [%[3]s]
+        always_run: true
+        pass_filenames: false
+`
 
 func (f hooksFolder) preCommitFramework(h gitHook) *manager {
 	id, entry, stages := "digline", "digline hook pre-commit", "pre-commit, pre-merge-commit"
@@ -83,8 +101,7 @@ func (f hooksFolder) preCommitFramework(h gitHook) *manager {
 		id, entry, stages = "digline-push", pushEntry, "pre-push"
 	}
 	m := &manager{name: "pre-commit", config: filepath.Join(f.top, ".pre-commit-config.yaml")}
-	m.snippet = "  - repo: local\n    hooks:\n      - id: " + id + "\n        name: " + id + "\n        entry: " + entry +
-		"\n        language: system\n        stages: [" + stages + "]\n        always_run: true\n        pass_filenames: false\n"
+	m.snippet = fmt.Sprintf(frameworkSnippet, id, entry, stages)
 	var config struct {
 		Repos []struct {
 			Hooks []struct {
@@ -93,10 +110,13 @@ func (f hooksFolder) preCommitFramework(h gitHook) *manager {
 			}
 		}
 	}
-	_ = yaml.Unmarshal([]byte(readScript(m.config)), &config) // a broken config runs nothing, and the framework says why
+	// A broken config runs nothing, and the framework says why.
+	_ = yaml.Unmarshal([]byte(readScript(m.config)), &config)
+	oldName := strings.TrimPrefix(string(h), "pre-")
 	for _, repo := range config.Repos {
 		for _, hook := range repo.Hooks {
-			inStage := hook.Stages == nil || slices.Contains(hook.Stages, string(h)) || slices.Contains(hook.Stages, strings.TrimPrefix(string(h), "pre-"))
+			inStage := hook.Stages == nil || slices.Contains(hook.Stages, string(h)) ||
+				slices.Contains(hook.Stages, oldName)
 			m.calls = m.calls || inStage && (hook.ID == id && hook.Entry == "" || h.isCalledIn(hook.Entry))
 		}
 	}

@@ -49,7 +49,8 @@ digline=$(git config --get ` + executableKey + ")\n")
 		text.WriteString("# Other repositories use this folder too.\n[ -n \"$digline\" ] || exit 0\n")
 	}
 	text.WriteString(`[ -x "$digline" ] || digline=$(command -v digline) || {
-	echo "digline: the ` + string(h) + ` hook cannot find digline; put it on PATH or run \"digline hook install\" again (--no-verify skips the hooks once)" >&2
+	echo "digline: the ` + string(h) + ` hook cannot find digline; ` +
+		`put it on PATH or run \"digline hook install\" again (--no-verify skips the hooks once)" >&2
 	exit 1
 }
 ` + feed + `"$digline" hook ` + h.subcommand() + ` "$@" || exit` + "\n")
@@ -63,7 +64,8 @@ func (h gitHook) isScript(text string) bool { return text == h.script(false) || 
 func (h gitHook) isCalledIn(text string) bool {
 	for line := range strings.Lines(text) {
 		code, _, _ := strings.Cut(" "+strings.Join(strings.Fields(line), " "), " #")
-		if before, _, found := strings.Cut(code, " hook "+h.subcommand()); found && strings.Contains(before, "digline") {
+		before, _, found := strings.Cut(code, " hook "+h.subcommand())
+		if found && strings.Contains(before, "digline") {
 			return true
 		}
 	}

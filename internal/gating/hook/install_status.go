@@ -52,7 +52,8 @@ type hooksFolder struct {
 }
 
 func findHooksFolder(r *repo.Repo) (f hooksFolder, err error) {
-	if f.dir, err = r.HooksDir(); err != nil {
+	f.dir, err = r.HooksDir()
+	if err != nil {
 		return f, err
 	}
 	setting, _, err := r.Config("core.hooksPath")
@@ -103,7 +104,8 @@ func (f hooksFolder) state(h gitHook) State {
 			}
 		}
 	} else if f.runsScript(h, s.Path) {
-		if s.Condition = Installed; isRunnable(s.Path + keptSuffix) {
+		s.Condition = Installed
+		if isRunnable(s.Path + keptSuffix) {
 			s.Kept = s.Path + keptSuffix
 		}
 	}
