@@ -11,7 +11,6 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/digline/digline-go/gitstore/repo"
-	"github.com/digline/digline-go/internal/plumbing/words"
 )
 
 // The hooks and pr see the store as git holds it, and every other command as
@@ -49,7 +48,7 @@ func (s *Store) RefuseIgnored(files ...string) error {
 		}
 		if ignored {
 			advice := fmt.Sprintf("type `git check-ignore -v %s` to see the rule, and make an exception to it",
-				s.typed(file))
+				repo.Typed(s.top, file))
 			return &DamageError{Path: file, Cause: ErrIgnored, Remedy: advice}
 		}
 	}
@@ -70,7 +69,7 @@ func (s *Store) refuseMissing(file string) error {
 		return err
 	}
 	if len(sparse) > 0 {
-		advice := fmt.Sprintf("type `git sparse-checkout add %s`", s.typed(s.folder()))
+		advice := fmt.Sprintf("type `git sparse-checkout add %s`", repo.Typed(s.top, s.folder()))
 		return &DamageError{Path: file, Cause: ErrSparse, Remedy: advice}
 	}
 	if file == s.Approvers() { // that is how the list is ended, and the committed one governs until then
@@ -85,7 +84,7 @@ func (s *Store) refuseMissing(file string) error {
 		return err == nil || s.isRetired(other)
 	})
 	return &DamageError{Path: file, Cause: ErrDeleted, Remedy: fmt.Sprintf("type `git restore -- %s`",
-		s.typed(deleted...))}
+		repo.Typed(s.top, deleted...))}
 }
 
 // isRetired reports whether file is a baseline that its register's last line removed.
@@ -108,15 +107,6 @@ func namesIn(files repo.Snapshot, root string) (names []string, err error) {
 	}})
 	slices.Sort(names)
 	return names, err
-}
-
-// typed formats files as arguments that work from the folder in which the user is.
-func (s *Store) typed(files ...string) string {
-	paths := make([]string, len(files))
-	for i, file := range files {
-		paths[i] = repo.FromHere(s.onDisk(file))
-	}
-	return words.ShellPaths(paths...)
 }
 
 // IgnoredFiles finds the baselines, books and approvers that are on the disk

@@ -6,14 +6,12 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/digline/digline-go/gitstore"
 	"github.com/digline/digline-go/gitstore/repo"
 	"github.com/digline/digline-go/internal/approving/gitcommit"
 	"github.com/digline/digline-go/internal/approving/verify"
 	"github.com/digline/digline-go/internal/gating/gate"
-	"github.com/digline/digline-go/internal/measuring/project"
 	"github.com/digline/digline-go/internal/plumbing/remedy"
 	"github.com/digline/digline-go/internal/plumbing/words"
 	"github.com/digline/digline-go/record"
@@ -105,8 +103,8 @@ func (w Writer) install(req InstallRequest, promotion *Promotion) error {
 	if err != nil {
 		return err
 	}
-	promotion.AcceptedPins = brokenPins(promotion.Comparison)
-	if err := refusePins(promotion.AcceptedPins, req.AcceptingPins); err != nil {
+	promotion.AcceptedPins = sortedSet(promotion.Comparison.Pins.Broken())
+	if err := refusePins(promotion.AcceptedPins, req); err != nil {
 		return err
 	}
 	line := comparisonLine(promotion.Comparison, register.Accepted)
@@ -144,7 +142,7 @@ func (w Writer) refuseUnapproved() error {
 		return err
 	case change.Kind == verify.Unapproved, change.Kind == verify.Removed && !w.amendsFirst():
 		return fmt.Errorf("%s differs from the committed baseline, and nobody approved that: "+
-			"type `git checkout HEAD -- %s`", change.Path, project.Typed(w.Repo.Top(), change.Path))
+			"type `git checkout HEAD -- %s`", change.Path, repo.Typed(w.Repo.Top(), change.Path))
 	}
 	return nil
 }
@@ -184,20 +182,21 @@ func (w Writer) against(parents ...repo.ID) (verify.Change, error) {
 }
 
 // refusePins holds a promotion to naming exactly the pinned files that it changes.
-func refusePins(changed, accepting []string) error {
-	if slices.Equal(changed, sortedSet(accepting)) {
+func refusePins(changed []string, req InstallRequest) error {
+	if slices.Equal(changed, sortedSet(req.AcceptingPins)) {
 		return nil
 	}
 	if len(changed) == 0 {
 		return fmt.Errorf("no pinned file changed, so there is nothing to accept in %s: leave --accepting-pin out",
-			words.Line(words.Some(accepting)))
+			words.Line(words.Some(req.AcceptingPins)))
 	}
-	var flags []string
-	for _, file := range changed {
-		flags = append(flags, "--accepting-pin "+words.ShellWord(words.Line(file)))
+	again := remedy.Promote.With("--run", req.Baseline.Key())
+	if req.Replacing != beganUnder(req.Baseline) {
+		again = again.With("--replacing", req.Replacing)
 	}
-	return remedy.Errorf("this promotion changes %s: read the diff in %s, then promote with exactly %s",
-		words.Count(len(changed), "pinned file"), remedy.Compare, strings.Join(flags, " "))
+	return remedy.Errorf("this promotion changes %s: read the diff in %s, then type %s",
+		words.Count(len(changed), "pinned file"), remedy.Compare.With("--run", req.Baseline.Key()),
+		AcceptingPins(again, changed))
 }
 
 // work starts the description of a commit of the suite's register and these files.

@@ -45,7 +45,7 @@ func PromoteCommand(p *project.Project, result *gate.Result, revision string) (r
 	if current := keyOf(result.Baseline); current != beganUnder(run) && current != run.Key() {
 		command = command.With("--replacing", current)
 	}
-	return AcceptingPins(command, result), nil
+	return AcceptingPins(command, result.Pins.Broken()), nil
 }
 
 func isChosenByDefault(p *project.Project, inputs gitstore.Inputs, run *record.Run) bool {
@@ -53,13 +53,11 @@ func isChosenByDefault(p *project.Project, inputs gitstore.Inputs, run *record.R
 	return err == nil && len(current) > 0 && current[0].Key == run.Key()
 }
 
-func brokenPins(result *gate.Result) []string { return sortedSet(result.Pins.Broken()) }
-
 func sortedSet(files []string) []string { return slices.Compact(slices.Sorted(slices.Values(files))) }
 
-// AcceptingPins adds to a promotion the flags that accept each pinned file that it changes.
-func AcceptingPins(command remedy.Command, result *gate.Result) remedy.Command {
-	for _, file := range brokenPins(result) {
+// AcceptingPins adds to a promote command the flags that accept changes to pinned files.
+func AcceptingPins(command remedy.Command, files []string) remedy.Command {
+	for _, file := range sortedSet(files) {
 		command = command.With("--accepting-pin", file)
 	}
 	return command

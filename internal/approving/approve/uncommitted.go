@@ -43,7 +43,7 @@ func uncommittedInputs(p *project.Project, tree *project.Tree, inputs gitstore.I
 }
 
 func refuseOthers(p *project.Project, tree *project.Tree, files []string) error {
-	typed := func(files ...string) string { return project.Typed(p.Top, files...) }
+	typed := func(files ...string) string { return repo.Typed(p.Top, files...) }
 	var hints strings.Builder
 	for _, hint := range append(p.Repo.Hindrances(files, typed), tree.WatchHint(files)) {
 		if hint != "" {

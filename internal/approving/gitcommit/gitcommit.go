@@ -9,8 +9,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/digline/digline-go/gitstore"
 	"github.com/digline/digline-go/gitstore/repo"
-	"github.com/digline/digline-go/internal/measuring/project"
 	"github.com/digline/digline-go/internal/plumbing/words"
 )
 
@@ -104,7 +104,7 @@ func (w *Work) message(reason string) string {
 }
 
 func gitCommand(repository *repo.Repo, work Work) string {
-	add := "git add " + project.Typed(repository.Top(), work.Files...)
+	add := "git add " + repo.Typed(repository.Top(), work.Files...)
 	if unfinished := repository.Unfinished(); unfinished != "" {
 		return add + " && git " + unfinished + " --continue"
 	}
@@ -125,5 +125,5 @@ func Uncommitted(r *repo.Repo, files []string) ([]string, error) {
 		return nil, err
 	}
 	working, err := r.Worktree().Files(repo.Selection{Roots: files})
-	return project.AsInputs(committed).Changed(project.AsInputs(working)), err
+	return gitstore.Inputs(committed).Changed(working), err
 }

@@ -50,7 +50,7 @@ func (c *Comparison) PromoteCommand() (remedy.Command, error) {
 	if c.project != nil {
 		return approve.PromoteCommand(c.project, c.Result, c.Against)
 	}
-	return approve.AcceptingPins(remedy.Promote, c.Result), nil
+	return approve.AcceptingPins(remedy.Promote, c.Pins.Broken()), nil
 }
 
 // reasonToPromote opens the advice to promote, and is empty when that would gain nothing.

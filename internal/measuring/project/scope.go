@@ -1,7 +1,6 @@
 package project
 
 import (
-	"path/filepath"
 	"strings"
 
 	"github.com/digline/digline-go/gitstore/repo"
@@ -34,13 +33,4 @@ func Arguments(paths ...string) string {
 		quoted[i] = words.ShellWord(words.Line(path))
 	}
 	return strings.Join(quoted, " ")
-}
-
-// Typed is Arguments for files under the folder top, as seen from where the user is.
-func Typed(top string, files ...string) string {
-	paths := make([]string, len(files))
-	for i, file := range files {
-		paths[i] = repo.FromHere(filepath.Join(top, filepath.FromSlash(file)))
-	}
-	return Arguments(paths...)
 }

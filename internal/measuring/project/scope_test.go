@@ -5,6 +5,7 @@ package project
 import (
 	"testing"
 
+	"github.com/digline/digline-go/gitstore/repo"
 	"github.com/digline/digline-go/internal/testkit/gittest"
 )
 
@@ -19,7 +20,7 @@ func TestPathsAreSpelledFromWhereTheUserTyped(t *testing.T) {
 	} {
 		t.Chdir(g.Path(c.here))
 		t.Setenv("GIT_PREFIX", c.prefix)
-		if got := Typed(g.Dir, "-a", "dir/:b", "c d"); got != c.want {
+		if got := repo.Typed(g.Dir, "-a", "dir/:b", "c d"); got != c.want {
 			t.Errorf("in %s with GIT_PREFIX=%s: got %s, want %s", c.here, c.prefix, got, c.want)
 		}
 	}

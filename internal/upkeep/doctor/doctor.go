@@ -16,11 +16,9 @@ import (
 	"github.com/digline/digline-go/gitstore"
 	"github.com/digline/digline-go/gitstore/repo"
 	"github.com/digline/digline-go/internal/gating/gate"
-	"github.com/digline/digline-go/internal/gating/hook"
 	"github.com/digline/digline-go/internal/measuring/project"
 	"github.com/digline/digline-go/internal/measuring/suite"
 	"github.com/digline/digline-go/internal/plumbing/remedy"
-	"github.com/digline/digline-go/ledger"
 	"github.com/digline/digline-go/record"
 )
 
@@ -200,71 +198,9 @@ func (e *examination) findRoots(repository *repo.Repo, files repo.Snapshot) ([]s
 	return slices.Sorted(maps.Keys(roots)), nil
 }
 
-// unseenFiles finds the files of a store that only one of git and the disk has.
-func (e *examination) unseenFiles(repository *repo.Repo) error {
-	ignored, err := gitstore.IgnoredFiles(repository, e.tomlFiles)
-	for _, file := range ignored {
-		e.failed(file.Path, file, "")
-	}
-	byBaseline := func(a, b gitstore.Layout) int { return cmp.Compare(a.Baseline(), b.Baseline()) }
-	for _, layout := range slices.SortedFunc(maps.Keys(e.suiteFiles), byBaseline) {
-		// A sparse checkout may leave out a suite along with its store.
-		if _, err := os.Stat(e.onDisk(e.suiteFiles[layout])); err != nil {
-			continue
-		}
-		store, _ := gitstore.OpenIn(repository, e.top, layout) // one that does not open has its finding
-		if store == nil {
-			continue
-		}
-		books := []string{store.Register(), ledger.Elections(layout).Path, ledger.Deletions(layout).Path}
-		for _, file := range append(books, store.Baseline(), store.Approvers()) {
-			_, err := store.ReadFile(file)
-			e.failed(file, err, restore)
-		}
-		// These need not exist yet: the first promotion would be refused.
-		for _, file := range []string{store.Baseline(), store.Register(), store.Attributes()} {
-			e.failed(file, store.RefuseIgnored(file), restore)
-		}
-	}
-	return err
-}
-
 func (e *examination) onDisk(file string) string {
 	return filepath.Join(e.top, filepath.FromSlash(file))
 }
 
-func (e *examination) trackedFiles(repository *repo.Repo) error {
-	tracked, err := repository.Index().Files(repo.Selection{Roots: []string{"."}, Keep: gitstore.IsPrivate})
-	for _, file := range tracked {
-		e.add(Finding{
-			Kind: TrackedPrivate, Path: file.Path,
-			Message: file.Path + " is tracked by git, and may hold answers or names",
-			Remedy:  fmt.Sprintf("type `git rm --cached %s`; commits that hold it still do", e.typed(file.Path)),
-		})
-	}
-	return err
-}
-
 // typed is a path as a shell word that works from the current folder.
-func (e *examination) typed(file string) string { return project.Typed(e.top, file) }
-
-// hooks never installs one: that changes what a commit does, which is the user's to choose.
-func (e *examination) hooks(repository *repo.Repo) error {
-	install := remedy.Hook.With("install")
-	states, err := hook.Status(repository)
-	for _, state := range states {
-		finding := Finding{Kind: MissingHook, Path: state.Path}
-		finding.Message = "the " + state.Name + " hook does not run digline"
-		switch state.Condition {
-		case hook.Missing:
-			finding.Remedy = "type " + install.String()
-		case hook.ManagedWithoutLine:
-			finding.Remedy = fmt.Sprintf("%s owns it: type %s to see what to add to %s",
-				state.Manager, install, state.Path)
-		default:
-			continue
-		}
-		e.add(finding)
-	}
-	return err
-}
+func (e *examination) typed(file string) string { return repo.Typed(e.top, file) }
