@@ -11,6 +11,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"github.com/digline/digline-go/internal/plumbing/remedy"
 	"github.com/digline/digline-go/record"
 )
 
@@ -37,8 +38,8 @@ func Upgrade(data []byte) (Result, error) {
 	}
 	result := Result{From: version.Found}
 	if result.From < Oldest {
-		return result, fmt.Errorf("schema %d cannot be migrated: %s; make a new run with `digline run`",
-			result.From, lacking(result.From))
+		return result, remedy.Errorf("schema %d cannot be migrated: %s; make a new run with %s",
+			result.From, lacking(result.From), remedy.Run)
 	}
 	steps := Steps()[result.From-Oldest:]
 	result.Data, err = climb(data, steps)

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/digline/digline-go/internal/plumbing/remedy"
 	"github.com/digline/digline-go/record"
 )
 
@@ -56,8 +57,8 @@ type Refusal struct {
 }
 
 func (r *Refusal) Error() string {
-	return fmt.Sprintf("schema %d cannot become %d: %s: %s; make a new run with `digline run`",
-		r.From, r.From+1, r.At, r.Sentence)
+	return fmt.Sprintf("schema %d cannot become %d: %s: %s; make a new run with %s",
+		r.From, r.From+1, r.At, r.Sentence, remedy.Run)
 }
 
 func (s *Step) take(document record.Object) error {

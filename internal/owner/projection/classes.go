@@ -16,7 +16,7 @@ import (
 
 // class says what becomes of a field that can hold text.
 type class struct {
-	// clear accepts the values that cross as they are. Any other becomes a
+	// clear accepts the values that are exported as they are. Any other becomes a
 	// token of kind or, where there is no kind, is refused.
 	clear   func(string) bool
 	kind    names.Kind
@@ -45,7 +45,7 @@ func isTime(text string) bool {
 const keySuffix = " key"
 
 // classes has an entry, by "Type.Field", for all of a document that can hold
-// text. Numbers and flags cross. What has no entry is refused.
+// text. Numbers and flags are exported. What has no entry is refused.
 var classes = sync.OnceValue(func() map[string]class {
 	dropped, caseID, assertionID := class{dropped: true}, token(names.CaseID), token(names.AssertionID)
 	verdictName, isHash := token(names.VerdictName), matching(`[0-9a-f]{16}`)
@@ -57,7 +57,7 @@ var classes = sync.OnceValue(func() map[string]class {
 		"Run.PromotedAt":       clearIf(isTime),
 		"Run.ResumedAt":        clearIf(isTime),
 		"Run.GitCommit":        clearIf(matching(`[0-9a-f]{40}([0-9a-f]{24})?(-dirty)?`)),
-		"Run.DiglineVersion":   clearIf(matching(`v?\d+\.\d+\.\d+([-+.]?(dev|rc|alpha|beta|next|SNAPSHOT|[0-9a-f])){0,24}`)),
+		"Run.DiglineVersion":   clearIf(matching(versionPattern)),
 		"Run.ConfigHash":       clearIf(func(text string) bool { return isHash(text) || ledger.IsToken(text) }),
 		"Run.RejudgedFrom":     token(names.Digest),
 		"Run.Artifacts key":    token(names.Path),
@@ -137,7 +137,8 @@ var classes = sync.OnceValue(func() map[string]class {
 })
 
 var configKey = class{kind: names.ConfigKey, clear: among(
-	"provider", "model", "resolved_model", "temperature", "top_p", "top_k", "seed", "max_tokens", "response_format", "json_mode", "region", "base_url", "fingerprint")}
+	"provider", "model", "resolved_model", "temperature", "top_p", "top_k", "seed", "max_tokens", "response_format",
+	"json_mode", "region", "base_url", "fingerprint")}
 
 // setting keeps a number or a flag, and makes a token of any other value.
 func (p *pass) setting(key string, value any) (string, any, bool) {
@@ -152,9 +153,11 @@ func (p *pass) setting(key string, value any) (string, any, bool) {
 var (
 	isExclusion = among("canary", "calibration", "reviewed", "recalled", "suspended", "errored", "unlabelled")
 	isFact      = among("true_positive", "false_positive", "true_negative", "false_negative", "considered",
-		"samples", "scores", "errored_samples", "agreement", "spread", "judgement_threshold", "mean_score", "unreconciled",
+		"samples", "scores", "errored_samples", "agreement", "spread", "judgement_threshold",
+		"mean_score", "unreconciled",
 		"judge_samples", "judge_errored", "judge_min", "judge_max",
-		"latency_ms", "cost_usd", "length", "distance", "steps", "limit", "tool_calls", "claims_supported", "claims_total")
+		"latency_ms", "cost_usd", "length", "distance", "steps", "limit", "tool_calls",
+		"claims_supported", "claims_total")
 
 	factKey = class{kind: names.MetadataKey, clear: func(key string) bool {
 		reason, excluded := strings.CutSuffix(key, "_excluded")
@@ -187,3 +190,6 @@ func isFigure(value any) bool {
 	}
 	return false
 }
+
+// versionPattern admits a version of digline and no other text.
+const versionPattern = `v?\d+\.\d+\.\d+([-+.]?(dev|rc|alpha|beta|next|SNAPSHOT|[0-9a-f])){0,24}`

@@ -83,7 +83,7 @@ func (p *pass) object(v reflect.Value, c class) {
 	project := func(object record.Object) record.Object {
 		projected := make(record.Object, len(object))
 		for key, value := range object {
-			if key, value, crosses := c.object(p, key, value); crosses {
+			if key, value, kept := c.object(p, key, value); kept {
 				projected[key] = value
 			} else if p.mint == nil {
 				p.refuse("holds text")
@@ -103,7 +103,7 @@ func (p *pass) text(c class, text string) string {
 	switch {
 	case c.clear != nil && c.clear(text):
 	case c.kind == "":
-		p.refuse("holds %q, which is not a value that may cross", words.Clip(text, 40))
+		p.refuse("holds %q, which is not a value that may be exported", words.Clip(text, 40))
 	case p.mint != nil:
 		return p.mint(c.kind, text)
 	case !ledger.IsToken(text):
