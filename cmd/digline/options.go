@@ -13,7 +13,6 @@ import (
 
 	"github.com/digline/digline-go/internal/frontend/report"
 	"github.com/digline/digline-go/internal/measuring/project"
-	"github.com/digline/digline-go/internal/measuring/suite"
 	"github.com/digline/digline-go/internal/plumbing/remedy"
 	"github.com/digline/digline-go/internal/plumbing/words"
 )
@@ -71,8 +70,6 @@ func inProject(action func(*cli.Context, *project.Project) error) cli.ActionFunc
 		}
 		if none, ok := errors.AsType[*project.NoRunError](err); ok {
 			none.Flags = sameSuite(c)
-		} else if invalid, ok := errors.AsType[*suite.Error](err); ok {
-			invalid.Flags = sameSuite(c)
 		}
 		return err
 	}

@@ -10,6 +10,9 @@ import (
 	"github.com/digline/digline-go/record"
 )
 
+var errNoObject = errors.New(`the command did not print one JSON object such as {"score": 1, "reason": "why"}: ` +
+	`send its logs to stderr`)
+
 func readCommand(d *draft) scorer {
 	program := parseGrader(d.Table)
 	d.Program, d.origin, d.identity["command"] = program, record.Foreign, program.Command
@@ -24,7 +27,7 @@ func readCommand(d *draft) scorer {
 		}
 		fields, isObject := value.(record.Object)
 		if !isObject {
-			return outcome{}, quoting(errors.New(`the command did not print one JSON object such as {"score": 1, "reason": "why"}: send its logs to stderr`), printed)
+			return outcome{}, quoting(errNoObject, printed)
 		}
 		result, err := reply{party: "the command", fields: fields}.outcome(readScore)
 		return result, quoting(err, printed)
@@ -49,7 +52,8 @@ func run(ctx context.Context, graders Graders, program *Program, s subject, requ
 		}
 		request["output"] = value
 	}
-	request["input"], request["cost_usd"], request["latency_ms"] = orNull(s.answer.Input), orNull(s.answer.CostUSD), orNull(s.answer.LatencyMS)
+	request["input"] = orNull(s.answer.Input)
+	request["cost_usd"], request["latency_ms"] = orNull(s.answer.CostUSD), orNull(s.answer.LatencyMS)
 	request["tool_calls"] = toolCallsOf(s.answer)
 	// ASCII, so that it reads the same in whatever encoding the program assumes.
 	printed, err := graders.Run(ctx, program, record.Style{ASCII: true}.Append(nil, request))
@@ -79,7 +83,8 @@ func toolCallsOf(answer *record.Response) any {
 			call["arguments"] = arguments
 		}
 		if len(answer.ToolCalls) == len(names) {
-			call["result"], call["status"] = orNull(answer.ToolCalls[i].Result), cmp.Or(answer.ToolCalls[i].Status, "success")
+			call["result"] = orNull(answer.ToolCalls[i].Result)
+			call["status"] = cmp.Or(answer.ToolCalls[i].Status, "success")
 		}
 		calls[i] = call
 	}

@@ -86,7 +86,8 @@ func (r *Rule) ask(ctx context.Context, graders Graders, s subject, rubric strin
 	}
 	found, err := findReply(text, s.output)
 	if r.Model != nil && errors.Is(err, errNoVerdict) {
-		if text, err = graders.Ask(ctx, r.Model, q.system, prompt+reminder(text)); err != nil {
+		text, err = graders.Ask(ctx, r.Model, q.system, prompt+reminder(text))
+		if err != nil {
 			return outcome{}, err
 		}
 		found, err = findReply(text, s.output)

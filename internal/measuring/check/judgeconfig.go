@@ -16,9 +16,9 @@ func (r *Rule) JudgeIdentity() string {
 	return r.Model.Identity()
 }
 
-// OrderTwins sorts, among their own places, the checks that differ only in their judge's model
+// OrderByJudge sorts, among their own places, the checks that differ only in their judge's model
 // or its settings. They have one id, so only their order pairs their verdicts across runs.
-func OrderTwins(rules []*Rule) {
+func OrderByJudge(rules []*Rule) {
 	for i := range rules {
 		for j := i + 1; j < len(rules) && rules[i].Model != nil; j++ {
 			if rules[i].ID == rules[j].ID && sortKey(rules[j].Model) < sortKey(rules[i].Model) {

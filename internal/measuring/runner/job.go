@@ -72,11 +72,11 @@ func Prepare(p *project.Project, o Options) (*Job, error) {
 		return nil, err
 	}
 	s := draft.Tree.Suite
-	if err := cmp.Or(refuseOut(p, o.Out), rejectPromptfooSyntax(s)); err != nil {
+	if err := cmp.Or(refuseOut(p, o.Out), s.Mistakes()); err != nil {
 		return nil, err
 	}
 	j := &Job{options: o, project: p, store: p.Store, draft: draft, engine: Engine{
-		Suite: s, Secrets: secret.FromEnvironment(),
+		Suite: s, Secrets: secret.FromEnvironment(p.Top, draft.SuiteFolder()),
 		Concurrency: cmp.Or(o.Concurrency, s.Concurrency), MaxCost: cmp.Or(o.MaxCost, s.MaxCost),
 	}}
 	draft.Run.Provenance.Partial = o.partial()

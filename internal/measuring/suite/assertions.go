@@ -16,7 +16,7 @@ func (l *loader) readAssertions() []*check.Aggregate {
 			l.Rules = append(l.Rules, rule)
 		}
 	}
-	check.OrderTwins(l.Rules)
+	check.OrderByJudge(l.Rules)
 	l.unsure = l.unsure || len(l.root.Problems()) > before
 	for _, conflict := range check.Conflicts(l.Rules) {
 		l.root.Problem("assertions", "%s", conflict)

@@ -167,7 +167,7 @@ func (r *caseReader) readOwnRules(c *form.Table) []*check.Rule {
 			rules = append(rules, rule)
 		}
 	}
-	check.OrderTwins(rules)
+	check.OrderByJudge(rules)
 	for _, conflict := range check.Conflicts(slices.Concat(r.Rules, rules)) {
 		if !slices.Contains(r.conflicts, conflict) {
 			c.Problem("assertions", "%s", conflict)

@@ -40,7 +40,8 @@ func readIdentity(settings *form.Table) Identity {
 	name := func(key, fallback string) string {
 		text := settings.Text(key, fallback)
 		if text != "" && !record.IsName(text) {
-			settings.Problem(key, "%s is %q: it names a file, so use only letters, digits, '.', '_' and '-', and start with a letter or digit", key, text)
+			settings.Problem(key, "%s is %q: it names a file, "+
+				"so use only letters, digits, '.', '_' and '-', and start with a letter or digit", key, text)
 		}
 		return text
 	}
@@ -135,7 +136,8 @@ func (l *loader) readSuiteFile() []*check.Aggregate {
 	if !l.root.Has("suite") {
 		l.root.Problem("", "the [suite] table is required, with name and cases")
 	}
-	if l.settings = l.root.Table("suite"); l.settings == nil {
+	l.settings = l.root.Table("suite")
+	if l.settings == nil {
 		// Its problems go nowhere: the table's absence is the one fault.
 		l.settings, l.unsure = form.New(nil), true
 	}
@@ -214,7 +216,8 @@ func (l *loader) readCaseFiles() {
 func (l *loader) readPinned() {
 	for _, file := range l.paths(l.settings, "pinned") {
 		if _, ok := l.Artifacts[file]; !ok {
-			l.settings.Problem("pinned", "%s is pinned but is no artifact: add it to artifacts%s", file, form.Suggest(file, slices.Sorted(maps.Keys(l.Artifacts))))
+			hint := form.Suggest(file, slices.Sorted(maps.Keys(l.Artifacts)))
+			l.settings.Problem("pinned", "%s is pinned but is no artifact: add it to artifacts%s", file, hint)
 		}
 		l.Pinned = append(l.Pinned, file)
 	}
@@ -223,7 +226,8 @@ func (l *loader) readPinned() {
 
 // checkWhole reports what shows only once every case is read.
 func (l *loader) checkWhole() {
-	onlyCalibration := len(l.Cases) > 0 && !slices.ContainsFunc(l.Cases, func(c Case) bool { return c.Calibration == nil })
+	needsTarget := func(c Case) bool { return c.Calibration == nil }
+	onlyCalibration := len(l.Cases) > 0 && !slices.ContainsFunc(l.Cases, needsTarget)
 	if !l.root.Has("target") && !onlyCalibration {
 		l.root.Problem("", `the [target] table is required, with type = "command", "http" or "provider"`)
 	}

@@ -94,14 +94,17 @@ func (l *loader) readArtifact(t *form.Table, key, file string) string {
 	if text, ok := l.Artifacts[file]; ok {
 		return text
 	}
+	// It is entered also after a fault, so that pinning the file is not reported as a second one.
+	l.Artifacts[file] = ""
 	data, err := l.source(file)
 	if err != nil {
 		unreadable(t, key, file, err)
-	} else if l.Artifacts[file], err = input.Text(data); err != nil {
+		return ""
+	}
+	text, err := input.Text(data)
+	if err != nil {
 		l.faults.addFault(file, err)
 	}
-	// Also after a fault, so that pinning the file is not reported as a second one.
-	text := l.Artifacts[file]
 	l.Artifacts[file] = text
 	return text
 }
@@ -111,7 +114,8 @@ func (l *loader) readArtifact(t *form.Table, key, file string) string {
 func (s *Suite) NamedBy(p *check.Program) []string {
 	var files []string
 	for _, argument := range p.Command {
-		parts := strings.FieldsFunc(argument, func(r rune) bool { return unicode.IsSpace(r) || strings.ContainsRune(`="';|&<>()`, r) })
+		separates := func(r rune) bool { return unicode.IsSpace(r) || strings.ContainsRune(`="';|&<>()`, r) }
+		parts := strings.FieldsFunc(argument, separates)
 		for _, word := range append(parts, argument) {
 			if file, err := resolve(s.Dir, word); err == nil && file != "." && word[0] != '-' && !s.IsLog(file) {
 				files = append(files, file)

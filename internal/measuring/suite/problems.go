@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/digline/digline-go/internal/plumbing/input"
+	"github.com/digline/digline-go/internal/plumbing/remedy"
 	"github.com/digline/digline-go/internal/plumbing/words"
 )
 
@@ -40,8 +41,6 @@ type Error struct {
 	Problems []Problem
 	// Unlisted counts the problems that were found beyond those.
 	Unlisted int
-	// Flags is what the suggested command needs to reach the suite, with a leading space.
-	Flags string
 
 	alike map[string]int
 }
@@ -60,8 +59,11 @@ func (e *Error) Error() string {
 	if len(e.Problems) == 1 {
 		them = "it"
 	}
-	return text.String() + "fix " + them + ", then type `digline validate" + e.Flags + "`"
+	return fmt.Sprintf("%sfix %s, then type %s", &text, them, remedy.Validate)
 }
+
+// Suggests implements remedy.Suggester.
+func (e *Error) Suggests() []remedy.Command { return []remedy.Command{remedy.Validate} }
 
 func (e *Error) full() bool { return e.Unlisted >= maxCounted }
 

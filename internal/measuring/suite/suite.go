@@ -77,7 +77,7 @@ func (s *Suite) RulesFor(c *Case) []*check.Rule {
 	return slices.Concat(s.Rules, c.Rules)
 }
 
-// AllRules lists the suite's checks, then the cases' own. Cases that spell a
+// AllRules lists the suite's checks, then the cases' own. Cases that write a
 // check alike share it, and it is listed once.
 func (s *Suite) AllRules() []*check.Rule {
 	rules := slices.Clone(s.Rules)

@@ -16,7 +16,8 @@ import (
 func (l *loader) readWatch() {
 	for i, name := range oneOrMany(l.settings, "watch_env") {
 		if name == "" || strings.ContainsAny(name, "=$*{ ") {
-			l.settings.ProblemAt(form.Path{"watch_env", i}, `watch_env: %q is not the name of a variable, such as "MODEL"`, name)
+			l.settings.ProblemAt(form.Path{"watch_env", i},
+				`watch_env: %q is not the name of a variable, such as "MODEL"`, name)
 		}
 		l.WatchEnv = append(l.WatchEnv, name)
 	}

@@ -36,7 +36,7 @@ func (r Row) LineOf(at form.Path) int {
 type Layout struct {
 	// Key is the column by which a CSV file's header is told from its title rows.
 	Key string
-	// Columns lend their spelling, as Key does, to headers that differ only in letter case.
+	// Columns lend their names, as Key does, to headers that differ only in letter case.
 	Columns []string
 	// Verbatim names the fields where a YAML number such as 1.10 may be meant
 	// as text, and so is refused.

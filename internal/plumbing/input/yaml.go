@@ -235,7 +235,8 @@ func yamlScalar(node *yaml.Node, verbatim bool) (any, error) {
 	case tagged && !slices.Contains(knownTags, node.Tag):
 		return nil, errorAt(node.Line, "the tag %q is not supported: quote a value that starts with !", node.Tag)
 	case node.Style == 0 && len(node.LineComment) > 1 && !strings.ContainsAny(node.LineComment[1:2], " \t#"):
-		return nil, errorAt(node.Line, "YAML drops what follows # as a comment: quote the value, or put a space after #")
+		return nil, errorAt(node.Line, "YAML drops what follows # as a comment: "+
+			"quote the value, or put a space after #")
 	case node.Tag == "!!null":
 		return nil, nil
 	case node.Tag == "!!bool":
