@@ -76,19 +76,6 @@ func readPIIAbsent(d *draft) scorer {
 	})
 }
 
-// plainRune undoes the typography that models put in and between groups of digits.
-func plainRune(r rune) rune {
-	switch {
-	case r == '\u00a0', r == '\u202f', r == '\u2009', r == '\u3000':
-		return ' '
-	case r == '\u2010', r == '\u2011', r == '\u2013':
-		return '-'
-	case '！' <= r && r <= '～': // the full-width forms of ASCII
-		return r - '！' + '!'
-	}
-	return r
-}
-
 // withoutMarkup breaks words at what ends one and yet looks like part of
 // it: JSON's escapes for white space, and Markdown's emphasis by underscores.
 func withoutMarkup(text string) string {

@@ -105,17 +105,43 @@ func (d *draft) finder(needle string, find func(text, needle string) bool) func(
 	return func(text string) bool { return find(casefold(text), needle) }
 }
 
-func readContains(d *draft) scorer    { return readNeedle(d, true) }
-func readNotContains(d *draft) scorer { return readNeedle(d, false) }
-
-func readNeedle(d *draft, wanted bool) scorer {
+func readContains(d *draft) scorer {
 	needle := d.parameter("needle")
 	found := d.finder(needle, strings.Contains)
 	passed, failed := "the answer contains "+quoted(needle), "the answer does not contain "+quoted(needle)
-	if !wanted {
-		passed, failed = failed, passed
+	return pure(func(s subject) (outcome, error) { return either(found(s.output), passed, failed), nil })
+}
+
+func readNotContains(d *draft) scorer {
+	needle := d.parameter("needle")
+	found := d.finder(needle, strings.Contains)
+	// A needle of punctuation alone is about typography itself.
+	isWords := strings.ContainsFunc(needle, unicode.IsLetter)
+	passed, failed := "the answer does not contain "+quoted(needle), "the answer contains "+quoted(needle)
+	return pure(func(s subject) (outcome, error) {
+		present := found(s.output) || isWords && found(norm.NFC.String(strings.Map(plainRune, s.output)))
+		return either(!present, passed, failed), nil
+	})
+}
+
+// plainRune undoes the typography that models use and people do not type.
+func plainRune(r rune) rune {
+	switch {
+	case r < utf8.RuneSelf:
+	case r == '\u00a0', r == '\u202f', r == '\u2009', r == '\u3000':
+		return ' '
+	case r == '\u2010', r == '\u2011', r == '\u2013':
+		return '-'
+	case r == '‘', r == '’':
+		return '\''
+	case r == '“', r == '”':
+		return '"'
+	case r == '\u00ad', r == '\u200b', r == '\u2060': // these are invisible
+		return -1
+	case '！' <= r && r <= '～': // the full-width forms of ASCII
+		return r - '！' + '!'
 	}
-	return pure(func(s subject) (outcome, error) { return either(found(s.output) == wanted, passed, failed), nil })
+	return r
 }
 
 func readAffix(d *draft) scorer {
