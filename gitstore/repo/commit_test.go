@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"regexp"
 	"strings"
 	"testing"
 	"time"
@@ -223,7 +224,8 @@ func TestRacingGitLosesNothing(t *testing.T) {
 			insist := func(args ...string) (err error) {
 				for range 5000 {
 					_, err = g.Try(args...)
-					if err == nil || !strings.Contains(err.Error(), "lock") {
+					// Two git commits share COMMIT_EDITMSG, and one gives up if the other has just emptied it.
+					if err == nil || !regexp.MustCompile("lock|empty commit message").MatchString(err.Error()) {
 						break
 					}
 				}
