@@ -2,7 +2,6 @@ package report
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 	"strings"
 
@@ -111,7 +110,7 @@ func settings(party string, changes []gate.ConfigChange) []Item {
 		if change.Field != party {
 			field += " " + change.Field
 		}
-		items = append(items, Item{Text: fmt.Sprintf("%s: %s → %s", field, format(change.Before), format(change.After))})
+		items = append(items, Item{Text: field + ": " + format(change.Before) + " → " + format(change.After)})
 	}
 	return items
 }

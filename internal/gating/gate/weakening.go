@@ -124,7 +124,8 @@ func (r *Result) findChangedGraders() {
 			continue
 		}
 		if !slices.Equal(was.Judges, now.Judges) {
-			r.weaken(GraderChanged, now.Check, "the judge of %s changed from %s to %s", now.Check, strings.Join(was.Judges, ", "), strings.Join(now.Judges, ", "))
+			r.weaken(GraderChanged, now.Check, "the judge of %s changed from %s to %s",
+				now.Check, strings.Join(was.Judges, ", "), strings.Join(now.Judges, ", "))
 		}
 		for _, file := range sortedKeys(was.Files, now.Files) {
 			if was.Files[file] == now.Files[file] || reported[file] || r.sameFiles() {
@@ -133,7 +134,8 @@ func (r *Result) findChangedGraders() {
 			reported[file] = true
 			switch {
 			case was.Files[file] == "":
-				r.weaken(GraderChanged, file, "the check %s uses %s, which the baseline did not record", now.Check, file)
+				r.weaken(GraderChanged, file, "the check %s uses %s, which the baseline did not record",
+					now.Check, file)
 			case now.Files[file] == "":
 				r.weaken(GraderChanged, file, "the check %s no longer uses %s", now.Check, file)
 			default:

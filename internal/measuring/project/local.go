@@ -83,18 +83,23 @@ func unmatchedIn(files repo.Snapshot, patterns []string) ([]string, error) {
 
 // ignoredMatches gives the version and name of each file on disk that a pattern names.
 func (t *Tree) ignoredMatches(top string, worktree repo.Snapshot, pattern string) (versions []string) {
-	// From the top, any depth would reach into every installed package.
-	if strings.HasPrefix(pattern, "**/") {
-		return nil
-	}
-	names, _ := doublestar.Glob(os.DirFS(top), pattern, doublestar.WithFilesOnly(), doublestar.WithNoFollow())
-	for _, name := range append(names, patternName(pattern)) {
-		if file, err := worktree.Lookup(name); err == nil && t.Watches(name) {
+	for _, name := range t.matchesOnDisk(top, pattern) {
+		if file, err := worktree.Lookup(name); err == nil {
 			versions = append(versions, string(versionOf(file))+" "+name)
 		}
 	}
 	slices.Sort(versions)
 	return slices.Compact(versions)
+}
+
+// matchesOnDisk lists the watched paths that a pattern names, whether or not git ignores them.
+func (t *Tree) matchesOnDisk(top, pattern string) []string {
+	// From the top, any depth would reach into every installed package.
+	if strings.HasPrefix(pattern, "**/") {
+		return nil
+	}
+	names, _ := doublestar.Glob(os.DirFS(top), pattern, doublestar.WithFilesOnly(), doublestar.WithNoFollow())
+	return slices.DeleteFunc(append(names, patternName(pattern)), func(name string) bool { return !t.Watches(name) })
 }
 
 // patternName is a pattern as users write it: a plain name stands for a file or a folder.

@@ -173,9 +173,13 @@ func (p *Project) filesReadBy(suitePath string) ([]string, error) {
 	if capture := tree.Suite.Capture; capture != nil {
 		files = append(files, capture.Log, capture.Flags, capture.CasesFile)
 	}
+	unseen, errUnseen := tree.unseenPatterns(p.Files)
+	for _, pattern := range unseen {
+		files = append(files, tree.matchesOnDisk(p.Top, pattern)...)
+	}
 	inputs, err := tree.Inputs()
 	for _, input := range inputs {
 		files = append(files, input.Path)
 	}
-	return files, err
+	return files, errors.Join(errUnseen, err)
 }

@@ -91,9 +91,6 @@ func (c Command) String() string { return "`" + c.Line() + "`" }
 // Scope is what a command must repeat to reach a suite. Either may be empty.
 type Scope struct{ Suite, Root string }
 
-// Flags is the scope as it follows a command, with a leading space.
-func (s Scope) Flags() string { return ofSuite("").In(s).line }
-
 // Sprintf is fmt.Sprintf, with each Command among args put in the scope.
 func (s Scope) Sprintf(format string, args ...any) string {
 	scoped := slices.Clone(args)
