@@ -1,12 +1,10 @@
 package main
 
 import (
-	"errors"
 	"fmt"
 	"io"
 	"os"
 	"slices"
-	"strings"
 
 	"github.com/urfave/cli/v2"
 	"golang.org/x/term"
@@ -14,7 +12,6 @@ import (
 	"github.com/digline/digline-go/internal/frontend/report"
 	"github.com/digline/digline-go/internal/measuring/project"
 	"github.com/digline/digline-go/internal/plumbing/remedy"
-	"github.com/digline/digline-go/internal/plumbing/words"
 )
 
 // suiteFlags gives a command's own flags, then those that choose a suite.
@@ -64,14 +61,11 @@ func projectOptions(c *cli.Context) project.Options {
 func inProject(action func(*cli.Context, *project.Project) error) cli.ActionFunc {
 	return func(c *cli.Context) error {
 		p, err := project.Open(projectOptions(c))
-		if err == nil {
-			defer p.Close()
-			err = action(c, p)
+		if err != nil {
+			return err
 		}
-		if none, ok := errors.AsType[*project.NoRunError](err); ok {
-			none.Flags = sameSuite(c)
-		}
-		return err
+		defer p.Close()
+		return action(c, p)
 	}
 }
 
@@ -79,17 +73,6 @@ func inProject(action func(*cli.Context, *project.Project) error) cli.ActionFunc
 // Errors need none: execute puts their commands in the scope.
 func scopeOf(c *cli.Context) remedy.Scope {
 	return remedy.Scope{Suite: c.String("suite"), Root: c.String("root")}
-}
-
-// sameSuite is what a suggested command must repeat to reach this command's suite.
-func sameSuite(c *cli.Context) string {
-	var flags strings.Builder
-	for _, name := range []string{"suite", "root"} {
-		if c.String(name) != "" {
-			fmt.Fprintf(&flags, " --%s %s", name, words.ShellWord(c.String(name)))
-		}
-	}
-	return flags.String()
 }
 
 // say prints a message on stderr, with each remedy.Command among args in the scope.

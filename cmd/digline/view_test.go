@@ -198,9 +198,9 @@ func reportPages(t *testing.T, s *shop) {
 	approved := s.Read(baseline)
 	s.Write(baseline, strings.Replace(approved, `"score": 0.9`, `"score": 0.8`, 1))
 	holdsAll(t, "the report of an edited baseline", wordsOf(digline(1, "report")), "no approval of it is on record")
-	s.Remove(baseline)
+	s.Git("rm", "-qf", baseline)
 	holdsAll(t, "the report without a baseline", wordsOf(digline(0, "report")), "Nobody has approved a baseline yet", "Failing 1")
-	s.Write(baseline, approved)
+	s.Git("checkout", "-q", "HEAD", "--", baseline)
 }
 
 func TestViewNeedsNoSuiteInGitAndNoGitWithASuite(t *testing.T) {

@@ -23,8 +23,6 @@ type NoRunError struct {
 	Hint    string
 	// Stored is how many runs there are.
 	Stored int
-	// Flags is what the suggested command needs to reach the suite, with a leading space.
-	Flags string
 	// KeptElsewhere is set where a run can only be imported.
 	KeptElsewhere bool
 }
