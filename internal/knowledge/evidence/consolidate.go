@@ -129,7 +129,7 @@ func (a *Archive) activate(s *state, result *Consolidation) (err error) {
 		err = cmp.Or(err, disk.Remove(a.onDisk(name)))
 	}
 	if err == nil {
-		err = a.dropSnapshots(next.snapshotFile())
+		err = a.dropSnapshots(next)
 	}
 	if err != nil {
 		return fmt.Errorf("%w\npartly done: the new units are active; to finish, type %s again", err, again)

@@ -131,14 +131,14 @@ func TestAFailedStepSaysWhichCorpusIsActive(t *testing.T) {
 func TestADamagedSnapshotIsNeverRead(t *testing.T) {
 	a := withEveryKindOfEdit(t)
 	m := must(a.readManifest())
-	part := m.snapshotFile()
+	part := m.partFiles()[partOf("edited")]
 	whole := string(must(os.ReadFile(a.onDisk(part))))
 	units, _ := a.readSnapshot(m)
 	a.put(t, part, strings.Replace(whole, "old", "odd", 1))
 	if seen := a.seen(); !strings.Contains(seen, "unavailable") {
 		t.Errorf("with flipped bytes readers see %s", seen)
 	}
-	units[1].Unit.Statement = "other"
+	units[1].Unit.Statement, units[1].part = "other", ""
 	if err := a.writeSnapshot(m, units); err != nil || !strings.Contains(a.seen(), "unavailable") {
 		t.Errorf("with another text readers see %s (%v)", a.seen(), err)
 	}

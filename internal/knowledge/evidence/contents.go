@@ -25,6 +25,8 @@ type parsed struct {
 	Hash, FileHash string
 	// Terms is what search matches, each followed by a space. It is empty until the unit is indexed.
 	Terms string
+	// part is the file of the snapshot that it was read from, if any.
+	part string
 }
 
 func (a *Archive) parse(id string, data []byte) (*parsed, []Problem) {

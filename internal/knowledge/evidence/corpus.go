@@ -87,7 +87,7 @@ func (a *Archive) keepOnly(m manifest, units []*parsed) error {
 	if err := a.writeSnapshot(m, units); err != nil {
 		return err
 	}
-	return a.dropSnapshots(m.snapshotFile())
+	return a.dropSnapshots(m)
 }
 
 // Filter chooses units. Its zero value chooses all.

@@ -23,17 +23,20 @@ func (a *Archive) readState() (*state, error) {
 	if err := a.checkFolders(); err != nil {
 		return nil, err
 	}
-	names, leftovers, err := a.list()
+	s := &state{}
+	var names []string
+	err := parallel.All(func() (err error) {
+		names, s.leftovers, err = a.list()
+		return err
+	}, func() (err error) {
+		s.manifest, err = a.readManifest()
+		if s.manifest != nil {
+			s.snapshot, s.hasSnapshot = a.readSnapshot(s.manifest)
+		}
+		return err
+	})
 	if err != nil {
 		return nil, err
-	}
-	s := &state{leftovers: leftovers}
-	s.manifest, err = a.readManifest()
-	if err != nil {
-		return nil, err
-	}
-	if s.manifest != nil {
-		s.snapshot, s.hasSnapshot = a.readSnapshot(s.manifest)
 	}
 	s.contents, err = a.readContents(repo.Folder(a.top), names, s.snapshot)
 	if err != nil {

@@ -147,9 +147,9 @@ func TestASnapshotReadsBackWholeOrNotAtAll(t *testing.T) {
 	if units, ok := a.readSnapshot(m); !ok || !m.holds(units) {
 		t.Fatalf("%v does not read back", unit)
 	}
-	whole := string(must(os.ReadFile(a.onDisk(m.snapshotFile()))))
+	whole := string(must(os.ReadFile(a.onDisk(m.partFiles()[partOf("a")]))))
 	for end := range len(whole) {
-		a.put(t, m.snapshotFile(), whole[:end])
+		a.put(t, m.partFiles()[partOf("a")], whole[:end])
 		if _, ok := a.readSnapshot(m); ok {
 			t.Errorf("the first %d bytes were read as a snapshot", end)
 		}
