@@ -67,6 +67,8 @@ type agent struct {
 	// worse makes the model roll, answer badly, and fail on one case.
 	worse    atomic.Bool
 	progress chan float64
+	// held, if set, keeps the model from answering until it closes.
+	held atomic.Pointer[chan struct{}]
 }
 
 func newAgent(t *testing.T) *agent {
@@ -85,6 +87,9 @@ func newAgent(t *testing.T) *agent {
 }
 
 func (a *agent) answer(r mockmodel.Request) mockmodel.Reply {
+	if gate := a.held.Load(); gate != nil {
+		<-*gate
+	}
 	switch worse := a.worse.Load(); {
 	case r.Model == "gpt-5-nano":
 		return mockmodel.Reply{Text: fmt.Sprintf(`{"score": %d, "reason": "zqplanted reason"}`, strings.Count(r.User, "good"))}

@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -221,24 +222,68 @@ func TestMCPReadsDecisionsAndEvidenceWithoutASuite(t *testing.T) {
 	}
 }
 
-func TestMCPRunsOneAtATimeAndStopsWhenCancelled(t *testing.T) {
-	a := newAgent(t)
-	a.model.Script(mockmodel.Fault{Hang: true})
-	ctx, cancel := context.WithCancel(t.Context())
+// startsAndGivesUp calls run as a client does whose call times out. The model answers once release is called.
+func (a *agent) startsAndGivesUp() (release func()) {
+	gate := make(chan struct{})
+	a.held.Store(&gate)
+	release = sync.OnceFunc(func() { close(gate) })
+	a.t.Cleanup(release)
+	ctx, cancel := context.WithCancel(a.t.Context())
 	defer cancel()
 	params := &sdk.CallToolParams{Name: "run", Arguments: map[string]int{"acknowledge_calls": plantedCalls}}
 	params.SetProgressToken("held")
-	var held parallel.Group
-	held.Go(func() error { _, err := a.session.CallTool(ctx, params); return err })
+	var call parallel.Group
+	call.Go(func() error { _, err := a.session.CallTool(ctx, params); return err })
 	<-a.progress
-	a.isRefused("run", `{"acknowledge_calls": 6}`, "under way")
-	a.gets("list_runs", `{}`, "total", "0")
 	cancel()
-	if err := held.Wait(); !errors.Is(err, context.Canceled) {
-		t.Fatal(err)
+	if err := call.Wait(); !errors.Is(err, context.Canceled) {
+		a.t.Fatal(err)
 	}
+	return release
+}
+
+// waitsForTheRun returns once no run is under way.
+func (a *agent) waitsForTheRun() {
 	for strings.Contains(a.isRefused("run", `{}`, ""), "under way") {
 		time.Sleep(20 * time.Millisecond)
 	}
+}
+
+func TestMCPJoinsARunThatOutlivedItsCall(t *testing.T) {
+	a := newAgent(t)
+	release := a.startsAndGivesUp()
+	a.isRefused("run", `{"acknowledge_calls": 2, "cases": ["a"]}`, "under way")
+	a.gets("list_runs", `{}`, "total", "0")
+	var model parallel.Group
+	model.Go(func() error { <-a.progress; release(); return nil }) // the second call is waiting
+	key := a.runs()
+	if err := model.Wait(); err != nil || a.model.Requests() != plantedCalls {
+		t.Errorf("%d calls were made (%v)", a.model.Requests(), err)
+	}
+	a.gets("list_runs", `{}`, "runs.#.key", `["`+key+`"]`)
+	if a.runs() == key {
+		t.Error("a result was given twice")
+	}
+}
+
+func TestMCPKeepsAResultOnlyForTheSameFiles(t *testing.T) {
+	for prompt, runs := range map[string]int{"zqplanted prompt {q}": 1, "zqplanted other prompt {q}": 2} {
+		a := newAgent(t)
+		a.startsAndGivesUp()()
+		a.waitsForTheRun()
+		a.Write("prompt.txt", prompt)
+		if a.runs(); a.model.Requests() != runs*plantedCalls {
+			t.Errorf("%s: %d calls were made", prompt, a.model.Requests())
+		}
+	}
+}
+
+func TestMCPStopsARunWhenTheClientLeaves(t *testing.T) {
+	a := newAgent(t)
+	a.startsAndGivesUp()
+	if err := a.session.Close(); err != nil {
+		t.Fatal(err)
+	}
+	a.connect()
 	a.gets("list_runs", `{}`, "total", "0")
 }

@@ -1,15 +1,12 @@
 package mcp
 
 import (
+	"cmp"
 	"errors"
-	"sync/atomic"
-	"time"
-
-	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
-	"golang.org/x/time/rate"
 
 	"github.com/digline/digline-go/internal/frontend/report"
 	"github.com/digline/digline-go/internal/gating/gate"
+	"github.com/digline/digline-go/internal/measuring/project"
 	"github.com/digline/digline-go/internal/measuring/runner"
 	"github.com/digline/digline-go/internal/plumbing/remedy"
 	"github.com/digline/digline-go/internal/plumbing/words"
@@ -19,9 +16,10 @@ import (
 func (s *server) addRunTool() {
 	addForSuite(s, tool{
 		name: "run", title: "Run a suite", command: remedy.Run, spends: true,
-		description: "Ask the application every case, judge the answers and store the run. This can cost " +
+		description: "Ask the application every case, score the answers and store the run. This can cost " +
 			"money: it is refused, stating the number of calls, until acknowledge_calls equals that number. It " +
-			"does not gate: call compare afterwards.",
+			"does not gate: call compare afterwards. If the call times out, the run goes on: " +
+			"call again with the same arguments to wait for it, at no further cost.",
 	}, s.run)
 }
 
@@ -49,14 +47,53 @@ func (s *server) run(call suiteCall, in runInput) (*storedReply, error) {
 	if call.KeptElsewhere() {
 		return nil, refusal("its data owner keeps this suite, so it cannot be run here: call compare")
 	}
-	// A client that gives up waiting and asks again must not pay twice.
-	if !s.running.TryLock() {
-		return nil, refusal("a run is under way: wait for it to end")
+	tree, err := call.Tree()
+	if err != nil {
+		return nil, err
 	}
-	defer s.running.Unlock()
+	inputs, err := tree.Inputs()
+	if err != nil {
+		return nil, err
+	}
+	request := runRequest{call.OnDisk(call.SuitePath), in.AcknowledgeCalls, in.MaxCost, in.Cases}
+	run, err := s.runs.join(request, inputs.Digest(), func(run *sharedRun) error { return s.start(run, in) })
+	if err != nil {
+		return nil, err
+	}
+	return s.runs.await(call.ctx, run, call.request)
+}
+
+// start makes the run in the background. It opens the suite anew, since a call's project closes with the call.
+func (s *server) start(run *sharedRun, in runInput) error {
+	p, scope, err := s.open(cmp.Or(in.Suite, s.options.Suite))
+	if err != nil {
+		return err
+	}
+	job, err := s.prepare(p, scope, in)
+	if err != nil {
+		return errors.Join(err, p.Close())
+	}
+	run.cases, job.Progress = job.Plan.Cases, func() { run.ended.Add(1) }
+	s.runs.Go(func() error {
+		defer close(run.done)
+		defer s.survive("run", &run.err)
+		defer p.Close()
+		defer job.Close()
+		if result, err := job.Execute(s.runs.ctx); err != nil {
+			run.err = whyStopped(err, &job.Plan, scope)
+		} else {
+			run.reply = replyTo(result)
+		}
+		return nil
+	})
+	return nil
+}
+
+// prepare plans a run, and refuses it unless its calls were acknowledged.
+func (s *server) prepare(p *project.Project, scope remedy.Scope, in runInput) (*runner.Job, error) {
 	options := runner.Options{Providers: s.providers, Cases: in.Cases}
 	if in.MaxCost != nil {
-		tree, err := call.Tree()
+		tree, err := p.Tree()
 		if err != nil {
 			return nil, err
 		}
@@ -67,51 +104,31 @@ func (s *server) run(call suiteCall, in runInput) (*storedReply, error) {
 			options.MaxCost = min(options.MaxCost, own)
 		}
 	}
-	job, err := runner.Prepare(call.Project, options)
+	job, err := runner.Prepare(p, options)
 	if err != nil {
 		return nil, err
 	}
-	defer job.Close()
 	calls := job.Plan.TargetCalls + job.Plan.JudgeCalls
 	if in.AcknowledgeCalls == nil || *in.AcknowledgeCalls != calls {
+		defer job.Close()
 		return nil, refusef("nothing was called. %sto make these %s, call run again with acknowledge_calls = %d",
-			report.PlanText(&job.Plan, call.scope), words.Count(calls, "call"), calls)
+			report.PlanText(&job.Plan, scope), words.Count(calls, "call"), calls)
 	}
-	job.Progress = call.progress(job.Plan.Cases)
-	result, err := job.Execute(call.ctx)
-	if err != nil {
-		return nil, call.whyStopped(err, &job.Plan)
-	}
+	return job, nil
+}
+
+func replyTo(result *runner.Result) *storedReply {
 	stored := report.RunJSON(result)
 	return &storedReply{
 		OutputVersion: stored.OutputVersion, ExitCode: stored.ExitCode, Key: stored.Key, Suite: stored.Suite,
 		Sentence: stored.Sentence, Partial: stored.Partial, Tally: stored.Tally,
 		Note:        report.RunNotes(result) + "this does not say whether anything got worse: call compare",
 		TargetCalls: stored.Usage.Target.Calls, JudgeCalls: stored.Usage.Judge.Calls,
-	}, nil
-}
-
-// progress tells a client that asked for it how many cases have ended, about once a second.
-func (call suiteCall) progress(cases int) func() {
-	token := call.request.Params.GetProgressToken()
-	if token == nil {
-		return nil
-	}
-	var ended atomic.Int64
-	seldom := rate.Sometimes{Interval: time.Second}
-	return func() {
-		ended.Add(1)
-		seldom.Do(func() {
-			// A client that has left also ends the run's context.
-			_ = call.request.Session.NotifyProgress(call.ctx, &sdk.ProgressNotificationParams{
-				ProgressToken: token, Progress: float64(ended.Load()), Total: float64(cases),
-			})
-		})
 	}
 }
 
 // whyStopped leaves out the stop's own reason, which can quote a server.
-func (call suiteCall) whyStopped(err error, plan *runner.Plan) error {
+func whyStopped(err error, plan *runner.Plan, scope remedy.Scope) error {
 	stop, stopped := errors.AsType[*runner.StopError](err)
 	unfinished, kept := errors.AsType[*runner.UnfinishedError](err)
 	if !stopped && !kept {
@@ -126,5 +143,5 @@ func (call suiteCall) whyStopped(err error, plan *runner.Plan) error {
 	if kept {
 		message, command = message+"; the answers so far are kept", command.With("--resume", unfinished.Key)
 	}
-	return refusef("%s; a person can see the cause and go on by typing %s", message, command.In(call.scope))
+	return refusef("%s; a person can see the cause and go on by typing %s", message, command.In(scope))
 }

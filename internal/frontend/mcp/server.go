@@ -4,12 +4,12 @@ package mcp
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"os"
 	"path/filepath"
 	"runtime/debug"
-	"sync"
 
 	"github.com/google/jsonschema-go/jsonschema"
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
@@ -37,7 +37,7 @@ type server struct {
 	options   project.Options
 	providers target.Providers
 	log       io.Writer
-	running   sync.Mutex
+	runs      runSlot
 }
 
 // Serve answers on stdin and stdout until the client leaves. options.Suite is
@@ -47,7 +47,11 @@ func Serve(ctx context.Context, options project.Options, providers target.Provid
 	if err != nil {
 		return err
 	}
-	return s.sdk.Run(ctx, &sdk.StdioTransport{})
+	var stop context.CancelFunc
+	s.runs.ctx, stop = context.WithCancel(ctx)
+	err = s.sdk.Run(ctx, &sdk.StdioTransport{})
+	stop() // a run that is under way keeps its answers for --resume
+	return errors.Join(err, s.runs.Wait())
 }
 
 func newServer(options project.Options, providers target.Providers, log io.Writer) (*server, error) {
