@@ -77,7 +77,7 @@ func (p *Project) outputAt(file string) (place string, existing fs.FileInfo, err
 // followLinks gives the absolute path, free of links, of a file that need not exist.
 // It cleans no path before it has followed the links: "link/.." is not ".".
 func followLinks(file string) (string, error) {
-	dir, base := filepath.Split(strings.TrimRight(file, "/"+string(filepath.Separator)))
+	dir, base := filepath.Split(strings.TrimRight(filepath.ToSlash(file), "/"))
 	place, err := filepath.EvalSymlinks(file)
 	if errors.Is(err, fs.ErrNotExist) && base != "" {
 		if _, err := os.Lstat(file); err == nil {
