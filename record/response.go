@@ -16,13 +16,15 @@ const MaxAnswerBytes = 16 << 20
 // Response is one answer of the target. A nil field was not reported, which
 // differs from zero or empty.
 type Response struct {
-	CostUSD   *Float  `json:"cost_usd,omitzero"`
-	Finish    string  `json:"finish,omitzero"`
-	Input     *string `json:"input,omitzero"`
-	Kind      Kind    `json:"kind,omitzero"`
-	LatencyMS *Float  `json:"latency_ms,omitzero"`
-	Output    *string `json:"output,omitzero"`
-	Oversize  bool    `json:"oversize,omitzero"`
+	CostUSD *Float `json:"cost_usd,omitzero"`
+	Finish  string `json:"finish,omitzero"`
+	// FirstTokenMS is how long a streamed answer took to begin.
+	FirstTokenMS *Float  `json:"first_token_ms,omitzero"`
+	Input        *string `json:"input,omitzero"`
+	Kind         Kind    `json:"kind,omitzero"`
+	LatencyMS    *Float  `json:"latency_ms,omitzero"`
+	Output       *string `json:"output,omitzero"`
+	Oversize     bool    `json:"oversize,omitzero"`
 	// Redacted says that a secret was removed from the answer or its tool calls.
 	Redacted  bool       `json:"redacted,omitzero"`
 	Steps     []Step     `json:"steps,omitzero"`

@@ -154,6 +154,9 @@ func answerItems(responses []record.Response) (items []Item) {
 		if response.LatencyMS != nil {
 			notes = append(notes, fmt.Sprintf("%.0f ms", *response.LatencyMS))
 		}
+		if response.FirstTokenMS != nil {
+			notes = append(notes, fmt.Sprintf("first token after %.0f ms", *response.FirstTokenMS))
+		}
 		if response.CostUSD != nil {
 			notes = append(notes, words.USD(*response.CostUSD))
 		}

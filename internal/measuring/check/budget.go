@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"strings"
 
 	"github.com/digline/digline-go/record"
 )
@@ -18,7 +19,7 @@ type budget struct {
 // IsBudget reports whether a type of check is a budget. There the cap decides pass
 // or fail, and the threshold only bounds the score from above or below.
 func IsBudget(checkType string) bool {
-	return checkType == "cost_budget" || checkType == "latency_budget"
+	return strings.HasSuffix(checkType, "_budget")
 }
 
 func readCostBudget(d *draft) scorer {
@@ -33,6 +34,13 @@ func readLatencyBudget(d *draft) scorer {
 	return budget{
 		"max_ms", "latency_ms", "ms", func(r *record.Response) *record.Float { return r.LatencyMS },
 		"the latency is unknown",
+	}.read(d)
+}
+
+func readFirstTokenBudget(d *draft) scorer {
+	return budget{
+		"max_ms", "first_token_ms", "ms", func(r *record.Response) *record.Float { return r.FirstTokenMS },
+		"the time to the first token is unknown: only an HTTP target that streams has one",
 	}.read(d)
 }
 

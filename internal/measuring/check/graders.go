@@ -4,6 +4,8 @@ package check
 
 import (
 	"context"
+	"encoding/base64"
+	"maps"
 	"time"
 
 	"github.com/digline/digline-go/internal/measuring/llm"
@@ -14,11 +16,26 @@ import (
 type Case struct {
 	ID             string
 	Vars, Metadata record.Object
-	// Expected is nil, a string or a record.Object.
+	// Files holds the variables that are an image or a PDF. In Vars each has its path.
+	Files map[string]*llm.File
+	// Expected is a JSON value, or nil. A whole number is a string of its digits.
 	Expected any
 	Context  []string
 	// AllowsEmpty says that one of its checks allows an empty answer.
 	AllowsEmpty bool
+}
+
+// WithDataURLs gives the case as an application gets it: with each image or PDF as a data: URL.
+func (c *Case) WithDataURLs() *Case {
+	if len(c.Files) == 0 {
+		return c
+	}
+	sent := *c
+	sent.Vars = maps.Clone(c.Vars)
+	for name, file := range c.Files {
+		sent.Vars[name] = "data:" + file.MediaType + ";base64," + base64.StdEncoding.EncodeToString(file.Data)
+	}
+	return &sent
 }
 
 // Graders reaches the judges and programs that checks ask for. The first

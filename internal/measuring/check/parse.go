@@ -109,8 +109,13 @@ func (d *draft) asWritten(key string, number float64) any {
 
 func (d *draft) readName() { d.Name = identify(d, "name", d.Text("name", d.Name)) }
 
-func (d *draft) readAccepts(readable []record.Kind) {
-	d.accepts = readable
+func (d *draft) readAccepts(usual []record.Kind) {
+	readable := usual
+	if d.Judged {
+		// The id of a judged check that does not narrow its kinds leaves this one out.
+		readable = slices.Sorted(slices.Values(slices.Concat(usual, []record.Kind{record.Structured})))
+	}
+	d.accepts, d.identity["accepts"] = readable, kindNames(usual)
 	if names := d.Strings("accepts"); names != nil {
 		unlisted := func(kind record.Kind) bool { return !slices.Contains(names, string(kind)) }
 		unreadable := func(name string) bool { return !slices.Contains(readable, record.Kind(name)) }
@@ -119,8 +124,8 @@ func (d *draft) readAccepts(readable []record.Kind) {
 			kinds := strings.Join(kindNames(readable), ", ")
 			d.Problem("accepts", "accepts must list some of the kinds that %s can read: %s", d.Type, kinds)
 		}
+		d.identity["accepts"] = kindNames(d.accepts)
 	}
-	d.identity["accepts"] = kindNames(d.accepts)
 }
 
 func (d *draft) readBar() {

@@ -35,9 +35,7 @@ var identifiers = sync.OnceValue(func() []identifier {
 	}
 })
 
-var emailShape = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`[A-Za-z0-9._%+-]+@[A-Za-z0-9.-]+\.[A-Za-z]{2,}\b`)
-})
+var emailShape = lazyPattern(`[A-Za-z0-9._%+-]+@[A-Za-z0-9.-]+\.[A-Za-z]{2,}\b`)
 
 const (
 	cardIssuer = `(?:2[2-7]|3[04-9]|[456]\d)\d\d`

@@ -2,14 +2,13 @@ package check
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"math"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
 
 	"github.com/go-json-experiment/json/jsontext"
 
@@ -32,6 +31,8 @@ type reply struct {
 	fields record.Object
 	// reasoning is what a judge thought before it, and afterword what it wrote after it.
 	reasoning, afterword string
+	// repaired is the object as it was written, if that was not JSON: its comments are the judge's words too.
+	repaired string
 }
 
 // quoting puts what a party said on the private lines of an error.
@@ -54,9 +55,7 @@ func readable(text string, limit int) string {
 }
 
 // landmarks finds where reasoning opens or closes, and where a JSON object may start.
-var landmarks = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?i)</?(?:think|thinking|thought|reasoning|analysis|scratchpad)>|\{\s*["']`)
-})
+var landmarks = lazyPattern(`(?i)</?(?:think|thinking|thought|reasoning|analysis|scratchpad)>|\{\s*["']`)
 
 var verdictKeys = []string{"score", "supported", "total", "reason", "abstain", "error"}
 
@@ -69,7 +68,7 @@ func findReply(text, answer string) (reply, error) {
 	data := []byte(strings.NewReplacer(`\\`, `\\`, `\'`, `'`).Replace(text))
 	found := reply{party: "the judge"}
 	var thinking, seen, several bool
-	var objects, thoughtFrom, verdictEnd int
+	var objects, thoughtFrom, thoughtEnd, verdictEnd int
 	for at := 0; ; {
 		mark := landmarks().FindIndex(data[at:])
 		if mark == nil {
@@ -82,6 +81,7 @@ func findReply(text, answer string) (reply, error) {
 			// Some servers drop the opening tag, so a closing one ends all that came before.
 			found.fields, found.reasoning = nil, string(data[thoughtFrom:start])
 			thinking, several, seen = false, false, false
+			thoughtEnd = at
 		case data[start] == '<':
 			found.fields, thinking, thoughtFrom = nil, true, at
 		case !thinking:
@@ -102,6 +102,15 @@ func findReply(text, answer string) (reply, error) {
 				found.fields, verdictEnd, seen = fields, at, true
 			}
 		}
+	}
+	if found.fields == nil && !thinking {
+		final := string(data[thoughtEnd:])
+		found.fields, found.repaired, found.afterword = repairVerdict(final)
+		isCopy := strings.TrimSpace(final) != found.repaired && copiedFrom(answer, []byte(found.repaired))
+		if found.fields != nil && !isCopy {
+			return found, nil
+		}
+		return reply{}, errNoVerdict
 	}
 	if found.fields == nil {
 		return reply{}, errNoVerdict
@@ -197,10 +206,8 @@ func readClaims(r reply) (outcome, error) {
 
 // statedScores finds a score put in words. The groups are the word before it, the
 // number, and what marks another scale or a score that is only supposed.
-var statedScores = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?i)(\w+ )?\bscore(?: is| of| should be|\s*[:=])\s*(\d*\.?\d+)` +
-		`(\s*(?:[/%]|,\d|out of|would|could|requires|needs))?`)
-})
+var statedScores = lazyPattern(`(?i)(\w+ )?\bscore(?: is| of| should be|\s*[:=])\s*(\d*\.?\d+)` +
+	`(\s*(?:[/%]|,\d|out of|would|could|requires|needs))?`)
 
 // ownScoreWords stand before the judge's own score, whatever the answer says.
 var ownScoreWords = []string{"", "a ", "the ", "my ", "final ", "overall "}
@@ -210,7 +217,7 @@ var ownScoreWords = []string{"", "a ", "the ", "my ", "final ", "overall "}
 func (r reply) contradicts(score float64, answer string) bool {
 	reason, _ := r.fields["reason"].(string)
 	differs := false
-	for _, match := range statedScores().FindAllStringSubmatch(reason+"\n"+r.afterword, -1) {
+	for _, match := range statedScores().FindAllStringSubmatch(cmp.Or(r.repaired, reason)+"\n"+r.afterword, -1) {
 		kind := strings.ToLower(match[1])
 		if !slices.Contains(ownScoreWords, kind) && strings.Contains(strings.ToLower(answer), kind+"score") {
 			continue

@@ -31,14 +31,32 @@ func readEquals(*draft) scorer {
 			if s.kind == record.Text {
 				return equalText(expected, s.output), nil
 			}
-			return outcome{}, fmt.Errorf("the answer is %s, but expected is text", s.kind)
-		case record.Object:
-			if s.kind == record.Structured {
-				return equalObject(expected, s.output)
+			// A whole number, and any cell of a table, is held as text. Spreadsheets write TRUE.
+			value, err := record.ParseValue([]byte(expected))
+			if strings.EqualFold(expected, "true") || strings.EqualFold(expected, "false") {
+				value, err = strings.EqualFold(expected, "true"), nil
 			}
+			if err != nil || strings.HasPrefix(s.output, "{") {
+				return outcome{}, fmt.Errorf("the answer is %s, but expected is text", s.kind)
+			}
+			return equalValue(value, s.output), nil
+		case record.Object:
+			if s.kind != record.Structured {
+				return outcome{}, fmt.Errorf("the answer is %s, but expected is structured", s.kind)
+			}
+			return equalObject(expected, s.output)
 		}
-		return outcome{}, fmt.Errorf("the answer is %s, but expected is structured", s.kind)
+		return equalValue(s.Expected, s.output), nil
 	})
+}
+
+// equalValue compares a boolean, a number or a list with an answer, which may be its JSON as text.
+func equalValue(expected any, output string) outcome {
+	value, err := record.ParseValue([]byte(output))
+	if err != nil {
+		return outcome{reason: notJSON(output, err)}
+	}
+	return either(sameValue(value, expected), identical, "differs from expected")
 }
 
 const identical = "identical to expected"

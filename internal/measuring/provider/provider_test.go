@@ -54,7 +54,8 @@ func newFixture(t testing.TB, provider string) *fixture {
 	f := &fixture{}
 	server := httptest.NewServer(&f.Server)
 	t.Cleanup(server.Close)
-	f.ProviderTarget = suite.ProviderTarget{Prompt: "Q: {q}", System: "Be {tone}", Model: llm.Model{
+	templates := []suite.Template{{Role: llm.System, Text: "Be {tone}"}, {Role: llm.User, Text: "Q: {q}"}}
+	f.ProviderTarget = suite.ProviderTarget{Templates: templates, Model: llm.Model{
 		Provider: provider, Name: "vendor/m:1", MaxTokens: 64000, BaseURL: server.URL,
 		Pricing: &llm.Pricing{Input: 1, Output: 2, CacheRead: new(0.5)}, Limits: llm.Limits{Timeout: time.Minute},
 	}}

@@ -25,6 +25,8 @@ type Case struct {
 	Rules []*check.Rule
 	// Origins is nil unless it was elected. It has several when branches elected it apart.
 	Origins []Origin
+	// fileHashes holds the hash of each of Files.
+	fileHashes record.Object
 }
 
 // Calibration is a fixed answer that one judged check must score within a band.
@@ -42,6 +44,9 @@ func (c *Case) Digest() string {
 	add := func(name string, value any) { fields = append(fields, name, value) }
 	if len(c.Vars) > 0 {
 		add("vars", c.Vars)
+	}
+	if len(c.fileHashes) > 0 {
+		add("files", c.fileHashes)
 	}
 	if metadata := c.ownMetadata(); len(metadata) > 0 {
 		add("metadata", metadata)

@@ -10,6 +10,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/digline/digline-go/internal/measuring/check"
+	"github.com/digline/digline-go/internal/measuring/llm"
 	"github.com/digline/digline-go/internal/measuring/suite"
 	_ "github.com/digline/digline-go/internal/testkit/seeded"
 	"github.com/digline/digline-go/record"
@@ -127,9 +128,14 @@ func TestWhatASuiteMayLack(t *testing.T) {
 
 func TestRender(t *testing.T) {
 	vars := record.Object{"q": "{n}", "n": 1.0, "yes": true, "none": nil, "list": []any{"é", int64(1)}}
-	got, err := suite.Render(`{q} {{n}} {yes} {none} {list} {"a": 1} {} {1x} {q`, vars)
+	render := func(template string, vars record.Object) (string, error) {
+		target := suite.ProviderTarget{Templates: []suite.Template{{Role: llm.User, Text: template}}}
+		request, err := target.Request(&check.Case{Vars: vars})
+		return request.Input(), err
+	}
+	got, err := render(`{q} {{n}} {yes} {none} {list} {"a": 1} {} {1x} {q`, vars)
 	same(t, "text", []any{got, err}, []any{`{n} {1.0} True None ["é",1] {"a": 1} {} {1x} {q`, nil})
-	_, err = suite.Render("{lists}", vars)
+	_, err = render("{lists}", vars)
 	same(t, "error", fmt.Sprint(err), `the case has no vars.lists (did you mean "list"?)`)
 }
 

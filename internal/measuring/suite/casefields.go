@@ -20,6 +20,9 @@ func (r *caseReader) readCase(t *form.Table) Case {
 	}
 	c.Expected, c.Group = readExpected(t, "expected"), r.readGroup(t)
 	c.Vars, c.Metadata = readObject(t, "vars"), readObject(t, "metadata")
+	if isSet(t, "files") {
+		r.readFiles(t.Table("files"), &c)
+	}
 	c.Origins = originsIn(c.Metadata)
 	if isSet(t, "context") {
 		c.Context = t.Strings("context")
@@ -99,13 +102,16 @@ func (r *caseReader) readGroup(t *form.Table) string {
 func readExpected(t *form.Table, key string) any {
 	switch v := t.Values()[key].(type) {
 	case record.Object:
-		if t.Has(key); len(v) == 0 {
+		if t.Has(key) && len(v) == 0 {
 			t.Problem(key, "%s must not be empty", key)
 		}
 		return v
-	case []any:
-		t.Refuse(key, "it must be text or an object, not a list")
-		return nil
+	case bool, []any:
+		t.Has(key)
+		return v
+	case float64:
+		number, _ := t.Float(key)
+		return number
 	}
 	if text := readName(t, key); text != "" {
 		return text

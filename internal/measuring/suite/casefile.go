@@ -38,6 +38,8 @@ type caseReader struct {
 	groups map[string]string
 	// parsed holds the cases' own checks by their text, so each is compiled once.
 	parsed map[string]*check.Rule
+	// files holds the files that variables are taken from, by path.
+	files map[string]variableFile
 	// conflicts are those among the suite's own checks, which are not a case's fault.
 	conflicts []string
 	verdicts  int
@@ -48,9 +50,10 @@ func (l *loader) readCases(aggregates []*check.Aggregate) *Error {
 	r := &caseReader{
 		loader: l, aggregates: aggregates, conflicts: check.Conflicts(l.Rules),
 		indexes: map[string]int{}, groups: map[string]string{}, parsed: map[string]*check.Rule{},
+		files: map[string]variableFile{},
 	}
 	if provider := l.Target.Provider; provider != nil {
-		r.variables = variables(provider.Prompt, provider.System)
+		r.variables = variables(provider.Templates)
 	}
 	whole := true
 	var files []caseFile
@@ -119,6 +122,18 @@ func fromCells(cells record.Object) record.Object {
 			fields[name] = text
 		} else if trimmed != "" {
 			fields[name] = trimmed
+		}
+	}
+	files := record.Object{}
+	for column, cell := range cells {
+		name, isFile := strings.CutPrefix(column, "files.")
+		if !isFile {
+			continue
+		}
+		delete(vars, column)
+		if path := strings.TrimSpace(cell.(string)); path != "" {
+			files[name] = path
+			fields["files"] = files
 		}
 	}
 	fields["vars"] = vars

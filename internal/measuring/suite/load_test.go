@@ -143,7 +143,10 @@ name = "stop"
 	same(t, "extra_body", string(s.Target.Provider.Model.ExtraBody), `{"seed":1}`)
 	s.Rules, s.Cases, s.ConfigHash, s.Target.Provider.Model = nil, nil, "", llm.Model{}
 	same(t, "target", s.Target.Provider, &suite.ProviderTarget{
-		PromptFile: "evals/prompt.txt", SystemFile: "evals/system.txt", Prompt: "Ask\n{q}\n", System: "Be kind",
+		Templates: []suite.Template{
+			{Role: llm.System, Text: "Be kind", File: "evals/system.txt"},
+			{Role: llm.User, Text: "Ask\n{q}\n", File: "evals/prompt.txt"},
+		},
 		ResponseFormat: []byte(`{"type":"json_object"}`),
 		Tools: []llm.Tool{
 			{Name: "find", Description: "Finds", Parameters: []byte(`{"type":"object"}`)},

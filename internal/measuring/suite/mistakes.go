@@ -1,7 +1,6 @@
 package suite
 
 import (
-	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -10,6 +9,7 @@ import (
 	"golang.org/x/text/unicode/norm"
 
 	"github.com/digline/digline-go/internal/measuring/check"
+	"github.com/digline/digline-go/internal/measuring/llm"
 	"github.com/digline/digline-go/internal/plumbing/words"
 	"github.com/digline/digline-go/record"
 )
@@ -26,9 +26,15 @@ func (s *Suite) Mistakes() error {
 	for _, name := range slices.Sorted(maps.Keys(m.names)) {
 		m.plainNames[plainName(name)] = name
 	}
-	var inPrompts []string
+	var templates []Template
 	if p := s.Target.Provider; p != nil {
-		inPrompts = slices.Concat(m.usedBy(p.PromptFile, p.Prompt), m.usedBy(cmp.Or(p.SystemFile, s.Path), p.System))
+		templates = p.Templates
+	}
+	for _, template := range templates {
+		m.usedBy(template.File, template.Text)
+	}
+	if s.Target.HTTP != nil {
+		m.findUnfilled(s.Path, s.Target.HTTP)
 	}
 	for _, rule := range s.Rules {
 		m.usedBy(s.Path, rule.Rubric)
@@ -36,7 +42,7 @@ func (s *Suite) Mistakes() error {
 	for i := range s.Cases {
 		c := &s.Cases[i]
 		if c.Suspended == "" && c.Calibration == nil {
-			m.require(c, "the prompt", inPrompts)
+			m.fitPrompts(c, templates)
 		}
 		for _, rule := range s.RulesFor(c) {
 			m.require(c, "the rubric", m.usedBy(c.File, rule.Rubric))
@@ -72,9 +78,7 @@ func (m *mistakes) usedBy(file, template string) []string {
 	if seen {
 		return used
 	}
-	refuse := func(format string, args ...any) {
-		m.found.add(file, func() int { return 0 }, "", fmt.Sprintf(format, args...))
-	}
+	refuse := func(format string, args ...any) { m.refuseIn(file, format, args...) }
 	at := 0
 	for text, name := range check.Pieces(template) {
 		if name == "" {
@@ -98,6 +102,45 @@ func (m *mistakes) usedBy(file, template string) []string {
 	slices.Sort(used)
 	m.used[template] = slices.Compact(used)
 	return m.used[template]
+}
+
+// findUnfilled reports a variable that a request names as a prompt would, and never sends.
+func (m *mistakes) findUnfilled(file string, target *HTTPTarget) {
+	texts := strings.Join(target.texts(), "\n")
+	for text, name := range check.Pieces(texts) {
+		// One space inside the braces is GraphQL's, unless they are doubled.
+		if strings.HasSuffix(text, "{") {
+			name = strings.TrimSpace(name)
+		}
+		reference := "{case.vars." + name + "}"
+		if m.names[name] && !strings.HasSuffix(text, "$") && !strings.Contains(texts, reference) {
+			m.refuseIn(file, "{%s} would be sent as it is: in a request, write %s", name, reference)
+		}
+		if strings.Contains(text, "case.vars.") {
+			m.refuseIn(file, "case.vars.NAME would be sent as it is: inside a longer text, put it in braces")
+		}
+	}
+}
+
+func (m *mistakes) fitPrompts(c *Case, templates []Template) {
+	for _, template := range templates {
+		used := m.used[template.Text]
+		m.require(c, "the prompt", used)
+		for _, name := range used {
+			text, _ := c.Vars[name].(string)
+			// A case that was elected from a log holds what its user typed.
+			if strings.HasPrefix(text, "file://") && !strings.HasPrefix(text, "file:///") && c.Origins == nil {
+				m.refuse(c, "file:// in %s would be sent as it is: name the file under files, beside vars", name)
+			}
+			if c.Files[name] != nil && template.Role != llm.User {
+				m.refuse(c, "{%s} is an image or a PDF, which only a user's message may hold", name)
+			}
+		}
+	}
+}
+
+func (m *mistakes) refuseIn(file, format string, args ...any) {
+	m.found.add(file, func() int { return 0 }, "", fmt.Sprintf(format, args...))
 }
 
 func (m *mistakes) refuse(c *Case, format string, args ...any) {

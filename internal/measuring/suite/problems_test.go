@@ -85,7 +85,7 @@ var refusals = []struct{ toml, cases, want string }{
 	{head + command + contains, `{}`, "cases.jsonl:1: id is required"},
 	{head + command + contains, `{"id":" "}`, "cases.jsonl:1: id must not be empty"},
 	{head + command + contains, `{"id":"a","expected":{}}`, `cases.jsonl:1: case "a": expected must not be empty`},
-	{head + command + contains, `{"id":"a","expected":1.10}`, `cases.jsonl:1: case "a": expected must be text, not a decimal number: put it in quotes`},
+	{head + command + contains, `{"id":"a","group":1.10}`, `cases.jsonl:1: case "a": group must be text, not a decimal number: put it in quotes`},
 	{head + command + contains, `{"id":"a","vars":[]}`, `cases.jsonl:1: case "a": vars must be a table`},
 	{head + command + contains, `{"id":"a","suspended":"FALSE"}`, `cases.jsonl:1: case "a": suspended must be the reason`},
 	{head + command + contains, `{"id":"a","suspended":true}`, `cases.jsonl:1: case "a": suspended must be the reason`},

@@ -13,10 +13,8 @@ import (
 // ProviderTarget is a prompt sent to a model.
 type ProviderTarget struct {
 	Model llm.Model
-	// PromptFile is always set; SystemFile is empty when System is inline or absent.
-	PromptFile, SystemFile string
-	// Prompt and System are templates.
-	Prompt, System string
+	// Templates ends with a message of the user.
+	Templates      []Template
 	Prefill        string
 	ResponseFormat jsontext.Value
 	Tools          []llm.Tool
@@ -35,7 +33,7 @@ func (l *loader) readProviderTarget(t *form.Table) *ProviderTarget {
 	t.Refuse("model", fmt.Sprintf("write it with its provider, as provider = %q", llm.ExampleModel))
 	t.Refuse("client", "to reach another server, set base_url")
 	target := &ProviderTarget{Model: *llm.ParseModel(t, "provider")}
-	l.readPrompts(t, target)
+	target.Templates = l.readPrompts(t)
 	target.Tools = readTools(t)
 	// One token leaves no room to stop, so every such answer is cut off.
 	target.AllowTruncated = t.Bool("allow_truncated", target.Model.MaxTokens == 1)

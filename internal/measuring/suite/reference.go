@@ -10,7 +10,44 @@ import (
 	"github.com/digline/digline-go/record"
 )
 
-// withReferences copies a value of a request body, with a Reference for each "case.…".
+const referencePrefix = "case."
+
+// Reference is a place in a request that each case fills.
+type Reference struct {
+	// Field is "id", "expected", "context", "vars" or "metadata".
+	Field string
+	// Key is the entry of vars or metadata.
+	Key string
+}
+
+func parseReference(text string) (Reference, bool) {
+	rest, ok := strings.CutPrefix(text, referencePrefix)
+	field, key, _ := strings.Cut(rest, ".")
+	isEntry := (field == "vars" || field == "metadata") && key != ""
+	return Reference{field, key}, ok && (isEntry || rest == "id" || rest == "expected" || rest == "context")
+}
+
+// checkReference reports a name that starts like a reference and is none.
+func checkReference(t *form.Table, at form.Path, name string) {
+	reference, ok := parseReference(name)
+	if ok || !strings.HasPrefix(name, referencePrefix) {
+		return
+	}
+	near := []string{"case.id", "case.expected", "case.context"}
+	if reference.Key != "" {
+		near = append(near, "case.vars."+reference.Key, "case.metadata."+reference.Key)
+	}
+	t.ProblemAt(at, "%q is not case.id, case.expected, case.context, case.vars.NAME or case.metadata.NAME%s",
+		name, form.Suggest(name, near))
+}
+
+func checkReferencesIn(t *form.Table, at form.Path, text string) {
+	for _, name := range check.Pieces(text) {
+		checkReference(t, at, name)
+	}
+}
+
+// withReferences copies a value of a request body, with a Reference for each text that is one.
 func withReferences(body *form.Table, at form.Path, value any) any {
 	switch v := value.(type) {
 	case record.Object:
@@ -26,21 +63,11 @@ func withReferences(body *form.Table, at form.Path, value any) any {
 		}
 		return copied
 	case string:
-		rest, ok := strings.CutPrefix(v, "case.")
-		if !ok {
-			return v
+		if reference, ok := parseReference(v); ok {
+			return reference
 		}
-		field, key, _ := strings.Cut(rest, ".")
-		isEntry := (field == "vars" || field == "metadata") && key != ""
-		if isEntry || rest == "id" || rest == "expected" || rest == "context" {
-			return Reference{Field: field, Key: key}
-		}
-		near := []string{"case.id", "case.expected", "case.context"}
-		if key != "" {
-			near = append(near, "case.vars."+key, "case.metadata."+key)
-		}
-		body.ProblemAt(at, "%q is not case.id, case.expected, case.context, case.vars.NAME or case.metadata.NAME%s",
-			v, form.Suggest(v, near))
+		checkReference(body, at, v)
+		checkReferencesIn(body, at, v)
 	}
 	return value
 }
@@ -68,4 +95,56 @@ func (r Reference) Value(c *check.Case) (any, error) {
 		return nil, missingKey(r.Field, r.Key, entries)
 	}
 	return value, nil
+}
+
+// HasReference reports whether a text may hold a {reference}.
+func HasReference(text string) bool { return strings.Contains(text, "{"+referencePrefix) }
+
+// FillReferences replaces each {reference} in a text, in one pass. A value that
+// is not text is written as JSON, and escape then makes it fit for its place.
+func FillReferences(template string, c *check.Case, escape func(string) string) (string, error) {
+	var filled strings.Builder
+	for text, name := range check.Pieces(template) {
+		filled.WriteString(text)
+		reference, ok := parseReference(name)
+		if !ok {
+			if name != "" {
+				filled.WriteString("{" + name + "}")
+			}
+			continue
+		}
+		value, err := reference.Value(c)
+		if err != nil {
+			return "", err
+		}
+		written, isText := value.(string)
+		if !isText {
+			written = record.Compact(value)
+		}
+		filled.WriteString(escape(written))
+	}
+	return filled.String(), nil
+}
+
+// texts lists all that the request holds as text, with each Reference as it would be written inside one.
+func (h *HTTPTarget) texts() []string {
+	texts := append(slices.Collect(maps.Values(h.Headers)), h.URL)
+	var add func(value any)
+	add = func(value any) {
+		switch v := value.(type) {
+		case string:
+			texts = append(texts, v)
+		case Reference:
+			texts = append(texts, "{"+referencePrefix+v.Field+"."+v.Key+"}")
+		case record.Object:
+			add(slices.Collect(maps.Values(v)))
+		case []any:
+			for _, item := range v {
+				add(item)
+			}
+		}
+	}
+	add(h.Body)
+	slices.Sort(texts)
+	return texts
 }

@@ -128,15 +128,28 @@ type CommandTarget struct {
 	RequestsPerMinute float64
 }
 
-// HTTPTarget is an endpoint that answers a JSON POST.
+// The values of HTTPTarget.Stream, and the StreamEnd of a server that sends no last event.
+const (
+	SSE     = "sse"
+	NDJSON  = "ndjson"
+	OnClose = "close"
+)
+
+// HTTPTarget is an endpoint that answers in JSON, or with a stream.
 type HTTPTarget struct {
-	// URL and the values of Headers may hold ${NAME}.
+	// Method is empty for POST.
+	Method string
+	// URL and the values of Headers may hold ${NAME} and {case.…}.
 	URL     string
 	Headers map[string]string
-	// Body holds a Reference wherever the suite wrote "case.…".
+	// Stream is empty when the response's Content-Type decides.
+	Stream string
+	// OutputEvent names the events that hold the answer, and StreamEnd the last. Either may be empty.
+	OutputEvent, StreamEnd string
+	// Body holds a Reference wherever the suite wrote "case.…". It is nil when none is sent.
 	Body   record.Object
 	Limits llm.Limits
-	// The dotted paths into the response. All but OutputPath may be empty.
+	// The dotted paths into the response. An empty OutputPath takes the data of server-sent events as text.
 	OutputPath, CostPath, LatencyPath, UsagePath, ConfigPath, ToolsPath, ToolCallsPath string
 	ExpectConfig                                                                       record.Object
 }
@@ -145,14 +158,6 @@ type HTTPTarget struct {
 var ConfigKeys = []string{
 	"provider", "model", "max_tokens", "temperature", "top_p", "top_k", "seed",
 	"region", "base_url", "response_format", "json_mode",
-}
-
-// Reference is a place in a request body that each case fills.
-type Reference struct {
-	// Field is "id", "expected", "context", "vars" or "metadata".
-	Field string
-	// Key is the entry of vars or metadata.
-	Key string
 }
 
 // Type is the target's type as the suite file gives it, or "" when there is no target.

@@ -1,6 +1,7 @@
 package suite
 
 import (
+	"maps"
 	"net/url"
 	"slices"
 	"strings"
@@ -39,7 +40,7 @@ func readCommandTarget(t *form.Table) *CommandTarget {
 }
 
 func readHTTPTarget(t *form.Table) *HTTPTarget {
-	t.Require("url", "body", "output_path")
+	t.Require("url")
 	t.Refuse("request", "describe the request in [target.body], or use a command target")
 	t.Refuse("api_key", `a key in the suite would be committed: `+
 		`send it from the environment, as headers = { Authorization = "Bearer ${API_KEY}" }`)
@@ -51,6 +52,20 @@ func readHTTPTarget(t *form.Table) *HTTPTarget {
 		ConfigPath: responsePath(t, "config_path"), ToolsPath: responsePath(t, "tools_path"),
 		ToolCallsPath: responsePath(t, "tool_calls_path"), ExpectConfig: readExpectedConfig(t),
 	}
+	for _, name := range slices.Sorted(maps.Keys(target.Headers)) {
+		checkReferencesIn(t, form.Path{"headers", name}, target.Headers[name])
+	}
+	target.Method = t.Choice("method", "", "GET", "POST", "PUT", "PATCH", "DELETE")
+	target.Stream = t.Choice("stream", "", SSE, NDJSON)
+	target.OutputEvent, target.StreamEnd = t.Text("output_event", ""), t.Text("stream_end", "")
+	if target.Stream != SSE {
+		t.Require("output_path")
+	}
+	if target.Method == "GET" {
+		t.Refuse("body", "a GET has none: put {case.vars.NAME} in the url")
+	} else if !HasReference(target.URL) {
+		t.Require("body")
+	}
 	if body := t.Table("body"); body != nil {
 		target.Body = withReferences(body, nil, body.Values()).(record.Object)
 	}
@@ -60,6 +75,11 @@ func readHTTPTarget(t *form.Table) *HTTPTarget {
 // readURL never quotes the address, which may hold a secret.
 func readURL(t *form.Table) string {
 	address := t.Text("url", "")
+	checkReferencesIn(t, form.Path{"url"}, address)
+	if HasReference(llm.HostOf(address)) {
+		t.Problem("url", "a case may fill the url's path and query, but not its host")
+		return address
+	}
 	if address == "" || strings.Contains(address, "${") {
 		return address
 	}
@@ -73,7 +93,8 @@ func readURL(t *form.Table) string {
 func responsePath(t *form.Table, key string) string {
 	dotted := t.Text(key, "")
 	indexed := strings.Contains(dotted, "[") && strings.Contains(dotted, "]")
-	if dotted != "" && (slices.Contains(strings.Split(dotted, "."), "") || indexed || strings.HasPrefix(dotted, "$.")) {
+	hasGap := dotted != "." && slices.Contains(strings.Split(dotted, "."), "")
+	if dotted != "" && (hasGap || indexed || strings.HasPrefix(dotted, "$.")) {
 		t.Problem(key, `%s is %q: write keys and indexes with dots between them, `+
 			`such as "choices.0.message.content"`, key, dotted)
 	}

@@ -34,7 +34,7 @@ func (t *command) Answer(ctx context.Context, c *check.Case) (*Reply, error) {
 	if err := t.pace.wait(ctx); err != nil {
 		return nil, err
 	}
-	request := record.Object{"id": c.ID, "vars": c.Vars, "context": c.Context, "metadata": c.Metadata}
+	request := record.Object{"id": c.ID, "vars": c.WithDataURLs().Vars, "context": c.Context, "metadata": c.Metadata}
 	// ASCII, because a program may read its input in the locale's encoding.
 	line := record.Style{ASCII: true}.Append(nil, request)
 	said, elapsed, err := t.program.timedCall(ctx, line, "output", "error")

@@ -1,25 +1,26 @@
 package target
 
 import (
-	"bytes"
+	"cmp"
 	"context"
 	"fmt"
 	"io"
 	"net/http"
+	"net/url"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/digline/digline-go/internal/measuring/check"
 	"github.com/digline/digline-go/internal/measuring/llm"
 	"github.com/digline/digline-go/internal/measuring/suite"
-	"github.com/digline/digline-go/record"
 )
 
-// endpoint is an application behind a JSON POST.
+// endpoint is an application behind an HTTP address.
 type endpoint struct {
 	spec    *suite.HTTPTarget
 	server  *server
-	address string
+	address *url.URL
 	header  http.Header
 }
 
@@ -28,11 +29,14 @@ func openEndpoint(spec *suite.HTTPTarget, o Options) (Target, error) {
 	if err != nil {
 		return nil, fmt.Errorf("the target's url: %w", err)
 	}
-	header := http.Header{"Content-Type": {"application/json"}, "User-Agent": {"digline"}}
+	header := http.Header{"User-Agent": {"digline"}}
+	if spec.Body != nil {
+		header.Set("Content-Type", "application/json")
+	}
 	if err := addHeaders(header, spec.Headers, o.Secrets); err != nil {
 		return nil, fmt.Errorf("the target's %w", err)
 	}
-	return &endpoint{spec, newServer(llm.HostOf(spec.URL), spec.Limits, o), address.String(), header}, nil
+	return &endpoint{spec, newServer(llm.HostOf(spec.URL), spec.Limits, o), address, header}, nil
 }
 
 func (e *endpoint) Close() error {
@@ -41,36 +45,29 @@ func (e *endpoint) Close() error {
 }
 
 func (e *endpoint) Answer(ctx context.Context, c *check.Case) (*Reply, error) {
-	filled, err := fill(e.spec.Body, c)
+	sent, err := e.requestFor(c.WithDataURLs())
 	if err != nil {
 		return nil, raised(err.Error(), "")
 	}
-	body := record.Style{Spaced: true, ASCII: true}.Append(nil, filled)
-	var said []byte
-	elapsed, err := e.server.call(ctx, func(ctx context.Context) (err error) {
-		said, err = e.post(ctx, body)
+	var reply *Reply
+	_, err = e.server.call(ctx, func(ctx context.Context) (err error) {
+		reply, err = e.attempt(ctx, sent)
 		return err
 	})
 	if err != nil {
 		return nil, err
 	}
-	reply := &Reply{Response: record.Response{Input: new(string(body)), LatencyMS: milliseconds(elapsed)}}
-	if err := e.read(said, reply); err != nil {
-		return nil, misshapen(err, opening(e.server.secrets, said))
-	}
+	reply.Input = new(e.inputOf(c, sent))
 	return reply, nil
 }
 
-func (e *endpoint) post(ctx context.Context, body []byte) ([]byte, error) {
-	request, err := http.NewRequestWithContext(ctx, http.MethodPost, e.address, bytes.NewReader(body))
+func (e *endpoint) attempt(ctx context.Context, sent *request) (*Reply, error) {
+	built, err := sent.build(ctx)
 	if err != nil {
 		return nil, err
 	}
-	request.Header = e.header
-	if host := e.header.Get("Host"); host != "" {
-		request.Host = host
-	}
-	response, err := e.server.client.Do(request)
+	start := time.Now()
+	response, err := e.server.client.Do(built)
 	if err != nil {
 		return nil, err
 	}
@@ -78,34 +75,30 @@ func (e *endpoint) post(ctx context.Context, body []byte) ([]byte, error) {
 		return nil, refusal
 	}
 	defer response.Body.Close()
-	return io.ReadAll(response.Body)
-}
-
-// fill copies a body, putting the case's values in the place of references.
-func fill(value any, c *check.Case) (_ any, err error) {
-	switch v := value.(type) {
-	case suite.Reference:
-		return v.Value(c)
-	case record.Object:
-		filled := make(record.Object, len(v))
-		for key, item := range v {
-			filled[key], err = fill(item, c)
-			if err != nil {
-				return nil, err
-			}
+	reply := &Reply{}
+	if format := cmp.Or(e.spec.Stream, streamFormat(response)); format != "" {
+		events, err := e.readStream(response, format)
+		if err != nil {
+			return nil, err
 		}
-		return filled, nil
-	case []any:
-		filled := make([]any, len(v))
-		for i, item := range v {
-			filled[i], err = fill(item, c)
-			if err != nil {
-				return nil, err
-			}
+		reply.LatencyMS = milliseconds(time.Since(start))
+		if !events.firstToken.IsZero() {
+			reply.FirstTokenMS = milliseconds(events.firstToken.Sub(start))
 		}
-		return filled, nil
+		if err := e.readParts(events.find, reply); err != nil {
+			return nil, misshapen(err, "")
+		}
+		return reply, nil
 	}
-	return value, nil
+	said, err := io.ReadAll(response.Body)
+	if err != nil {
+		return nil, err
+	}
+	reply.LatencyMS = milliseconds(time.Since(start))
+	if err := e.read(said, reply); err != nil {
+		return nil, misshapen(err, opening(e.server.secrets, said))
+	}
+	return reply, nil
 }
 
 func (e *endpoint) read(said []byte, reply *Reply) error {
@@ -113,10 +106,18 @@ func (e *endpoint) read(said []byte, reply *Reply) error {
 	if err != nil {
 		return fmt.Errorf("the response of %s %w", e.server.name, err)
 	}
-	for _, part := range [...]struct {
-		key, path string
-		set       func(*Reply, any) error
-	}{
+	return e.readParts(func(path string) (any, bool) { return lookup(document, path) }, reply)
+}
+
+// responsePart is something that a response holds at a path, which one key of the suite gives.
+type responsePart struct {
+	key, path string
+	set       func(*Reply, any) error
+}
+
+// parts lists the answer first.
+func (e *endpoint) parts() []responsePart {
+	return []responsePart{
 		{"output_path", e.spec.OutputPath, setOutput},
 		{"cost_path", e.spec.CostPath, setCost},
 		{"latency_from_response", e.spec.LatencyPath, setLatency},
@@ -124,11 +125,15 @@ func (e *endpoint) read(said []byte, reply *Reply) error {
 		{"config_path", e.spec.ConfigPath, setConfig},
 		{"tools_path", e.spec.ToolsPath, setTools},
 		{"tool_calls_path", e.spec.ToolCallsPath, setToolCalls},
-	} {
-		if part.path == "" {
+	}
+}
+
+func (e *endpoint) readParts(find func(path string) (any, bool), reply *Reply) error {
+	for i, part := range e.parts() {
+		if part.path == "" && i > 0 {
 			continue
 		}
-		value, found := lookup(document, part.path)
+		value, found := find(part.path)
 		if !found {
 			return fmt.Errorf("the response of %s has nothing at %s %q", e.server.name, part.key, part.path)
 		}
@@ -143,8 +148,11 @@ func (e *endpoint) read(said []byte, reply *Reply) error {
 	return nil
 }
 
-// lookup follows a dotted path, whose steps are keys or array indexes.
+// lookup follows a dotted path, whose steps are keys or array indexes. A dot alone has no step.
 func lookup(value any, path string) (_ any, found bool) {
+	if path == "." {
+		return value, true
+	}
 	for step := range strings.SplitSeq(path, ".") {
 		value, found = memberAt(value, step)
 		if !found {

@@ -60,8 +60,10 @@ func setOutput(reply *Reply, value any) error {
 		if v.isArray() && areTurns(v) {
 			reply.Kind = record.Conversation
 		}
+	case nil:
+		return wrongType(value, "an answer")
 	default:
-		return wrongType(value, "a string, an object or an array")
+		output, reply.Kind = record.Compact(v), record.Structured
 	}
 	if len(output) > record.MaxAnswerBytes {
 		return errTooLarge

@@ -156,7 +156,7 @@ var (
 		"samples", "scores", "errored_samples", "agreement", "spread", "judgement_threshold",
 		"mean_score", "unreconciled",
 		"judge_samples", "judge_errored", "judge_min", "judge_max",
-		"latency_ms", "cost_usd", "length", "distance", "steps", "limit", "tool_calls",
+		"latency_ms", "first_token_ms", "cost_usd", "length", "distance", "steps", "limit", "tool_calls",
 		"claims_supported", "claims_total")
 
 	factKey = class{kind: names.MetadataKey, clear: func(key string) bool {
