@@ -126,8 +126,8 @@ func fromCells(cells record.Object) record.Object {
 	}
 	files := record.Object{}
 	for column, cell := range cells {
-		name, isFile := strings.CutPrefix(column, "files.")
-		if !isFile {
+		field, name, dotted := strings.Cut(column, ".")
+		if !dotted || !strings.EqualFold(field, "files") {
 			continue
 		}
 		delete(vars, column)

@@ -68,7 +68,7 @@ func TestVariablesFromFiles(t *testing.T) {
 		digests[loadFiles(t, files).Cases[0].Digest()] = true
 	}
 	files["suite.toml"] = strings.Replace(files["suite.toml"], "c.yaml", "c.csv", 1)
-	files["c.csv"] = "id,files.doc,files.scan,files.photo,files.none\na,d.md,s.pdf,p.jpg,\n"
+	files["c.csv"] = "id,Files.doc,files.scan,files.photo,files.none\na,d.md,s.pdf,p.jpg,\n"
 	if len(digests) != 4 || !digests[loadFiles(t, files).Cases[0].Digest()] {
 		t.Errorf("each file must change the digest, and the format must not: %v", digests)
 	}

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/agnivade/levenshtein"
 	"golang.org/x/text/unicode/norm"
 
 	"github.com/digline/digline-go/internal/measuring/check"
@@ -32,6 +33,9 @@ func (s *Suite) Mistakes() error {
 	}
 	for _, template := range templates {
 		m.usedBy(template.File, template.Text)
+		if template.Role == llm.User && strings.TrimSpace(template.Text) == "" {
+			m.refuseIn(template.File, "the prompt is empty")
+		}
 	}
 	if s.Target.HTTP != nil {
 		m.findUnfilled(s.Path, s.Target.HTTP)
@@ -72,6 +76,21 @@ func plainName(name string) string {
 	return strings.Join(parts, "")
 }
 
+// nearest gives the variable that a name is, or is one slip of the finger from.
+func (m *mistakes) nearest(name string) (meant string) {
+	const shortest = 6
+	plain := plainName(name)
+	if m.plainNames[plain] != "" || len(plain) < shortest || strings.ContainsAny(plain, `"':`) {
+		return m.plainNames[plain]
+	}
+	for other, variable := range m.plainNames {
+		if levenshtein.ComputeDistance(plain, other) == 1 {
+			meant = max(meant, variable)
+		}
+	}
+	return meant
+}
+
 // usedBy gives the variables that a template uses, and reports the braces that only nearly name one.
 func (m *mistakes) usedBy(file, template string) []string {
 	used, seen := m.used[template]
@@ -86,7 +105,7 @@ func (m *mistakes) usedBy(file, template string) []string {
 		}
 		at += len(text) + len("{}") + len(name)
 		doubled := strings.HasSuffix(text, "{") && strings.HasPrefix(template[at:], "}")
-		meant := m.plainNames[plainName(name)]
+		meant := m.nearest(name)
 		field := strings.IndexAny(name, ".[")
 		switch {
 		case doubled && meant != "":

@@ -42,6 +42,8 @@ func TestMistakes(t *testing.T) {
 		{"{user-query}", "r", two, `c.yaml:1: case "a": the prompt uses {user-query}`},
 		{"p", "about {last}", two, `case "a": the rubric uses {last}`},
 		{"{User Query}", "r", two, "write {user-query}"},
+		{"{user-qery}", "r", two, "write {user-query}"},
+		{" \n", "r", two, "p.txt: the prompt is empty"},
 		{"p", "{ last }", two, "write {last}"},
 		{"{last.name}", "r", two, "a variable of its own"},
 		{"p", "r", "[{id: a, vars: {__expected: x}}]", "promptfoo"},

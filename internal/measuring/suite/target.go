@@ -61,7 +61,7 @@ func readHTTPTarget(t *form.Table) *HTTPTarget {
 	if target.Stream != SSE {
 		t.Require("output_path")
 	}
-	if target.Method == "GET" {
+	if target.Method == "GET" { //nolint:usestdlibvars // this package may not import net/http
 		t.Refuse("body", "a GET has none: put {case.vars.NAME} in the url")
 	} else if !HasReference(target.URL) {
 		t.Require("body")

@@ -151,7 +151,7 @@ func TestAVariableStaysTextInEachPlace(t *testing.T) {
 
 func TestAGetHasNoBodyAndStaysOnItsPath(t *testing.T) {
 	spec, _ := serve(t, func(w http.ResponseWriter, r *http.Request) {
-		fmt.Fprintf(w, `{"answer":%v}`, r.Method == "GET" && r.ContentLength == 0 && r.Header.Get("Content-Type") == "")
+		fmt.Fprintf(w, `{"answer":%v}`, r.Method == http.MethodGet && r.ContentLength == 0 && r.Header.Get("Content-Type") == "")
 	})
 	spec.Method, spec.Body, spec.URL = "GET", nil, spec.URL+"/orders/{case.vars.text}"
 	target := openHTTP(t, spec)
