@@ -75,7 +75,7 @@ func readFeedback(name string, log io.Reader, c *suite.Capture, visit func(feedb
 	r.labels = slices.Sorted(maps.Keys(r.expected))
 
 	var err error
-	r.Torn, err = ReadLog(name, log, r.fields, func(row input.Row) error {
+	r.Torn, err = ReadLog(name, log, r.fields, r.labels, func(row input.Row) error {
 		err := r.read(row, visit)
 		if err == nil {
 			r.Rows++

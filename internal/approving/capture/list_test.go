@@ -144,6 +144,31 @@ func TestALastLineCutAnywhereIsSkipped(t *testing.T) {
 	}
 }
 
+func TestATableThatEndsInACellIsNotTakenForWhole(t *testing.T) {
+	whole := map[string]string{
+		"source_id": "m22", "labelled_at": "1772582400", "verdict": "ham", "label": "spam", "q": `"say ""hi"" now"`,
+	}
+	for last, cell := range whole {
+		header, others := "", ""
+		for column, other := range whole {
+			if column != last {
+				header, others = header+column+",", others+other+","
+			}
+		}
+		log := header + last + "\n" + others + cell + "\n" + others
+		for cut := range len(cell) + 1 {
+			l, err := list(t, "", "a.csv", strings.NewReader(log+cell[:cut]))
+			wantRows := 1
+			if last == "label" && cut == len(cell) { // no other label starts so
+				wantRows = 2
+			}
+			if err != nil || l.Rows != wantRows || (l.Torn == "") != (wantRows == 2) {
+				t.Errorf("%s cut to %q: got %+v, %v", last, cell[:cut], l, err)
+			}
+		}
+	}
+}
+
 func FuzzListFrom(f *testing.F) {
 	f.Add(row("a", "ham", "spam", 2) + row("b", "ham", "true", 1))
 	f.Add("[" + row("a", "{}", "refund", 2) + "]")

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 
 	"github.com/digline/digline-go/internal/measuring/suite"
@@ -34,12 +35,20 @@ func (t *tail) isOpen(line int) bool { return t.ended && line == t.newlines+1 }
 // ReadLog streams the rows of a log that may be growing. An error from visit
 // makes that row a bad one, and bad rows come back together, named by line. A
 // last line that is still being written is skipped, and torn then says so.
-func ReadLog(name string, source io.Reader, fields *suite.Fields, visit func(input.Row) error) (torn string, _ error) {
+// labels lists all that the label may be, or is nil if it is free text.
+func ReadLog(
+	name string, source io.Reader, fields *suite.Fields, labels []string, visit func(input.Row) error,
+) (torn string, _ error) {
 	log := &tail{source: source}
 	isTable := input.IsTable(name)
 	var bad []string
 	anyGood := false
 	for row, err := range input.Rows(name, log, layoutOf(fields)) {
+		if mayBeCutShort(row, fields, labels) {
+			torn = fmt.Sprintf("%s:%d: skipped the last row, whose %s may be cut short: "+
+				"if it is whole, end the file with a line break", name, row.Line, words.Line(row.Unended))
+			continue
+		}
 		// A row of a table can be cut short and still parse.
 		line, mayBeCut := row.Line, isTable
 		if fault, ok := errors.AsType[*input.Error](err); ok {
@@ -69,4 +78,23 @@ func ReadLog(name string, source io.Reader, fields *suite.Fields, visit func(inp
 		return "", errors.New(strings.Join(bad, "\n"))
 	}
 	return torn, nil
+}
+
+// mayBeCutShort reports whether a table ends in a cell that is read, and that could be the start of a longer one.
+func mayBeCutShort(row input.Row, fields *suite.Fields, labels []string) bool {
+	column := row.Unended
+	if column == "" {
+		return false
+	}
+	if column == fields.Label {
+		cell := strings.ToLower(Text(row.Values[column]))
+		continues := func(label string) bool {
+			rest, starts := strings.CutPrefix(strings.ToLower(label), cell)
+			return starts && rest != ""
+		}
+		return labels == nil || slices.ContainsFunc(labels, continues)
+	}
+	vars, _ := ReadVars(row.Values, fields, true) // reading the row reports its faults
+	_, isVariable := vars[strings.TrimPrefix(column, "vars.")]
+	return isVariable || slices.Contains(layoutOf(fields).Columns, column)
 }

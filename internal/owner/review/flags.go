@@ -42,7 +42,7 @@ func ReadFlags(s *suite.Suite, name string, source io.Reader) (_ *Flags, err err
 	fields.Label, fields.LabelledAt = fields.Output, fields.FlaggedAt
 	times := input.Times{Order: s.Capture.DateOrder}
 	flags, held, oldest := &Flags{}, capture.HeldBy(s), map[string]*Flag{}
-	flags.Torn, err = capture.ReadLog(name, source, &fields, func(row input.Row) error {
+	flags.Torn, err = capture.ReadLog(name, source, &fields, nil, func(row input.Row) error {
 		flag, err := readFlag(row, &fields, &times, input.IsTable(name))
 		switch {
 		case err != nil:

@@ -2,6 +2,7 @@ package input
 
 import (
 	"bufio"
+	"bytes"
 	"encoding/csv"
 	"errors"
 	"io"
@@ -75,7 +76,7 @@ func readCSV(text io.Reader, layout Layout, yield yielder) error {
 			if !yield(Row{}, errorAt(line, "this looks like a row of totals: remove it, or give it another name")) {
 				return nil
 			}
-		case !yield(tableRow(names, cells, line)):
+		case !yield(tableRow(names, cells, line, !bytes.HasSuffix(raw, []byte("\n")))):
 			return nil
 		}
 		loneCell = 0
@@ -144,7 +145,7 @@ func columnNames(cells []string, layout Layout, line int) ([]string, error) {
 	return names[:width], nil
 }
 
-func tableRow(names, cells []string, line int) (Row, error) {
+func tableRow(names, cells []string, line int, unended bool) (Row, error) {
 	if len(cells) < len(names) {
 		return Row{}, errorAt(line, "the row has %d of the header's %d cells: add the missing separators",
 			len(cells), len(names))
@@ -158,5 +159,9 @@ func tableRow(names, cells []string, line int) (Row, error) {
 				"or quote the cell before it if that holds the separator", i+1)
 		}
 	}
-	return Row{Line: line, Values: values}, nil
+	row := Row{Line: line, Values: values}
+	if unended && len(cells) == len(names) {
+		row.Unended = names[len(names)-1]
+	}
+	return row, nil
 }

@@ -16,7 +16,9 @@ type Row struct {
 	// Line is where the row starts, counted from 1.
 	Line   int
 	Values record.Object
-	locate func(form.Path) int
+	// Unended names a table's last column, if the file ends in that cell with no line break.
+	Unended string
+	locate  func(form.Path) int
 	// position orders the values of the row as they are written. It is nil where the format's reader does not tell.
 	position func(form.Path) int64
 }
