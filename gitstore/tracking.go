@@ -60,8 +60,12 @@ func (s *Store) refuseMissing(file string) error {
 	if s.repo == nil {
 		return nil
 	}
-	if tracked, err := namesIn(s.repo.Index(), file); err != nil || len(tracked) == 0 || s.isRetired(file) {
+	tracked, err := namesIn(s.repo.Index(), file)
+	if err != nil || s.isRetired(file) {
 		return err
+	}
+	if len(tracked) == 0 {
+		return s.refuseRemovedBook(file)
 	}
 	// A file that a sparse checkout leaves out still counts as part of the working tree.
 	sparse, err := namesIn(s.repo.Worktree(), file)
@@ -75,7 +79,7 @@ func (s *Store) refuseMissing(file string) error {
 	if file == s.Approvers() { // that is how the list is ended, and the committed one governs until then
 		return nil
 	}
-	tracked, err := namesIn(s.repo.Index(), s.folder())
+	tracked, err = namesIn(s.repo.Index(), s.folder())
 	if err != nil {
 		return err
 	}
@@ -85,6 +89,27 @@ func (s *Store) refuseMissing(file string) error {
 	})
 	return &DamageError{Path: file, Cause: ErrDeleted, Remedy: fmt.Sprintf("type `git restore -- %s`",
 		repo.Typed(s.top, deleted...))}
+}
+
+// refuseRemovedBook fails if the removal of a committed book is staged, so that nobody begins it again.
+func (s *Store) refuseRemovedBook(file string) error {
+	if path.Ext(file) != ".jsonl" {
+		return nil
+	}
+	head, err := s.repo.Head()
+	if err != nil {
+		return err
+	}
+	committed, err := namesIn(s.repo.At(head), file)
+	if err != nil || len(committed) == 0 {
+		return err
+	}
+	// A register that goes with its baseline is how a first promotion is amended. Promoting checks that case.
+	if _, err := s.stat(s.Baseline()); err != nil && file == s.Register() {
+		return nil
+	}
+	advice := fmt.Sprintf("type `git checkout HEAD -- %s`", repo.Typed(s.top, file))
+	return &DamageError{Path: file, Cause: ErrDeleted, Remedy: advice}
 }
 
 // isRetired reports whether file is a baseline that its register's last line removed.

@@ -80,6 +80,9 @@ func (w Writer) decide(
 	return decision, err
 }
 
+// GivesUp reports whether it ends a suite's protection.
+func (d *Decision) GivesUp() bool { return d.Line != nil && d.Line.Act == register.Retirement }
+
 // Retire removes the suite's baseline and approves that. It also approves a
 // removal that was already made.
 func (w Writer) Retire(ctx context.Context, how gitcommit.Options) (*Decision, error) {

@@ -48,6 +48,9 @@ type Promotion struct {
 	Recorded
 }
 
+// GivesUp reports whether it accepts what the gate would have stopped.
+func (p *Promotion) GivesUp() bool { return p.Comparison != nil && p.Comparison.GivesUp() }
+
 // Install writes a baseline with the register line that approves it, and
 // commits them if asked. Of two racing calls that replace one baseline, one fails.
 func (w Writer) Install(ctx context.Context, req InstallRequest) (*Promotion, error) {

@@ -39,7 +39,10 @@ func (t Terminal) Promotion(w io.Writer, p *approve.Promotion) error {
 		sentence = fmt.Sprintf("approved run %s as the baseline of suite %s (%s)",
 			p.Baseline.Key(), p.Baseline.Suite, tallied(p.Baseline.Tally()))
 	}
-	fmt.Fprintln(&text, t.done(sentence))
+	if p.GivesUp() {
+		sentence += ", with losses"
+	}
+	fmt.Fprintln(&text, t.approved(sentence, p.GivesUp()))
 	if !p.Already && p.Comparison.Baseline != nil {
 		fmt.Fprintf(&text, "  it replaces %s: %s\n", words.Line(p.Comparison.Baseline.Key()), p.Comparison.Sentence())
 	}
@@ -51,10 +54,18 @@ func (t Terminal) Promotion(w io.Writer, p *approve.Promotion) error {
 // Decision says what was recorded in a register, and what to type next.
 func (t Terminal) Decision(w io.Writer, d *approve.Decision) error {
 	var text strings.Builder
-	fmt.Fprintln(&text, t.done(d.Sentence))
+	fmt.Fprintln(&text, t.approved(d.Sentence, d.GivesUp()))
 	recorded(&text, &d.Recorded)
 	_, err := io.WriteString(w, text.String())
 	return err
+}
+
+// approved gives no green tick to an approval that gives something up.
+func (t Terminal) approved(sentence string, givesUp bool) string {
+	if !givesUp {
+		return t.done(sentence)
+	}
+	return t.paint(toneColours[Blocking], toneMarks[Blocking]+" "+words.Line(sentence))
 }
 
 func recorded(text io.Writer, r *approve.Recorded) {

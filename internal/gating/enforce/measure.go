@@ -9,6 +9,7 @@ import (
 	"github.com/digline/digline-go/internal/measuring/project"
 	"github.com/digline/digline-go/internal/measuring/suite"
 	"github.com/digline/digline-go/internal/plumbing/parallel"
+	"github.com/digline/digline-go/internal/plumbing/remedy"
 	"github.com/digline/digline-go/internal/plumbing/words"
 	"github.com/digline/digline-go/record"
 )
@@ -66,6 +67,9 @@ func (c *change) measure(ctx context.Context, p plan, blocked blockers) (*Outcom
 // checkUnaffected compares a suite that the change leaves alone, if a run of
 // its inputs is stored. A run says nothing of a baseline that the change lacks.
 func (c *change) checkUnaffected(p plan) (*Outcome, error) {
+	if uncommitted := c.onlyUncommitted(p); uncommitted != nil {
+		return uncommitted, nil
+	}
 	layout := p.baseline.layout
 	hasRuns, _ := c.repo.Worktree().IsDir(layout.Runs())
 	if !hasRuns || !sameFile(c.files, p.baseline.side, layout.Baseline()) {
@@ -80,6 +84,28 @@ func (c *change) checkUnaffected(p plan) (*Outcome, error) {
 		return p.settled, err
 	}
 	return c.compared(p, runs), nil
+}
+
+// onlyUncommitted stops a check of a HEAD that adds nothing, while the working tree changes the suite's
+// inputs. That work is all that the user can have meant, and a pass would say nothing of it.
+func (c *change) onlyUncommitted(p plan) *Outcome {
+	if len(c.changed()) > 0 {
+		return nil
+	}
+	committed, errCommitted := p.tree.Inputs()
+	_, working, errWorking := c.openWorkingTree(p)
+	unlike := committed.Changed(working)
+	if errCommitted != nil || errWorking != nil {
+		unlike = []string{p.path}
+	}
+	if len(unlike) == 0 {
+		return nil
+	}
+	scope := c.scopeOf(p.baseline.layout, p.path)
+	o := outcome(NoRun, "its inputs changed only in the working tree, and a pull request holds only commits",
+		scope.Sprintf("commit the change first; or, to check it as it is, type %s", remedy.Check))
+	o.Changed = unlike
+	return o
 }
 
 func (c *change) inputsAndBaseline(p plan) (inputs gitstore.Inputs, inForce *record.Run, err error) {
