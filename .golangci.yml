@@ -64,9 +64,7 @@ linters:
           files: ["**/gitstore/**", "**/register/**", "**/ledger/**", "**/migrate/**", "!$test"]
           list-mode: lax
           allow:
-            - github.com/digline/digline-go/internal/plumbing/parallel
-            - github.com/digline/digline-go/internal/plumbing/disk
-            - github.com/digline/digline-go/internal/plumbing/remedy
+            - github.com/digline/digline-go/internal/plumbing
           deny:
             - pkg: github.com/digline/digline-go/internal
               desc: public packages use only the plumbing under internal
@@ -84,14 +82,10 @@ linters:
             - pkg: github.com/digline/digline-go/internal/measuring/runner
               desc: the runner imports the rules
         front-ends-are-on-top:
-          files: ["!**/cmd/**", "!**/internal/frontend/report/**", "!**/internal/frontend/web/**", "!**/internal/frontend/mcp/**", "!$test"]
+          files: ["!**/cmd/**", "!**/internal/frontend/**", "!$test"]
           deny:
-            - pkg: github.com/digline/digline-go/internal/frontend/report
-              desc: only front ends render
-            - pkg: github.com/digline/digline-go/internal/frontend/web
-              desc: only cmd starts a front end
-            - pkg: github.com/digline/digline-go/internal/frontend/mcp
-              desc: only cmd starts a front end
+            - pkg: github.com/digline/digline-go/internal/frontend
+              desc: only front ends render, and only cmd starts one
   exclusions:
     presets: [std-error-handling]
     rules:
