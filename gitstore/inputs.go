@@ -3,6 +3,7 @@ package gitstore
 import (
 	"crypto/sha256"
 	"encoding/hex"
+	"maps"
 	"path"
 	"slices"
 	"strings"
@@ -34,20 +35,20 @@ func (in Inputs) Digest() string {
 
 // Changed lists the paths that were added, removed or edited between the two.
 func (in Inputs) Changed(other Inputs) []string {
-	blobs := make(map[string]repo.ID, len(in))
+	before := make(map[string]repo.File, len(in))
 	for _, file := range in {
-		blobs[file.Path] = file.Blob
+		before[file.Path] = file
 	}
 	var changed []string
 	for _, file := range other {
-		if blobs[file.Path] != file.Blob {
+		was := before[file.Path]
+		// A stored list has the mode in the id, and a snapshot's beside it.
+		if was.Blob != file.Blob || was.Mode != file.Mode && was.Mode != 0 && file.Mode != 0 {
 			changed = append(changed, file.Path)
 		}
-		delete(blobs, file.Path)
+		delete(before, file.Path)
 	}
-	for removed := range blobs {
-		changed = append(changed, removed)
-	}
+	changed = slices.AppendSeq(changed, maps.Keys(before))
 	slices.Sort(changed)
 	return changed
 }

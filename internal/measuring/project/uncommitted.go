@@ -50,7 +50,7 @@ func (t *Tree) Uncommitted(inputs gitstore.Inputs, commit repo.Snapshot) (own, o
 		return nil, nil, err
 	}
 	now, err := t.Files.Files(selection)
-	for _, name := range AsInputs(before).Changed(AsInputs(now)) {
+	for _, name := range gitstore.Inputs(before).Changed(now) {
 		if changed[name] {
 			own = append(own, name)
 		} else {

@@ -210,5 +210,5 @@ func TestAnOversizeAnswerIsJudgedAndNotRecorded(t *testing.T) {
 	}
 	equal(t, "passed", r.run(Options{}).Tally().Passed, 1)
 	_, err := r.prepare(Options{Rejudge: "latest"})
-	wantError(t, err, "over 65536 characters")
+	wantError(t, err, "too large to record")
 }
