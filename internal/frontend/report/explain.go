@@ -46,8 +46,8 @@ func (c *Comparison) Explained() *Outline {
 	}
 	if usage := c.Run.Usage; usage != nil {
 		calls := fmt.Sprintf("%d to the target, %d to judges", usage.Target.Calls, usage.Judge.Calls)
-		if spent := usage.SpentUSD(); spent > 0 {
-			calls += ", " + words.USD(spent)
+		if usage.SpentUSD() > 0 {
+			calls += ", " + spentText(usage)
 		}
 		o.Facts = append(o.Facts, Fact{"calls", calls})
 	}

@@ -38,6 +38,9 @@ func PlanText(plan *runner.Plan, scope remedy.Scope) string {
 	if plan.EstimateUSD != nil {
 		fmt.Fprintf(&text, ", about %s", words.USD(*plan.EstimateUSD))
 	}
+	if len(plan.EstimateOmits) > 0 {
+		fmt.Fprintf(&text, " without the %s calls", strings.Join(plan.EstimateOmits, " and "))
+	}
 	if plan.MaxCostUSD > 0 {
 		fmt.Fprintf(&text, ", capped at %s", words.USD(plan.MaxCostUSD))
 	}

@@ -79,10 +79,32 @@ func storedSentence(run *record.Run) string {
 	if tally.Suspended > 0 {
 		sentence += fmt.Sprintf(", %d suspended", tally.Suspended)
 	}
-	if spent := run.Usage.SpentUSD(); spent > 0 {
-		sentence += "; spent " + words.USD(spent)
+	if run.Usage.SpentUSD() > 0 {
+		sentence += "; spent " + spentText(run.Usage)
 	}
 	return sentence
+}
+
+// spentText gives a total, and says what it leaves out.
+func spentText(usage *record.Usage) string {
+	var unknown []string
+	add := func(party string, totals *record.Totals) {
+		if totals.Calls == 0 || totals.EveryCostKnown == nil || *totals.EveryCostKnown {
+			return
+		}
+		if totals.SpentUSD == 0 {
+			unknown = append(unknown, "the "+party+" calls")
+		} else {
+			unknown = append(unknown, "some "+party+" calls")
+		}
+	}
+	add("target", &usage.Target)
+	add("judge", &usage.Judge)
+	total := words.USD(usage.SpentUSD())
+	if len(unknown) == 0 {
+		return total
+	}
+	return fmt.Sprintf("%s without %s, whose cost is unknown", total, strings.Join(unknown, " and "))
 }
 
 // sharedCause is the cases, or aggregates, whose errors have one cause, with the first one's whole reason.

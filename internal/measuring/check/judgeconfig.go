@@ -1,6 +1,7 @@
 package check
 
 import (
+	"fmt"
 	"maps"
 	"slices"
 
@@ -14,6 +15,30 @@ func (r *Rule) JudgeIdentity() string {
 		return ""
 	}
 	return r.Model.Identity()
+}
+
+// VerdictSchema is the JSON Schema of what the rule's judge replies, or nil.
+// A small model that must write abstain often sets it, so that key is optional.
+func (r *Rule) VerdictSchema() []byte {
+	const schema = `{"type":"object","properties":{"abstain":{"type":"boolean"},%s,"reason":{"type":"string"}},` +
+		`"required":[%s,"reason"],"additionalProperties":false}`
+	switch r.question {
+	case &rubricQuestion:
+		return fmt.Appendf(nil, schema, `"score":{"type":"number"}`, `"score"`)
+	case &claimsQuestion:
+		const counts = `"supported":{"type":"integer"},"total":{"type":"integer"}`
+		return fmt.Appendf(nil, schema, counts, `"supported","total"`)
+	}
+	return nil
+}
+
+// judgeSettings adds extra_body, which may change verdicts as much as any setting.
+func judgeSettings(m *llm.Model) record.Values {
+	settings := m.Settings()
+	if m.ExtraBody != nil {
+		settings["extra_body_digest"] = record.Hash(string(m.ExtraBody))
+	}
+	return settings
 }
 
 // OrderByJudge sorts, among their own places, the checks that differ only in their judge's model
@@ -30,7 +55,7 @@ func OrderByJudge(rules []*Rule) {
 
 // sortKey leaves out max_tokens, which may change without a promotion.
 func sortKey(m *llm.Model) string {
-	settings := m.Settings()
+	settings := judgeSettings(m)
 	delete(settings, "max_tokens")
 	return m.Identity() + " " + m.BaseURL + " " + record.Compact(record.Object(settings))
 }
@@ -48,7 +73,7 @@ func JudgeConfig(rules []*Rule) record.Config {
 			config.Identities = append(config.Identities, identity)
 		}
 		digests[rule.question.digestKey] = record.Hash(rule.question.system)
-		own := rule.Model.Settings()
+		own := judgeSettings(rule.Model)
 		if shared == nil {
 			shared = own
 		}

@@ -4,9 +4,11 @@
 package llm
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
+	"github.com/tidwall/gjson"
 )
 
 // Role says who wrote a message.
@@ -40,6 +42,14 @@ type File struct {
 	Data      []byte
 }
 
+// IsPDF tells a PDF from an image.
+func (f *File) IsPDF() bool { return f.MediaType == "application/pdf" }
+
+// HasFile reports whether a message is more than text.
+func (m Message) HasFile() bool {
+	return slices.ContainsFunc(m.Parts, func(part Part) bool { return part.File != nil })
+}
+
 // TextMessage makes a message of one part.
 func TextMessage(role Role, text string) Message { return Message{role, []Part{{Text: text}}} }
 
@@ -67,9 +77,25 @@ func (m Message) Text() string {
 type Request struct {
 	Messages []Message
 	// Prefill is the start of the reply.
-	Prefill        string
+	Prefill string
+	// ResponseFormat is in the form of Chat Completions, whatever the provider.
 	ResponseFormat jsontext.Value
 	Tools          []Tool
+	// CacheAfter holds the indexes of the messages that end a prefix for the provider to cache.
+	CacheAfter []int
+	// Responses asks for OpenAI's Responses API.
+	Responses bool
+}
+
+// CachesAfter reports whether the message at an index is among CacheAfter.
+func (r *Request) CachesAfter(index int) bool { return slices.Contains(r.CacheAfter, index) }
+
+// Schema is the JSON Schema that the reply is held to, or nil.
+func (r *Request) Schema() jsontext.Value {
+	if schema := gjson.GetBytes(r.ResponseFormat, "json_schema.schema"); schema.Exists() {
+		return jsontext.Value(schema.Raw)
+	}
+	return nil
 }
 
 // Tool is a function that a model may ask for.

@@ -2,11 +2,16 @@ package llm
 
 import (
 	"encoding/json"
+	"fmt"
+	"net"
+	"net/url"
 	"os"
 	"strings"
 	"time"
 
 	"github.com/go-json-experiment/json/jsontext"
+	"github.com/tidwall/gjson"
+	"github.com/tidwall/sjson"
 
 	"github.com/digline/digline-go/record"
 )
@@ -23,12 +28,25 @@ type Model struct {
 	Region  string
 	// TokenParam is "auto", "max_tokens" or "max_completion_tokens".
 	TokenParam string
+	// API is ChatAPI or ResponsesAPI, or empty to have it chosen.
+	API    string
+	Stream bool
+	// KeyVariable, if set, is the only variable that the key is read from.
+	KeyVariable string
+	// The values of Headers may hold ${NAME}.
+	Headers map[string]string
 	// ExtraBody is a JSON object whose keys join each request, or nil.
 	ExtraBody jsontext.Value
 	// Pricing is nil unless the user declared it.
 	Pricing *Pricing
 	Limits  Limits
 }
+
+// OpenAI's APIs.
+const (
+	ChatAPI      = "chat"
+	ResponsesAPI = "responses"
+)
 
 // Limits bounds the calls to a server.
 type Limits struct {
@@ -63,11 +81,44 @@ func (m *Model) AtOwnEndpoint() bool {
 	return address != ""
 }
 
+// Hosted reports whether the model runs at a service, and not on a machine nearby.
+func (m *Model) Hosted() bool {
+	address, _ := m.Address()
+	parsed, err := url.Parse(os.ExpandEnv(address))
+	if address == "" || err != nil {
+		return address == ""
+	}
+	host := parsed.Hostname()
+	return parsed.Scheme == "https" && strings.Contains(host, ".") && net.ParseIP(host) == nil
+}
+
+// JSONFormat asks for a reply in JSON, held to the schema if there is one. It is nil where the model cannot.
+func (m *Model) JSONFormat(schema jsontext.Value) jsontext.Value {
+	const withSchema = `{"type":"json_schema","json_schema":{"name":"verdict","strict":%t,"schema":%s}}`
+	// Where the provider has the setting, its servers are tried whatever the catalog says.
+	hasSetting := ProviderNamed(m.Provider).Takes("response_format")
+	switch {
+	case schema != nil && (hasSetting || m.Facts().Schema):
+		// OpenAI holds a reply to a schema only in its strict mode, which allows no optional key.
+		strict := m.Provider == "openai" && !m.AtOwnEndpoint()
+		if strict {
+			schema, _ = sjson.SetRawBytes(schema, "required", []byte(gjson.GetBytes(schema, "properties.@keys").Raw))
+		}
+		return fmt.Appendf(nil, withSchema, strict, schema)
+	case hasSetting:
+		return jsontext.Value(`{"type":"json_object"}`)
+	}
+	return nil
+}
+
 // Settings is what a run records of a model, as a target or as a judge.
 func (m *Model) Settings() record.Values {
 	config := record.Values{"provider": m.Provider, "model": m.Name, "max_tokens": int64(m.MaxTokens)}
 	if m.Temperature != nil {
 		config["temperature"] = *m.Temperature
+	}
+	if m.API == ResponsesAPI {
+		config["api"] = m.API
 	}
 	if m.Region != "" {
 		config["region"] = m.Region

@@ -1,9 +1,13 @@
 package llm
 
 import (
-	"fmt"
 	"strings"
 	"time"
+	"unicode"
+
+	"github.com/go-json-experiment/json/jsontext"
+	"github.com/tidwall/gjson"
+	"github.com/tidwall/sjson"
 
 	"github.com/digline/digline-go/internal/plumbing/form"
 )
@@ -22,7 +26,7 @@ func ParseModel(t *form.Table, nameKey string) *Model {
 	m.BaseURL = t.Text("base_url", "")
 	m.Pricing = ParsePricing(t.Table("pricing"))
 	m.Limits = ParseLimits(t, defaultTimeout)
-	t.Refuse("api_key", "a key in the suite would be committed; set it in the environment")
+	t.Refuse("api_key", "a key in the suite would be committed; set it in the environment, and name it in api_key_env")
 	if m.Accepts(t, "temperature") {
 		temperature, _ := t.Float("temperature")
 		if temperature < 0 || temperature > 2 {
@@ -36,13 +40,40 @@ func ParseModel(t *form.Table, nameKey string) *Model {
 	if m.Accepts(t, "token_param") {
 		m.TokenParam = t.Choice("token_param", m.TokenParam, "auto", "max_tokens", "max_completion_tokens")
 	}
-	if m.Accepts(t, "extra_body") {
-		m.ExtraBody = t.JSON("extra_body")
+	if m.Accepts(t, "api") {
+		m.API = t.Choice("api", "", ChatAPI, ResponsesAPI)
 	}
-	if m.Accepts(t, "additional_request_fields") {
-		m.ExtraBody = fmt.Appendf(nil, `{"additionalModelRequestFields":%s}`, t.JSON("additional_request_fields"))
-	}
+	m.Stream = m.Accepts(t, "stream") && t.Bool("stream", false)
+	m.KeyVariable = parseKeyVariable(t)
+	m.Headers = ParseHeaders(t.Table("headers"))
+	m.ExtraBody = m.parseExtraBody(t)
 	return m
+}
+
+// parseKeyVariable never quotes the value, which may be the key itself.
+func parseKeyVariable(t *form.Table) string {
+	name := t.Text("api_key_env", "")
+	notInName := func(r rune) bool { return r != '_' && !unicode.IsUpper(r) && !unicode.IsDigit(r) }
+	if strings.ContainsFunc(name, notInName) {
+		t.Problem("api_key_env", `api_key_env is the name of a variable, in capitals, such as "GROQ_API_KEY"`)
+	}
+	return name
+}
+
+func (m *Model) parseExtraBody(t *form.Table) jsontext.Value {
+	extra := t.JSON("extra_body")
+	for _, key := range []string{"model", "stream"} {
+		if value := gjson.GetBytes(extra, key); value.Exists() && value.Type != gjson.False {
+			t.Problem("extra_body", "extra_body must not hold %s, which is a setting of its own", key)
+		}
+	}
+	if !m.Accepts(t, "additional_request_fields") {
+		return extra
+	}
+	if fields := t.JSON("additional_request_fields"); fields != nil {
+		extra, _ = sjson.SetRawBytes(extra, "additionalModelRequestFields", fields) // both are valid
+	}
+	return extra
 }
 
 // Accepts reports whether t has a key that the model's provider takes. One that only others take is a problem.
@@ -83,6 +114,9 @@ func ParseName(t *form.Table, key string) *Model {
 			provider, form.Suggest(provider, known), strings.Join(known, ", "))
 	default:
 		m.Provider, m.Name = provider, name
+	}
+	if _, err := catalog(); err != nil {
+		t.Problem(key, "%v", err)
 	}
 	return m
 }

@@ -1,83 +1,97 @@
 package llm
 
-import "github.com/digline/digline-go/record"
+import (
+	"cmp"
+	"slices"
 
-// Pricing is a price in USD per million tokens.
-type Pricing struct {
-	Input, Output         float64
-	CacheRead, CacheWrite *float64
-}
+	"github.com/tidwall/gjson"
 
-// listPrices, dated 2027-01-02, is in USD per million tokens; a zero cache rate
-// is not listed. Names match exactly, because snapshots can differ in price.
-var listPrices = map[string]struct {
-	input, output, cacheRead, cacheWrite float64
-	// tiered says that a long prompt makes the whole call dearer.
-	tiered bool
-}{
-	"anthropic/claude-haiku-4-5":          {1, 5, 0.1, 1.25, false},
-	"anthropic/claude-haiku-4-5-20251001": {1, 5, 0.1, 1.25, false},
-	"anthropic/claude-sonnet-5":           {2, 10, 0.2, 2.5, false},
-	"anthropic/claude-sonnet-5-5":         {2, 10, 0, 2.5, false},
-	"anthropic/claude-opus-5":             {5, 25, 0.5, 6.25, false},
-	"anthropic/claude-opus-5-5":           {4, 20, 0.2, 5, false},
-	"anthropic/claude-fable-5":            {10, 50, 1, 12.5, false},
-	"anthropic/claude-fable-5-1":          {10, 50, 0.25, 12.5, false},
-	"openai/gpt-5":                        {1.25, 10, 0.125, 0, false},
-	"openai/gpt-5-mini":                   {0.25, 2, 0.025, 0, false},
-	"openai/gpt-5-nano":                   {0.05, 0.4, 0.005, 0, false},
-	"openai/gpt-5.6-terra":                {2, 12, 0.2, 2.5, true},
-	"openai/gpt-5.6-luna":                 {0.2, 1.2, 0.02, 0.25, true},
-	"openai/gpt-6-luna":                   {0.1, 0.5, 0.01, 0.125, true},
-	"openai/gpt-6.1-terra":                {1, 5, 0.05, 1.25, true},
-	"openai/gpt-4.1":                      {2, 8, 0.5, 0, false},
-	"openai/gpt-4.1-mini":                 {0.4, 1.6, 0.1, 0, false},
-	"openai/gpt-4.1-nano":                 {0.1, 0.4, 0.025, 0, false},
-	"openai/gpt-4o":                       {2.5, 10, 1.25, 0, false},
-	"openai/gpt-4o-mini":                  {0.15, 0.6, 0.075, 0, false},
-	"openai/o3":                           {2, 8, 0.5, 0, false},
-	"openai/o4-mini":                      {1.1, 4.4, 0.275, 0, false},
-}
-
-// Past longPrompt tokens, a tiered model's rates are multiplied.
-const (
-	longPrompt                        = 272_000
-	longInputFactor, longOutputFactor = 2, 1.5
+	"github.com/digline/digline-go/record"
 )
 
-// Price is the declared price of a model, else the built-in one for a prompt of that many tokens, else nil.
-func (m *Model) Price(promptTokens int64) *Pricing {
-	listed, ok := listPrices[m.Identity()]
-	if m.Pricing != nil || !ok {
-		return m.Pricing
-	}
-	in, out := 1.0, 1.0
-	if listed.tiered && promptTokens > longPrompt {
-		in, out = longInputFactor, longOutputFactor
-	}
-	price := &Pricing{Input: listed.input * in, Output: listed.output * out}
-	if listed.cacheRead != 0 {
-		price.CacheRead = new(listed.cacheRead * in)
-	}
-	if listed.cacheWrite != 0 {
-		price.CacheWrite = new(listed.cacheWrite * in)
-	}
-	return price
+// Pricing is a price in USD per million tokens. A nil rate is not known.
+type Pricing struct {
+	Input      float64  `json:"input"`
+	Output     float64  `json:"output"`
+	CacheRead  *float64 `json:"cache_read,omitzero"`
+	CacheWrite *float64 `json:"cache_write,omitzero"`
 }
 
-// framingTokens covers the role markers that a server adds to a prompt.
-const framingTokens = 32
+// Price is the declared price of a model, else the listed one for a prompt of that many tokens, else nil.
+func (m *Model) Price(promptTokens int64) *Pricing {
+	if m.Pricing != nil || m.hasOwnTier() {
+		return m.Pricing
+	}
+	facts := m.Facts()
+	if facts.LongPrice != nil && promptTokens > facts.LongAbove {
+		return facts.LongPrice
+	}
+	return facts.Price
+}
 
-// MaxCost bounds the cost of one call: no token is shorter than a byte, and
-// the reply cannot pass max_tokens.
+// hasOwnTier reports whether extra_body asks for a faster or a slower service, which is not sold at the listed price.
+func (m *Model) hasOwnTier() bool {
+	standard := []string{"", "auto", "default", "standard", "standard_only"}
+	return slices.ContainsFunc(m.extras("service_tier", "speed", "serviceTier"), func(tier gjson.Result) bool {
+		return !slices.Contains(standard, cmp.Or(tier.Get("type").Str, tier.Str))
+	})
+}
+
+func (m *Model) extras(paths ...string) []gjson.Result {
+	if m.ExtraBody == nil {
+		return nil
+	}
+	return gjson.GetManyBytes(m.ExtraBody, paths...)
+}
+
+// What a server adds to the text of a prompt, at most.
+const (
+	messageTokens = 16
+	// toolTokens is for the instructions that come with tools or a schema.
+	toolTokens  = 1000
+	imageTokens = 50_000
+)
+
+// MaxCost bounds the cost of one call: no token is shorter than a byte, and the reply cannot pass max_tokens.
 func (m *Model) MaxCost(request *Request) (usd float64, known bool) {
-	promptTokens := int64(request.Bytes() + len(m.ExtraBody) + framingTokens)
+	promptTokens := m.maxPromptTokens(request)
 	price := m.Price(promptTokens)
 	if price == nil {
 		return 0, false
 	}
 	input := max(price.Input, rateOr(price.CacheRead, 0), rateOr(price.CacheWrite, 0))
-	return (float64(promptTokens)*input + float64(m.MaxTokens)*price.Output) / 1e6, true
+	return (float64(promptTokens)*input + float64(m.MaxOutputTokens())*price.Output) / 1e6, true
+}
+
+func (m *Model) maxPromptTokens(request *Request) int64 {
+	tokens := int64(request.Bytes() + len(m.ExtraBody) + messageTokens*(len(request.Messages)+1))
+	if len(request.Tools) > 0 || request.ResponseFormat != nil {
+		tokens += toolTokens
+	}
+	for _, message := range request.Messages {
+		for _, part := range message.Parts {
+			if part.File != nil {
+				tokens += imageTokens
+			}
+			if part.File != nil && part.File.IsPDF() {
+				tokens += int64(len(part.File.Data))
+			}
+		}
+	}
+	return min(tokens, cmp.Or(m.Facts().Context, tokens))
+}
+
+// MaxOutputTokens is max_tokens, or the more that extra_body asks for.
+func (m *Model) MaxOutputTokens() int64 {
+	most := func(least int64, paths ...string) int64 {
+		for _, number := range m.extras(paths...) {
+			least = max(least, number.Int())
+		}
+		return least
+	}
+	tokens := most(int64(m.MaxTokens), "max_tokens", "max_completion_tokens", "max_output_tokens",
+		"generationConfig.maxOutputTokens", "inferenceConfig.maxTokens")
+	return tokens * most(1, "n", "generationConfig.candidateCount")
 }
 
 // Cost is nil unless every token that was used has a price.
@@ -92,6 +106,18 @@ func (m *Model) Cost(used *record.Tokens) *record.Float {
 	millionths := float64(used.Input)*price.Input + float64(used.Output)*price.Output +
 		float64(used.CacheRead)*rateOr(price.CacheRead, 0) + float64(used.CacheWrite)*rateOr(price.CacheWrite, 0)
 	return new(record.Float(millionths / 1e6))
+}
+
+// ReportedCost prices the tokens that an application reports, at the listed price of the model that it names.
+func ReportedCost(config record.Values, used *record.Tokens) *record.Float {
+	var m Model
+	m.Provider, _ = config["provider"].(string)
+	m.Name, _ = config["model"].(string)
+	m.Region, _ = config["region"].(string)
+	if m.Provider == "google" {
+		m.Provider = "gemini"
+	}
+	return m.Cost(used)
 }
 
 func rateOr(rate *float64, otherwise float64) float64 {

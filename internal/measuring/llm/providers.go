@@ -11,6 +11,8 @@ type Provider struct {
 	// KeyVariables hold its credentials, and BaseURLVariable another address for it.
 	KeyVariables    []string
 	BaseURLVariable string
+	// HeadersVariable holds more headers, one "Name: value" a line.
+	HeadersVariable string
 	// Settings lists those keys of a suite that it takes and some other provider does not.
 	Settings []string
 	// BadKey, QuotaSpent and UnknownModel are phrases in its errors after which no later call can succeed.
@@ -26,7 +28,8 @@ var Providers = []Provider{{
 	JudgeClass:      "<AnthropicJudge>",
 	KeyVariables:    []string{"ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN"},
 	BaseURLVariable: "ANTHROPIC_BASE_URL",
-	Settings:        []string{"prefill"},
+	HeadersVariable: "ANTHROPIC_CUSTOM_HEADERS",
+	Settings:        []string{"prefill", "stream"},
 	BadKey:          []string{"authentication_error"},
 	QuotaSpent: []string{
 		"billing_error", "credit balance is too low", "API usage limits", "enforced_spend_limit_reached",
@@ -39,14 +42,23 @@ var Providers = []Provider{{
 	},
 	Settings:     []string{"temperature", "region", "additional_request_fields"},
 	BadKey:       []string{"UnrecognizedClientException", "InvalidClientTokenId", "ExpiredTokenException"},
-	QuotaSpent:   []string{"ServiceQuotaExceededException"},
+	QuotaSpent:   []string{"ServiceQuotaExceededException", "tokens per day"},
 	UnknownModel: []string{"model identifier is invalid", "on-demand throughput"},
+}, {
+	Name:            "gemini",
+	JudgeClass:      "<GeminiJudge>",
+	KeyVariables:    []string{"GEMINI_API_KEY", "GOOGLE_API_KEY"},
+	BaseURLVariable: "GOOGLE_GEMINI_BASE_URL",
+	Settings:        []string{"temperature", "response_format"},
+	BadKey:          []string{"API_KEY_INVALID"},
+	QuotaSpent:      []string{"PerDay"},
 }, {
 	Name:            "openai",
 	JudgeClass:      "<OpenAIJudge>",
 	KeyVariables:    []string{"OPENAI_API_KEY", "AZURE_OPENAI_API_KEY"},
 	BaseURLVariable: "OPENAI_BASE_URL",
-	Settings:        []string{"temperature", "token_param", "response_format", "extra_body"},
+	HeadersVariable: "OPENAI_CUSTOM_HEADERS",
+	Settings:        []string{"temperature", "token_param", "response_format", "api", "stream"},
 	BadKey:          []string{"invalid_api_key"},
 	QuotaSpent: []string{
 		"insufficient_quota", "credit_balance_exhausted", "spend_limit_exceeded", "usage_limit_exceeded",

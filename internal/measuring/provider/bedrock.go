@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"math"
+	"strings"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/config"
@@ -14,6 +15,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/bedrockruntime/document"
 	"github.com/aws/aws-sdk-go-v2/service/bedrockruntime/types"
 	"github.com/aws/smithy-go"
+	"github.com/aws/smithy-go/auth/bearer"
 	"github.com/aws/smithy-go/logging"
 	"github.com/aws/smithy-go/middleware"
 	smithyhttp "github.com/aws/smithy-go/transport/http"
@@ -40,18 +42,26 @@ func openBedrock(ctx context.Context, c *wire) (target.Client, error) {
 	if settings.Region == "" {
 		return nil, errors.New("no AWS region: set region in the suite, or type export AWS_REGION=REGION")
 	}
-	if variable("AWS_BEARER_TOKEN_BEDROCK") == "" {
+	token, err := c.key(false, "AWS_BEARER_TOKEN_BEDROCK")
+	if err != nil {
+		return nil, err
+	}
+	if token == "" {
 		settings.Credentials = keptSecret(settings.Credentials, c.Secrets)
 		if _, err := settings.Credentials.Retrieve(ctx); err != nil {
 			cause := c.Secrets.Scrub(err.Error())
 			return nil, fmt.Errorf("no AWS credentials: type aws configure or aws sso login\n%s", cause)
 		}
 	}
-	c.signed = true
+	c.extra = nil // the body is signed before it reaches the wire
 	client := &bedrockClient{wire: c}
 	client.runtime = bedrockruntime.NewFromConfig(settings, func(o *bedrockruntime.Options) {
 		// RetryMaxAttempts comes from AWS_MAX_ATTEMPTS, and would wrap the retryer.
 		o.HTTPClient, o.Retryer, o.RetryMaxAttempts = c, aws.NopRetryer{}, 0
+		if token != "" {
+			o.BearerAuthTokenProvider = bearer.StaticTokenProvider{Token: bearer.Token{Value: token}}
+			o.AuthSchemePreference = []string{"httpBearerAuth"}
+		}
 		if c.BaseURL != nil {
 			o.BaseEndpoint = new(c.BaseURL.String())
 		}
@@ -88,14 +98,28 @@ func (c *bedrockClient) input(p *llm.Request) *bedrockruntime.ConverseInput {
 	if c.Model.Temperature != nil {
 		input.InferenceConfig.Temperature = new(float32(*c.Model.Temperature))
 	}
-	for _, message := range p.Messages {
+	cachePoint := types.CachePointBlock{Type: types.CachePointTypeDefault}
+	for i, message := range p.Messages {
 		if message.Role == llm.System {
 			input.System = append(input.System, &types.SystemContentBlockMemberText{Value: message.Text()})
+			if p.CachesAfter(i) {
+				input.System = append(input.System, &types.SystemContentBlockMemberCachePoint{Value: cachePoint})
+			}
 			continue
 		}
-		content := []types.ContentBlock{&types.ContentBlockMemberText{Value: message.Text()}}
+		content := bedrockBlocks(message, i)
+		if p.CachesAfter(i) {
+			content = append(content, &types.ContentBlockMemberCachePoint{Value: cachePoint})
+		}
 		role := types.ConversationRole(message.Role)
 		input.Messages = append(input.Messages, types.Message{Role: role, Content: content})
+	}
+	if schema := p.Schema(); schema != nil {
+		definition := types.JsonSchemaDefinition{Name: new("reply"), Schema: new(string(schema))}
+		input.OutputConfig = &types.OutputConfig{TextFormat: &types.OutputFormat{
+			Type:      types.OutputFormatTypeJsonSchema,
+			Structure: &types.OutputFormatStructureMemberJsonSchema{Value: definition},
+		}}
 	}
 	if len(p.Tools) > 0 {
 		input.ToolConfig = &types.ToolConfiguration{}
@@ -109,6 +133,27 @@ func (c *bedrockClient) input(p *llm.Request) *bedrockruntime.ConverseInput {
 		input.ToolConfig.Tools = append(input.ToolConfig.Tools, &types.ToolMemberToolSpec{Value: offered})
 	}
 	return input
+}
+
+func bedrockBlocks(message llm.Message, index int) (blocks []types.ContentBlock) {
+	for i, part := range partsOf(message) {
+		switch file := part.File; {
+		case file == nil:
+			blocks = append(blocks, &types.ContentBlockMemberText{Value: part.Text})
+		case file.IsPDF():
+			// A name must be unique, and may not hold a dot or a slash.
+			blocks = append(blocks, &types.ContentBlockMemberDocument{Value: types.DocumentBlock{
+				Name:   new(fmt.Sprintf("document %d-%d", index+1, i+1)),
+				Format: types.DocumentFormatPdf, Source: &types.DocumentSourceMemberBytes{Value: file.Data},
+			}})
+		default:
+			blocks = append(blocks, &types.ContentBlockMemberImage{Value: types.ImageBlock{
+				Format: types.ImageFormat(strings.TrimPrefix(file.MediaType, "image/")),
+				Source: &types.ImageSourceMemberBytes{Value: file.Data},
+			}})
+		}
+	}
+	return blocks
 }
 
 // withUsersJSON writes the tools' schemas and the extra keys into the body before it is signed.

@@ -3,6 +3,7 @@ package provider
 import (
 	"context"
 	"errors"
+	"fmt"
 	"net/http/httptest"
 	"os"
 	"strings"
@@ -26,12 +27,12 @@ const key = "sk-CANARY"
 func TestMain(m *testing.M) {
 	for _, entry := range os.Environ() {
 		name, _, _ := strings.Cut(entry, "=")
-		if maker, _, _ := strings.Cut(name, "_"); maker == "AWS" || maker == "OPENAI" || maker == "ANTHROPIC" {
+		if maker, _, _ := strings.Cut(name, "_"); maker == "AWS" || maker == "OPENAI" || maker == "ANTHROPIC" || maker == "GOOGLE" {
 			os.Unsetenv(name)
 		}
 	}
 	for name, value := range map[string]string{
-		"OPENAI_API_KEY": key, "ANTHROPIC_API_KEY": key, "AWS_ACCESS_KEY_ID": key, "AWS_SECRET_ACCESS_KEY": "dummy-secret",
+		"GEMINI_API_KEY": key, "OPENAI_API_KEY": key, "ANTHROPIC_API_KEY": key, "AWS_ACCESS_KEY_ID": key, "AWS_SECRET_ACCESS_KEY": "dummy-secret",
 		"AWS_REGION": "us-east-1", "AWS_EC2_METADATA_DISABLED": "true", "AWS_MAX_ATTEMPTS": "5",
 		"AWS_CONFIG_FILE": os.DevNull, "AWS_SHARED_CREDENTIALS_FILE": os.DevNull,
 	} {
@@ -103,7 +104,7 @@ func TestSuccess(t *testing.T) {
 		if sent.User != `Q: {q} {{7*7}} "<&>` || sent.System != "Be kind" || sent.Model != "vendor/m:1" || *reply.Input != sent.User {
 			t.Errorf("sent %s", sent.Body)
 		}
-		if !strings.Contains(sent.HTTP.Header.Get("Authorization")+sent.HTTP.Header.Get("X-Api-Key"), key) {
+		if !strings.Contains(fmt.Sprint(sent.HTTP.Header), key) {
 			t.Errorf("no key in %v", sent.HTTP.Header)
 		}
 		for _, unasked := range []string{"temperature", "top_p", "topP", "top_k", "seed", "tool", "response_format"} {
@@ -173,6 +174,7 @@ func TestFaults(t *testing.T) {
 	spent := map[string]*fault{
 		"openai":    {Status: 429, Code: "insufficient_quota"},
 		"anthropic": {Status: 400, Code: "invalid_request_error", Message: "Your credit balance is too low"},
+		"gemini":    {Status: 429, Code: "GenerateRequestsPerDayPerProjectPerModel"},
 		"bedrock":   {Status: 400, Code: "ServiceQuotaExceededException"},
 	}
 	eachProvider(t, func(t *testing.T, provider string) {
@@ -182,7 +184,7 @@ func TestFaults(t *testing.T) {
 			retries, requests int
 			fatal, charged    bool
 		}{
-			{cause: "HTTP 429", said: mockmodel.Reply{Fault: &fault{Status: 429, RetryAfter: "0"}}, requests: 1},
+			{cause: "HTTP 503", said: mockmodel.Reply{Fault: &fault{Status: 503, RetryAfter: "0"}}, requests: 1},
 			{cause: "asks to wait 10m0s", said: mockmodel.Reply{Fault: &fault{Status: 429, RetryAfter: "600"}}, retries: 2, requests: 1, fatal: true},
 			{cause: "HTTP 500", said: mockmodel.Reply{Fault: &fault{Status: 500, RetryAfter: "0"}}, retries: 2, requests: 3},
 			{cause: "HTTP 401", said: mockmodel.Reply{Fault: &fault{Status: 401, Message: "bad key " + key}}, retries: 2, requests: 1, fatal: true},
@@ -217,7 +219,7 @@ func TestFaults(t *testing.T) {
 }
 
 func TestMissingKeyRefusesAtOpen(t *testing.T) {
-	for provider, want := range map[string]string{"openai": "OPENAI_API_KEY", "anthropic": "ANTHROPIC_API_KEY", "bedrock": "no AWS credentials"} {
+	for provider, want := range map[string]string{"gemini": "GEMINI_API_KEY", "openai": "OPENAI_API_KEY", "anthropic": "ANTHROPIC_API_KEY", "bedrock": "no AWS credentials"} {
 		t.Setenv(strings.Replace(want, "no AWS credentials", "AWS_ACCESS_KEY_ID", 1), "")
 		spec := suite.Target{Provider: &suite.ProviderTarget{Model: llm.Model{Provider: provider, Name: "m"}}}
 		if _, err := target.Open(t.Context(), spec, options); err == nil || !strings.Contains(err.Error(), want) {
@@ -265,7 +267,7 @@ func FuzzResponse(f *testing.F) {
 	f.Add(`{"choices":[{"message":{"content":null,"refusal":"no"}}],"usage":{"prompt_tokens":1,"prompt_tokens_details":{"cached_tokens":5}}}`)
 	f.Add(`{"content":[{"type":"tool_use","name":"f","input":{}}],"usage":{"input_tokens":-1}}`)
 	f.Fuzz(func(t *testing.T, body string) {
-		for _, read := range []func([]byte) (*target.Completion, error){readChatCompletion, readMessage} {
+		for _, read := range []func([]byte) (*target.Completion, error){readChatCompletion, readResponse, readMessage, readGemini} {
 			if c, err := read([]byte(body)); err == nil && c.Usage != nil && c.Usage.Input < 0 {
 				t.Errorf("negative usage from %s", body)
 			}

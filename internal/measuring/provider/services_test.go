@@ -71,7 +71,13 @@ func TestLastingRefusals(t *testing.T) {
 		f := newFixture(t, row.provider)
 		f.Script(mockmodel.Fault{Status: row.status, Message: row.said})
 		_, err := f.ask(t)
-		if fault, ok := errors.AsType[*target.Fault](err); !ok || fault.Fatal != (row.lasting != "") || !strings.HasSuffix(fault.Cause, row.lasting) {
+		if row.lasting == "" {
+			if err != nil || f.Requests() != 2 {
+				t.Errorf("%s, %s was not waited out: %v", row.provider, row.said, err)
+			}
+			continue
+		}
+		if fault, ok := errors.AsType[*target.Fault](err); !ok || !fault.Fatal || !strings.HasSuffix(fault.Cause, row.lasting) {
 			t.Errorf("%s, %s: %#v", row.provider, row.said, err)
 		}
 	}

@@ -5,12 +5,13 @@ import (
 	"context"
 	"errors"
 	"io"
+	"maps"
 	"net/http"
 	"slices"
 	"strings"
 
-	jsonv2 "github.com/go-json-experiment/json"
-	"github.com/go-json-experiment/json/jsontext"
+	"github.com/anthropics/anthropic-sdk-go/v2"
+	"github.com/openai/openai-go/v3/packages/ssestream"
 	"github.com/tidwall/gjson"
 	"github.com/tidwall/sjson"
 
@@ -24,8 +25,8 @@ import (
 type wire struct {
 	target.Connection
 	provider llm.Provider
-	// signed says that the SDK signs the body, which must then be left as it is.
-	signed bool
+	// extra is merged into each body.
+	extra []byte
 }
 
 // broken is a failure of the exchange, as opposed to one inside the SDK.
@@ -37,8 +38,8 @@ func (w *wire) Do(request *http.Request) (*http.Response, error) {
 		request.URL.RawQuery = w.BaseURL.RawQuery
 	}
 	sent, err := io.ReadAll(request.Body)
-	if err == nil && !w.signed {
-		sent, err = merge(sent, w.Model.ExtraBody)
+	if err == nil {
+		sent, err = merge(sent, w.extra)
 	}
 	if err = errors.Join(err, request.Body.Close()); err != nil {
 		return nil, err
@@ -46,6 +47,7 @@ func (w *wire) Do(request *http.Request) (*http.Response, error) {
 	// net/http sends the headers in a packet of their own unless it can tell that the body is in memory.
 	request.GetBody = func() (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(sent)), nil }
 	request.Body, request.ContentLength = io.NopCloser(bytes.NewReader(sent)), int64(len(sent))
+	maps.Copy(request.Header, w.Header)
 	response, err := w.HTTP.Do(request)
 	if err != nil {
 		return nil, broken{err}
@@ -54,6 +56,9 @@ func (w *wire) Do(request *http.Request) (*http.Response, error) {
 		refusal.Lasting = w.lasting(refusal)
 		return nil, broken{refusal}
 	}
+	if w.Model.Stream && strings.HasPrefix(response.Header.Get("Content-Type"), "text/event-stream") {
+		return response, nil
+	}
 	defer response.Body.Close()
 	body, err := io.ReadAll(response.Body)
 	if err != nil {
@@ -61,6 +66,13 @@ func (w *wire) Do(request *http.Request) (*http.Response, error) {
 	}
 	if err := record.CheckDepth(body); err != nil {
 		return nil, broken{&target.Fault{Cause: "the response's " + err.Error(), Kind: record.ErrorShape}}
+	}
+	if refusal := target.ErrorInBody(response.Header, body); refusal != nil {
+		refusal.Lasting = w.lasting(refusal)
+		return nil, broken{refusal}
+	}
+	if w.Model.Stream {
+		return nil, broken{&target.Unreadable{Body: body}}
 	}
 	response.Body = io.NopCloser(bytes.NewReader(body))
 	return response, nil
@@ -94,13 +106,31 @@ func (w *wire) failure(err error) error {
 	}
 }
 
-// decode reads a response strictly. The SDKs' own decoders turn a field of the
-// wrong type into a zero value, which would then be judged.
-func decode(body []byte, into any, complete func() bool) error {
-	if err := jsonv2.Unmarshal(body, into, jsontext.AllowInvalidUTF8(true)); err != nil || !complete() {
-		return &target.Unreadable{Body: body}
+// streamFailure tells why a stream gave no whole answer, if it did not.
+func (w *wire) streamFailure(err error, ended bool) error {
+	_, inExchange := errors.AsType[broken](err)
+	switch {
+	case err == nil && ended:
+		return nil
+	case err == nil:
+		return io.ErrUnexpectedEOF
+	case inExchange:
+		return w.failure(err)
 	}
-	return nil
+	if event, ok := errors.AsType[*ssestream.StreamError](err); ok {
+		return errorInStream(string(event.Event.Data))
+	}
+	if event, ok := errors.AsType[*anthropic.Error](err); ok {
+		return errorInStream(event.RawJSON())
+	}
+	return err
+}
+
+func errorInStream(event string) error {
+	if refusal := target.ErrorInBody(nil, []byte(event)); refusal != nil {
+		return refusal
+	}
+	return &target.Unreadable{Body: []byte(event)}
 }
 
 // merge adds the keys of one JSON object to another, in their order. Objects under the same key are merged too.

@@ -6,6 +6,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/digline/digline-go/internal/measuring/check"
+	"github.com/digline/digline-go/internal/measuring/llm"
 	"github.com/digline/digline-go/internal/measuring/target"
 	"github.com/digline/digline-go/record"
 )
@@ -20,9 +21,19 @@ func (x *execution) answer(halt context.Context, t *activeCase, at slot) (*sampl
 		x.judgeFree(t, s)
 		return s, x.note(&entry{slot: at, Taken: s})
 	}
-	ask := func(ctx context.Context) (*target.Reply, error) { return x.Target.Answer(ctx, &t.Case.Case) }
+	ask := func(ctx context.Context) (*target.Reply, error) {
+		reply, err := x.Target.Answer(ctx, &t.Case.Case)
+		if err == nil && reply.CostUSD == nil && x.Suite.Target.Provider == nil {
+			reply.CostUSD = llm.ReportedCost(reply.Config, reply.Usage)
+		}
+		return reply, err
+	}
+	var reply *target.Reply
+	var failed *failure
+	var err error
 	logged := &entry{slot: at}
-	reply, failed, err := x.call(halt, x.planTargetCall(&t.Case.Case, at), logged, ask)
+	call := func() { reply, failed, err = x.call(halt, x.planTargetCall(&t.Case.Case, at), logged, ask) }
+	x.firstCall.do(x.cache.SharedMessages > 0, func() { t.firstSample.do(x.cache.Samples, call) })
 	if err != nil {
 		return nil, err
 	}

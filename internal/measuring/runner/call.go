@@ -44,8 +44,8 @@ func (e *StopError) Exit() gate.Exit { return gate.Unjudged }
 // plannedCall is what is known of a call before it is made.
 type plannedCall struct {
 	id llm.CallID
-	// judge is set when a model judges.
-	judge *llm.Model
+	// model is set when a model answers or judges.
+	model *llm.Model
 	// unmetered marks a command check that is no judge.
 	unmetered bool
 	// maxCost is an upper bound in USD.
@@ -64,6 +64,7 @@ func (x *execution) planTargetCall(c *check.Case, at slot) plannedCall {
 		planned.costComesLater = reportsCost(x.Suite.Target)
 		return planned
 	}
+	planned.model = &provider.Model
 	// A template that cannot be filled fails the call before it costs anything.
 	request, _ := provider.Request(c)
 	planned.maxCost, _ = provider.Model.MaxCost(request) // an unpriced model was refused before any call
@@ -72,7 +73,10 @@ func (x *execution) planTargetCall(c *check.Case, at slot) plannedCall {
 
 // reportsCost says whether a target has a way to tell what a call cost.
 func reportsCost(t suite.Target) bool {
-	return t.Provider != nil || t.HTTP != nil && t.HTTP.CostPath != "" || t.Command != nil && t.Command.Program.Workers
+	if t.HTTP != nil {
+		return t.HTTP.CostPath != "" || t.HTTP.UsagePath != "" && t.HTTP.ConfigPath != ""
+	}
+	return t.Provider != nil || t.Command != nil && t.Command.Program.Workers
 }
 
 // sender makes a call, with its retries.
@@ -83,7 +87,7 @@ type sender func(context.Context) (*target.Reply, error)
 func (x *execution) call(halt context.Context, planned plannedCall, logged *entry, send sender) (
 	reply *target.Reply, failed *failure, err error,
 ) {
-	ctx := llm.WithCall(x.calls, planned.id)
+	ctx := target.WithHalt(llm.WithCall(x.calls, planned.id), halt)
 	if planned.unmetered {
 		reply, err = send(ctx)
 	} else {
@@ -108,8 +112,11 @@ func (x *execution) fault(err error, charge *entry) (*failure, error) {
 		err = x.calls.Err()
 	case fault.Fatal:
 		err = &StopError{Reason: reason, Case: charge.Case}
-	case fault.Denied && x.scheduler.deny(charge.Case):
+	case fault.Denied && x.scheduler.refuse(charge.Case, "denied"):
 		reason = fmt.Sprintf("%d cases from across the suite were all denied: %s", probeCount, reason)
+		err = &StopError{Reason: reason}
+	case fault.Rejection != "" && x.scheduler.refuse(charge.Case, fault.Rejection):
+		reason = fmt.Sprintf("%d cases from across the suite were all rejected alike: %s", probeCount, reason)
 		err = &StopError{Reason: reason}
 	default:
 		return &failure{Kind: cmp.Or(fault.Kind, record.ErrorRaised), Reason: reason}, nil

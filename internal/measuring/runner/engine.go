@@ -52,6 +52,9 @@ type Engine struct {
 	library *evidence.Library
 	// judgeSamples is how often a judge scores each answer, to measure its spread.
 	judgeSamples int
+	// firstConcurrency is where the calls to a server begin.
+	firstConcurrency int
+	cache            target.CachePlan
 }
 
 // Outcome is what an Engine found.
@@ -82,6 +85,7 @@ type execution struct {
 	scheduler *scheduler
 	// unanswered becomes the Outcome's.
 	unanswered atomic.Bool
+	firstCall  firstAlone
 
 	mu sync.Mutex
 	// reported is the configuration that came last, and redacted its clean copy.
@@ -91,10 +95,11 @@ type execution struct {
 // activeCase is a case under way. Its samples are taken side by side.
 type activeCase struct {
 	*suite.Case
-	rules   []*check.Rule
-	samples []*sample
-	left    atomic.Int32
-	failed  atomic.Bool
+	rules       []*check.Rule
+	samples     []*sample
+	left        atomic.Int32
+	failed      atomic.Bool
+	firstSample firstAlone
 	// configs holds the configurations that its answers reported.
 	configs []record.Values
 }
@@ -112,6 +117,9 @@ func (e *Engine) Run(ctx context.Context) (*Outcome, error) {
 		x.begin(&active[i], &e.Cases[i])
 	}
 	x.scheduler = newScheduler(active, samples)
+	if e.cache.Samples {
+		x.scheduler.lead = e.Concurrency
+	}
 	err := parallel.Each(ctx, len(active)*samples, e.Concurrency, func(halt context.Context, _ int) error {
 		i := x.scheduler.nextSample()
 		t := &active[i/samples]

@@ -77,8 +77,9 @@ func Prepare(p *project.Project, o Options) (*Job, error) {
 	}
 	j := &Job{options: o, project: p, store: p.Store, draft: draft, engine: Engine{
 		Suite: s, Secrets: secret.FromEnvironment(p.Top, draft.SuiteFolder()),
-		Concurrency: cmp.Or(o.Concurrency, s.Concurrency), MaxCost: cmp.Or(o.MaxCost, s.MaxCost),
+		cache: planCache(s), MaxCost: cmp.Or(o.MaxCost, s.MaxCost),
 	}}
+	j.engine.firstConcurrency, j.engine.Concurrency = concurrency(s, o.Concurrency)
 	draft.Run.Provenance.Partial = o.partial()
 	draft.Run.TargetConfig.Values = target.Config(s.Target)
 	draft.Run.Provenance.OwnEndpoint = target.OwnEndpoint(s.Target)
@@ -128,7 +129,6 @@ func (j *Job) plan() (err error) {
 	if run.IsPartial() {
 		plan.Shard = run.Provenance.Partial.Shard
 	}
-	cases := float64(plan.Cases - plan.Suspended)
 	if j.journal != nil {
 		whole := (&Engine{Suite: e.Suite, Cases: e.Cases, judgeSamples: e.judgeSamples}).plan()
 		if plan.Rejudges != "" {
@@ -137,10 +137,9 @@ func (j *Job) plan() (err error) {
 		all, due := whole.TargetCalls+whole.JudgeCalls, plan.TargetCalls+plan.JudgeCalls
 		plan.Resumes, plan.Reused = cmp.Or(j.completes, run.Key()), all-due
 		plan.SpentUSD = record.Float(e.earlier.bill.charged)
-		cases *= float64(due) / float64(max(1, all))
 	}
 	if plan.Rejudges == "" {
-		if plan.EstimateUSD, err = estimate(j.store, cases); err != nil {
+		if err := plan.estimate(j.store, j.draft.Baseline); err != nil {
 			return err
 		}
 	}
@@ -177,7 +176,8 @@ func (j *Job) Execute(ctx context.Context) (*Result, error) {
 func (j *Job) connect(ctx context.Context) (closeAll func(), err error) {
 	e := &j.engine
 	options := target.Options{
-		Dir: j.draft.SuiteFolder(), Concurrency: e.Concurrency, Providers: j.options.Providers, Secrets: e.Secrets,
+		Dir: j.draft.SuiteFolder(), Providers: j.options.Providers, Secrets: e.Secrets,
+		Concurrency: e.Concurrency, FirstConcurrency: e.firstConcurrency, Cache: e.cache,
 	}
 	tools, err := target.OpenTools(ctx, e.Suite.AllRules(), options)
 	if err != nil {

@@ -16,6 +16,9 @@ import (
 func (x *execution) judgePaid(halt context.Context, t *activeCase, at slot, index int) error {
 	s, rule := t.samples[at.Sample], t.rules[index]
 	calls := &graderCalls{execution: x, halt: halt, at: at, rule: index, replies: s.replies[index]}
+	if x.MaxCost > 0 {
+		calls.schema = rule.VerdictSchema()
+	}
 	calls.next = llm.CallID{Case: at.Case, Sample: at.Sample, Check: rule.ID, Judge: rule.JudgeIdentity()}
 	times := 1
 	if rule.Judged && x.judgeSamples > 0 {
@@ -50,14 +53,16 @@ type graderCalls struct {
 	rule    int
 	replies []string
 	next    llm.CallID
+	schema  []byte
 	// stopped is why the run ends, once a call has met that.
 	stopped error
 }
 
 func (g *graderCalls) Ask(_ context.Context, judge *llm.Model, system, user string) (string, error) {
-	planned := plannedCall{judge: judge}
+	planned := plannedCall{model: judge}
 	if g.MaxCost > 0 {
-		planned.maxCost, _ = judge.MaxCost(&llm.Request{Messages: llm.Chat(system, user)})
+		request := &llm.Request{Messages: llm.Chat(system, user), ResponseFormat: judge.JSONFormat(g.schema)}
+		planned.maxCost, _ = judge.MaxCost(request)
 	}
 	return g.reply(planned, func(ctx context.Context) (*target.Reply, error) {
 		return g.Tools.Ask(ctx, judge, system, user)

@@ -13,9 +13,13 @@ import (
 
 // consumed is what one call to the target or to a judge took.
 type consumed struct {
-	Judge  bool           `json:"judge,omitzero"`
-	Failed bool           `json:"failed,omitzero"`
-	Tokens *record.Tokens `json:"tokens,omitzero"`
+	Judge bool `json:"judge,omitzero"`
+	// Model is set under a cap, when a model was called.
+	Model string `json:"model,omitzero"`
+	// Overran marks a call that wrote more than max_tokens, as where thinking is outside that limit.
+	Overran bool           `json:"overran,omitzero"`
+	Failed  bool           `json:"failed,omitzero"`
+	Tokens  *record.Tokens `json:"tokens,omitzero"`
 	// Truncated marks an answer that was cut off and is judged all the same.
 	Truncated bool          `json:"truncated,omitzero"`
 	LatencyMS *record.Float `json:"latency_ms,omitzero"`
@@ -30,12 +34,17 @@ type consumed struct {
 type bill struct {
 	usage   record.Usage
 	charged float64
-	// highest is the highest charge for one call to the target, once it has answered any.
-	highest   float64
-	answered  bool
+	// seen holds what the calls of each caller cost, once one has been answered.
+	seen      map[string]costSeen
 	truncated int
 	latency   record.Latency
 	judges    record.Judges
+}
+
+// costSeen is what the earlier calls to one model, or to a target that is none, say of the next.
+type costSeen struct {
+	highest float64
+	overran bool
 }
 
 func (b *bill) add(c *consumed) {
@@ -44,10 +53,17 @@ func (b *bill) add(c *consumed) {
 	}
 	totals := &b.usage.Judge
 	if !c.Judge {
-		totals, b.highest, b.answered = &b.usage.Target, max(b.highest, c.Charge), b.answered || !c.Failed
+		totals = &b.usage.Target
 		if c.LatencyMS != nil {
 			b.latency.Add(1, *c.LatencyMS)
 		}
+	}
+	if (c.Model != "" || !c.Judge) && (!c.Failed || c.Charge > 0) {
+		if b.seen == nil {
+			b.seen = map[string]costSeen{}
+		}
+		seen := b.seen[c.Model]
+		b.seen[c.Model] = costSeen{max(seen.highest, c.Charge), seen.overran || c.Overran}
 	}
 	totals.Count(c.Tokens, (*record.Float)(c.Cost))
 	b.charged += c.Charge
@@ -107,13 +123,40 @@ func (m *meter) spend(halt context.Context, planned plannedCall, send func() (*t
 	} else if err == nil {
 		paid = &consumed{
 			Judge: isJudge, Tokens: reply.Usage, Cost: (*float64)(reply.CostUSD), Charge: planned.maxCost,
-			Truncated: reply.Truncated(), LatencyMS: reply.LatencyMS, Named: namedIn(reply, planned.judge),
+			Truncated: reply.Truncated(), LatencyMS: reply.LatencyMS,
 		}
+		if isJudge {
+			paid.Named = namedIn(reply, planned.model)
+		}
+	}
+	if model := planned.model; paid != nil && model != nil && m.limit > 0 {
+		paid.Model = model.Identity()
+		paid.Overran = paid.Tokens != nil && paid.Tokens.Output > model.MaxOutputTokens()
 	}
 	if paid != nil && paid.Cost != nil {
 		paid.Charge = max(0, *paid.Cost)
 	}
 	return reply, paid, err
+}
+
+// bound gives what a call counts as while it is in flight. A blind call has no bound to trust yet, and goes alone.
+func (m *meter) bound(planned plannedCall) (most float64, blind bool) {
+	switch {
+	case m.limit == 0:
+		return 0, false
+	case planned.model == nil:
+		seen, answered := m.bill.seen[""]
+		if !planned.costComesLater {
+			return 0, false
+		}
+		return seen.highest, !answered
+	}
+	seen, answered := m.bill.seen[planned.model.Identity()]
+	if seen.overran {
+		return max(planned.maxCost, 2*seen.highest), false
+	}
+	// Only the providers' own services are known to count thinking within max_tokens.
+	return planned.maxCost, !answered && planned.model.AtOwnEndpoint()
 }
 
 // reserve waits until a call fits under the cap beside those in flight.
@@ -122,13 +165,8 @@ func (m *meter) reserve(halt context.Context, planned plannedCall) (float64, err
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	for ; halt.Err() == nil; m.settled.Wait() {
-		most := planned.maxCost
-		if planned.costComesLater {
-			most = m.bill.highest
-		}
+		most, blind := m.bound(planned)
 		fits := m.limit == 0 || m.bill.charged+m.held+most <= m.limit+slack
-		// Until a cost is known, calls go one at a time.
-		blind := planned.costComesLater && !m.bill.answered
 		switch {
 		case fits && (!blind || m.inFlight == 0):
 			m.inFlight, m.held = m.inFlight+1, m.held+most

@@ -3,7 +3,6 @@ package runner
 import (
 	"fmt"
 
-	"github.com/digline/digline-go/gitstore"
 	"github.com/digline/digline-go/internal/gating/gate"
 	"github.com/digline/digline-go/internal/measuring/project"
 	"github.com/digline/digline-go/internal/measuring/suite"
@@ -27,7 +26,9 @@ type Plan struct {
 	Retest gate.Retest `json:"extra_samples,omitzero"`
 	// EstimateUSD is nil when no earlier run tells what calls cost.
 	EstimateUSD *record.Float `json:"estimate_usd"`
-	MaxCostUSD  record.Float  `json:"max_cost_usd,omitzero"`
+	// EstimateOmits names the calls whose cost is not known: "target", "judge".
+	EstimateOmits []string     `json:"estimate_omits,omitempty"`
+	MaxCostUSD    record.Float `json:"max_cost_usd,omitzero"`
 	// TargetUncapped says that there is a cap, and that the target tells no cost to hold to it.
 	TargetUncapped bool `json:"target_uncapped,omitzero"`
 
@@ -90,20 +91,6 @@ func (e *Engine) plan() Plan {
 	}
 	plan.Retest = e.planRetest()
 	return plan
-}
-
-// estimate scales the newest run that cost anything to a number of cases.
-func estimate(store *gitstore.Store, cases float64) (*record.Float, error) {
-	listing, err := store.List()
-	if err != nil {
-		return nil, err
-	}
-	for _, run := range listing.Runs {
-		if asked := run.Cases - run.Suspended; run.SpentUSD > 0 && run.RejudgedFrom == "" && asked > 0 {
-			return new(run.SpentUSD * record.Float(cases/float64(asked))), nil
-		}
-	}
-	return nil, nil
 }
 
 // refuseUnpriced refuses a model whose cost is needed and cannot be known.

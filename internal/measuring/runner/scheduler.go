@@ -6,28 +6,32 @@ import (
 	"sync"
 )
 
-// probeCount is how many cases must all be denied for the key to be blamed.
-// A filter that blocks half of a suite is taken for a bad key in 1 suite of 1,024.
+// probeCount is how many cases must all be refused alike for the key or a setting to be blamed.
+// A filter that blocks half of a suite is taken for that in 1 suite of 1,024.
 const probeCount = 10
 
-// scheduler hands out the samples to take, and tells a bad key from a filter that
-// blocks some cases: both answer 401 or 403.
+// scheduler hands out the samples to take, and tells a bad key or setting from
+// a filter that blocks some cases: both answer 400, 401 or 403.
 //
-// It goes in suite order until a call is denied, and then calls the probe cases
+// It goes in suite order until a call is refused, and then calls the probe cases
 // first. They are chosen by their ids alone, so neither the order of the cases
 // nor the timing of the calls decides whether the run stops.
 type scheduler struct {
 	active  []activeCase
 	samples int
+	// lead is by how many cases the first samples go ahead, so that the others seldom wait for theirs.
+	lead int
 
 	mu sync.Mutex
-	// taken marks the samples that were handed out: all before next, and the probe cases'.
+	// taken marks the samples that were handed out: all before next, and some first samples.
 	taken []bool
 	next  int
-	// probeCases holds the first sample of each probe case.
-	probeCases []int
-	// undenied holds the probe cases that drew no denial so far. It is nil before the first.
-	undenied map[string]bool
+	// nextFirst is the case whose first sample goes ahead next.
+	nextFirst int
+	// urgent holds the first sample of each probe case.
+	urgent []int
+	// probeCases holds the refusals that each has met. It is nil before the first refusal.
+	probeCases map[string][]string
 }
 
 func newScheduler(active []activeCase, samples int) *scheduler {
@@ -35,50 +39,63 @@ func newScheduler(active []activeCase, samples int) *scheduler {
 }
 
 // nextSample gives the index of a sample that is still to take. There must be one.
-func (d *scheduler) nextSample() int {
-	d.mu.Lock()
-	defer d.mu.Unlock()
+func (s *scheduler) nextSample() int {
+	s.mu.Lock()
+	defer s.mu.Unlock()
 	for {
-		i := d.next
-		if len(d.probeCases) > 0 {
-			i, d.probeCases = d.probeCases[0], d.probeCases[1:]
-		} else {
-			d.next++
+		i := s.next
+		switch {
+		case len(s.urgent) > 0:
+			i, s.urgent = s.urgent[0], s.urgent[1:]
+		case s.nextFirst < min(len(s.active), s.next/s.samples+s.lead):
+			i = s.nextFirst * s.samples
+			s.nextFirst++
+		default:
+			s.next++
 		}
-		if !d.taken[i] {
-			d.taken[i] = true
+		if !s.taken[i] {
+			s.taken[i] = true
 			return i
 		}
 	}
 }
 
-// deny notes that a call for a case was denied, and reports whether the key is to blame.
-func (d *scheduler) deny(id string) (badKey bool) {
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	if d.undenied == nil {
-		d.pickProbes()
+// refuse notes a refusal of a call for a case, and reports whether every probe case has now met the same.
+func (s *scheduler) refuse(id, refusal string) bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.probeCases == nil {
+		s.pickProbes()
 	}
-	wasProbe := d.undenied[id]
-	delete(d.undenied, id)
-	return wasProbe && len(d.undenied) == 0
+	met, isProbe := s.probeCases[id]
+	if !isProbe {
+		return false
+	}
+	s.probeCases[id] = append(met, refusal)
+	for _, met := range s.probeCases {
+		if !slices.Contains(met, refusal) {
+			return false
+		}
+	}
+	return true
 }
 
 // pickProbes chooses the probe cases. A run with too few cases has none, and little to save by stopping.
-func (d *scheduler) pickProbes() {
+func (s *scheduler) pickProbes() {
 	var asked []int
-	ranks := make([]uint64, len(d.active))
-	for i := range d.active {
-		if t := &d.active[i]; t.Suspended == "" && t.Calibration == nil {
+	ranks := make([]uint64, len(s.active))
+	for i := range s.active {
+		if t := &s.active[i]; t.Suspended == "" && t.Calibration == nil {
 			asked, ranks[i] = append(asked, i), hashOf(t.ID)
 		}
 	}
-	d.undenied = map[string]bool{}
+	s.probeCases = map[string][]string{}
 	if len(asked) < probeCount {
 		return
 	}
 	slices.SortFunc(asked, func(a, b int) int { return cmp.Compare(ranks[a], ranks[b]) })
 	for _, i := range asked[:probeCount] {
-		d.undenied[d.active[i].ID], d.probeCases = true, append(d.probeCases, i*d.samples)
+		s.probeCases[s.active[i].ID] = nil
+		s.urgent = append(s.urgent, i*s.samples)
 	}
 }

@@ -174,6 +174,7 @@ func (l *loader) readSettings() {
 	l.Identity = readIdentity(t)
 	l.Environment = t.Text("environment", defaultEnvironment)
 	l.Concurrency = t.Int("concurrency", defaultConcurrency, 1)
+	l.ConcurrencySet = t.Has("concurrency")
 	l.RecordResponses = t.Bool("record_responses", false)
 	l.MaxCost, _ = t.Positive("max_cost")
 	l.readSampling()

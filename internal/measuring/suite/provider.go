@@ -40,6 +40,10 @@ func (l *loader) readProviderTarget(t *form.Table) *ProviderTarget {
 	if target.Model.Accepts(t, "prefill") {
 		target.Prefill = t.String("prefill", "")
 	}
+	if target.Prefill != "" && target.Model.Facts().NoPrefill {
+		t.Problem("prefill", "%s takes no prefill: ask for the format in the prompt, or in extra_body.output_config",
+			target.Model.Identity())
+	}
 	if target.Model.Accepts(t, "response_format") && len(t.Object("response_format")) > 0 {
 		target.ResponseFormat = t.JSON("response_format")
 	}

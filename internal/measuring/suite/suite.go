@@ -34,8 +34,10 @@ type Suite struct {
 	// WatchEnv names the variables that decide whether a stored run is current.
 	WatchEnv             []string
 	Concurrency, Samples int
-	MinAgreement         *float64
-	RecordResponses      bool
+	// ConcurrencySet says that the suite names a number, which is then never exceeded.
+	ConcurrencySet  bool
+	MinAgreement    *float64
+	RecordResponses bool
 	// MaxCost is in USD, and zero when there is no limit.
 	MaxCost float64
 	Gate    Gate

@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"net/url"
 	"strings"
+	"time"
 
 	"github.com/digline/digline-go/internal/measuring/llm"
 	"github.com/digline/digline-go/internal/measuring/secret"
@@ -20,6 +21,8 @@ type Connection struct {
 	Model *llm.Model
 	// BaseURL is nil for the provider's own service.
 	BaseURL *url.URL
+	// Header goes with every request, over what the client sets.
+	Header http.Header
 	// HTTP carries every request.
 	HTTP *http.Client
 	// Secrets must learn any credential that the client finds.
@@ -47,6 +50,8 @@ type Completion struct {
 	Finish string
 	Calls  []ToolCall
 	Usage  *record.Tokens
+	// FirstToken is when a streamed answer began to arrive.
+	FirstToken time.Time
 }
 
 // ToolCall is a model's request for a tool, with its arguments as JSON text.
@@ -67,11 +72,12 @@ func (c *Completion) finish(maxTokens int) string {
 	switch reason {
 	case "stop", "end_turn", "stop_sequence", "eos", "eos_token", "complete":
 		return FinishStop
-	case "length", "max_tokens", "model_length", "model_context_window_exceeded":
+	case "length", "max_tokens", "max_output_tokens", "model_length", "model_context_window_exceeded":
 		return FinishLength
 	case "tool_calls", "tool_use":
 		return FinishToolUse
-	case FinishFiltered, "content_filter", "refusal", "content_filtered", "guardrail_intervened":
+	case FinishFiltered, "content_filter", "refusal", "content_filtered", "guardrail_intervened",
+		"safety", "recitation", "blocklist", "prohibited_content", "spii", "model_armor":
 		return FinishFiltered
 	}
 	// Some servers never give a reason. They count the tokens once the answer has ended.

@@ -96,6 +96,9 @@ func (e *endpoint) attempt(ctx context.Context, sent *request) (*Reply, error) {
 	}
 	reply.LatencyMS = milliseconds(time.Since(start))
 	if err := e.read(said, reply); err != nil {
+		if refusal := ErrorInBody(response.Header, said); refusal != nil {
+			return nil, refusal
+		}
 		return nil, misshapen(err, opening(e.server.secrets, said))
 	}
 	return reply, nil

@@ -85,7 +85,7 @@ func TestHTTPFaults(t *testing.T) {
 		{"HTTP 401", saying(401, "no"), 2, 1, false},
 		{"HTTP 403", saying(403, "no"), 2, 1, false},
 		{"HTTP 400", saying(400, "no"), 2, 1, false},
-		{"HTTP 429", saying(429, "", "Retry-After", "0"), 0, 1, false},
+		{"HTTP 502", saying(502, "", "Retry-After", "0"), 0, 1, false},
 		{"HTTP 503 Service Unavailable (3 attempts)", saying(503, "", "Retry-After", "0"), 2, 3, false},
 		{"asks to wait 1h0m0s", saying(429, "", "Retry-After", "3600"), 2, 1, true},
 		{"is not JSON", saying(200, "<html>"), 2, 1, false},
@@ -149,9 +149,13 @@ func TestRetryAfter(t *testing.T) {
 		"7": 7 * time.Second, "0.5": time.Second / 2, "1e99": 24 * time.Hour, "Sun, 06 Nov 1994 08:49:37 GMT": 0,
 		"": -1, "soon": -1, "-3": -1, "NaN": -1,
 	} {
-		if got := retryAfter(http.Header{"Retry-After": {value}}); (got == nil) != (want < 0) || got != nil && got.Duration != want {
+		if got := retryAfter(&Refusal{Header: http.Header{"Retry-After": {value}}}); (got == nil) != (want < 0) || got != nil && *got != want {
 			t.Errorf("%q: %v", value, got)
 		}
+	}
+	google := `{"error":{"details":[{"@type":"QuotaFailure"},{"@type":"RetryInfo","retryDelay":"37s"}]}}`
+	if got := retryAfter(&Refusal{Body: []byte(google)}); got == nil || *got != 37*time.Second {
+		t.Error(got)
 	}
 }
 

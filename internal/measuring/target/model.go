@@ -4,10 +4,15 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"net/http"
+	"os"
 	"strings"
+	"sync/atomic"
+	"time"
 
 	"github.com/digline/digline-go/internal/measuring/check"
 	"github.com/digline/digline-go/internal/measuring/llm"
+	"github.com/digline/digline-go/internal/measuring/secret"
 	"github.com/digline/digline-go/internal/measuring/suite"
 	"github.com/digline/digline-go/record"
 )
@@ -19,6 +24,17 @@ type model struct {
 	client Client
 	// target is nil for a judge.
 	target *suite.ProviderTarget
+	cache  CachePlan
+	// fallbacks has a bit for each that the server has shown it needs. Later calls begin with them.
+	fallbacks atomic.Uint32
+}
+
+// CachePlan says what the calls to a provider target have in common, for the provider to cache.
+type CachePlan struct {
+	// SharedMessages counts the first messages, which are the same for every case.
+	SharedMessages int
+	// Samples says that each whole prompt is sent several times.
+	Samples bool
 }
 
 // OwnEndpoint reports whether a target is a model at another address than its provider's.
@@ -36,13 +52,38 @@ func openModel(ctx context.Context, spec *llm.Model, target *suite.ProviderTarge
 		}
 		name += " at " + llm.HostOf(base)
 	}
+	connection.Header, err = modelHeaders(spec, o.Secrets)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", spec.Identity(), err)
+	}
 	m := &model{spec: spec, server: newServer(name, spec.Limits, o), target: target}
+	// A declared price without the cache's rates would leave the cost unknown.
+	price := spec.Price(0)
+	if spec.Facts().CacheMarks && (price == nil || price.CacheRead != nil && price.CacheWrite != nil) {
+		m.cache = o.Cache
+	}
 	connection.HTTP = m.server.client
 	m.client, err = o.Providers(ctx, connection)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", spec.Identity(), err)
 	}
 	return m, nil
+}
+
+// modelHeaders also tells secrets of a key under a name of the user's choosing.
+func modelHeaders(spec *llm.Model, secrets *secret.Set) (http.Header, error) {
+	header := http.Header{}
+	if spec.KeyVariable != "" {
+		secrets.Add(os.Getenv(spec.KeyVariable))
+	} else { // the provider's usual headers go with its usual key
+		for line := range strings.Lines(os.Getenv(llm.ProviderNamed(spec.Provider).HeadersVariable)) {
+			if name, value, ok := strings.Cut(line, ":"); ok {
+				header.Set(strings.TrimSpace(name), strings.TrimSpace(value))
+				secrets.Learn(strings.TrimSpace(name), strings.TrimSpace(value))
+			}
+		}
+	}
+	return header, addHeaders(header, spec.Headers, secrets)
 }
 
 func (m *model) Close() error {
@@ -55,17 +96,19 @@ func (m *model) Answer(ctx context.Context, c *check.Case) (*Reply, error) {
 	if err != nil {
 		return nil, raised(err.Error(), "")
 	}
+	if m.cache.SharedMessages > 0 {
+		request.CacheAfter = append(request.CacheAfter, m.cache.SharedMessages-1)
+	}
+	if m.cache.Samples {
+		request.CacheAfter = append(request.CacheAfter, len(request.Messages)-1)
+	}
 	return m.complete(ctx, request, Config(suite.Target{Provider: m.target}))
 }
 
 // complete asks the model, for a target or for a judge. A reply that is cut off, withheld
 // or empty is a fault, because checks that look for the absence of something would pass it.
 func (m *model) complete(ctx context.Context, request *llm.Request, config record.Values) (*Reply, error) {
-	var completion *Completion
-	elapsed, err := m.server.call(ctx, func(ctx context.Context) (err error) {
-		completion, err = m.client.Complete(ctx, request)
-		return err
-	})
+	completion, elapsed, err := m.send(ctx, *request)
 	if err != nil {
 		return nil, err
 	}
@@ -74,7 +117,10 @@ func (m *model) complete(ctx context.Context, request *llm.Request, config recor
 		Usage: completion.Usage, CostUSD: m.spec.Cost(completion.Usage),
 		ToolCalls: make([]record.ToolCall, len(completion.Calls)),
 	}}
-	err = cmp.Or(m.unusable(completion, reply.Finish), setOutput(reply, request.Prefill+completion.Text))
+	if !completion.FirstToken.IsZero() {
+		reply.FirstTokenMS = milliseconds(max(0, elapsed-time.Since(completion.FirstToken)))
+	}
+	err = cmp.Or(m.unusable(request, completion, reply.Finish), setOutput(reply, request.Prefill+completion.Text))
 	if err != nil {
 		fault := misshapen(err, opening(m.server.secrets, []byte(completion.Text)))
 		fault.Usage, fault.CostUSD = reply.Usage, reply.CostUSD
@@ -96,8 +142,10 @@ func (m *model) complete(ctx context.Context, request *llm.Request, config recor
 	return reply, nil
 }
 
-func (m *model) unusable(c *Completion, finish string) error {
+func (m *model) unusable(request *llm.Request, c *Completion, finish string) error {
 	switch {
+	case c.Usage != nil && promptWasCut(request, c.Usage):
+		return fmt.Errorf("%s read only a part of the prompt: raise the server's context length", m.server.name)
 	case finish == FinishLength:
 		return m.truncated(c)
 	case finish == FinishFiltered:

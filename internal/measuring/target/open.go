@@ -15,9 +15,11 @@ import (
 type Options struct {
 	// Dir is the suite's folder on disk, where programs run.
 	Dir string
-	// Concurrency is how many calls may be in flight.
-	Concurrency int
-	Providers   Providers
+	// Concurrency is how many calls may be in flight. Those to a server begin
+	// at FirstConcurrency, if that is set, and grow while it accepts them.
+	Concurrency, FirstConcurrency int
+	Cache                         CachePlan
+	Providers                     Providers
 	// Secrets learns every value that is taken from the environment.
 	Secrets *secret.Set
 	// Transport, if set, wraps the network for every model and HTTP target. It is

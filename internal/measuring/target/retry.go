@@ -1,6 +1,7 @@
 package target
 
 import (
+	"cmp"
 	"context"
 	"crypto/tls"
 	"errors"
@@ -9,60 +10,97 @@ import (
 	"net"
 	"net/http"
 	"net/url"
-	"strconv"
 	"time"
 
 	"github.com/cenkalti/backoff/v5"
+	"github.com/tidwall/gjson"
 
 	"github.com/digline/digline-go/record"
 )
 
-// longestWait is the longest Retry-After that is sat out.
-const longestWait = 2 * time.Minute
+const (
+	// longestWait is the longest Retry-After that is sat out.
+	longestWait = 2 * time.Minute
+	// longestStall is how long a server may answer nothing but 429. A quota by the minute is back well before.
+	longestStall = 3 * time.Minute
+)
 
 // failure is an attempt that failed, and what may be done about it.
 type failure struct {
 	Fault
 	again bool
+	// limited marks a rate limit, which costs time and no retry.
+	limited, overloaded bool
 	// wait is the server's Retry-After, or nil.
-	wait *backoff.RetryAfterError
+	wait *time.Duration
+}
+
+type (
+	haltKey   struct{}
+	ticketKey struct{}
+)
+
+// WithHalt has the calls under ctx give up waiting once halt ends, while those in flight go on.
+func WithHalt(ctx, halt context.Context) context.Context {
+	return context.WithValue(ctx, haltKey{}, halt)
 }
 
 // call makes attempts until one succeeds or no more are allowed, and reports
 // how long the last one took. Nothing above or below it retries.
 func (s *server) call(ctx context.Context, attempt func(context.Context) error) (time.Duration, error) {
-	var last *failure
-	attempts := 0
-	elapsed, err := backoff.Retry(ctx, func() (time.Duration, error) {
-		if err := s.pace.wait(ctx); err != nil {
-			return 0, err
-		}
-		attempts++
-		bounded, cancel := within(ctx, s.limits.Timeout)
-		defer cancel()
-		start := time.Now()
-		err := attempt(bounded)
-		if err == nil {
-			return time.Since(start), nil
-		}
-		last = s.diagnose(bounded, err)
-		switch {
-		case !last.again:
-			return 0, backoff.Permanent(err)
-		case last.wait != nil:
-			return 0, last.wait
-		}
-		return 0, err
-	}, backoff.WithMaxTries(uint(s.limits.Retries)+1), backoff.WithMaxElapsedTime(0))
-	switch {
-	case err == nil:
-		return elapsed, nil
-	case ctx.Err() != nil:
-		return 0, ctx.Err()
-	case attempts > 1:
-		last.Cause += fmt.Sprintf(" (%d attempts)", attempts)
+	halt, ok := ctx.Value(haltKey{}).(context.Context)
+	if !ok {
+		halt = ctx
 	}
-	return 0, &last.Fault
+	pauses := backoff.NewExponentialBackOff()
+	for failures := 0; ; {
+		elapsed, last, err := s.try(ctx, halt, attempt)
+		switch {
+		case last == nil:
+			return elapsed, err
+		case ctx.Err() != nil:
+			return 0, ctx.Err()
+		case last.limited && last.again:
+			continue // the throttle holds the next attempt back
+		}
+		failures++
+		if !last.again || failures > s.limits.Retries {
+			if failures > 1 {
+				last.Cause += fmt.Sprintf(" (%d attempts)", failures)
+			}
+			return 0, &last.Fault
+		}
+		select {
+		case <-time.After(*cmp.Or(last.wait, new(pauses.NextBackOff()))):
+		case <-halt.Done():
+		}
+	}
+}
+
+// try makes one attempt when its turn has come. The error says why it was not made.
+func (s *server) try(ctx, halt context.Context, attempt func(context.Context) error) (time.Duration, *failure, error) {
+	if s.pace.wait(halt) != nil {
+		return 0, nil, context.Cause(halt)
+	}
+	admitted, err := s.throttle.admit(halt)
+	if err != nil {
+		return 0, nil, err
+	}
+	bounded, cancel := within(context.WithValue(ctx, ticketKey{}, admitted), s.limits.Timeout)
+	defer cancel()
+	err = attempt(bounded)
+	if err == nil {
+		s.throttle.succeeded()
+		return time.Since(admitted.sent), nil, nil
+	}
+	f := s.diagnose(bounded, err)
+	if !f.limited {
+		s.throttle.failed(f.overloaded)
+	} else if s.throttle.limited(admitted, *cmp.Or(f.wait, new(time.Duration))) > longestStall {
+		f.again, f.Fatal = false, true
+		f.Cause += fmt.Sprintf(" to every request for %s", longestStall)
+	}
+	return 0, f, nil
 }
 
 func (s *server) diagnose(ctx context.Context, err error) *failure {
@@ -116,41 +154,28 @@ func (s *server) rootCause(err error) string {
 
 func (s *server) refused(r *Refusal) *failure {
 	f := &failure{Fault: *raised(s.name+" answered "+r.Error(), opening(s.secrets, r.Body))}
+	f.wait, f.overloaded = retryAfter(r), r.Status == http.StatusServiceUnavailable || r.Status == statusOverloaded
 	lasting := r.Lasting
 	switch {
 	case lasting != "":
 	case r.Status == http.StatusUnauthorized || r.Status == http.StatusForbidden:
 		f.Cause, f.Denied = f.Cause+": "+BadKey+", and any filter on what is sent", true
-	case r.Status == http.StatusPaymentRequired:
+	case r.Status == http.StatusPaymentRequired && f.wait == nil:
 		lasting = QuotaSpent
 	case r.Status/100 == 3:
 		f.Cause += ": put the address that it redirects to in the suite"
-	case r.Status == http.StatusTooManyRequests || r.Status/100 == 5:
-		f.again, f.wait = true, retryAfter(r.Header)
-		if f.wait != nil && f.wait.Duration > longestWait {
-			f.again, f.Fatal = false, true
-			f.Cause += fmt.Sprintf(" and asks to wait %s", f.wait.Duration.Round(time.Second))
-		}
+	case !r.passing():
+		// The message alone, since the rest may hold an id of the request.
+		f.Rejection = f.Cause + cmp.Or(gjson.GetBytes(r.Body, "error.message").Str, f.Detail)
+	case f.wait != nil && *f.wait > longestWait:
+		f.Fatal = true
+		f.Cause += fmt.Sprintf(" and asks to wait %s", f.wait.Round(time.Second))
+	default:
+		f.again = true
+		f.limited = r.Status == http.StatusTooManyRequests || r.Status == http.StatusPaymentRequired
 	}
 	if lasting != "" {
 		f.Cause, f.Fatal = f.Cause+": "+lasting, true
 	}
 	return f
-}
-
-// retryAfter reads seconds or a date, or the milliseconds that providers add.
-func retryAfter(header http.Header) *backoff.RetryAfterError {
-	const day = 24 * 60 * 60
-	seconds, err := strconv.ParseFloat(header.Get("Retry-After-Ms"), 64)
-	seconds /= 1000
-	if err != nil {
-		seconds, err = strconv.ParseFloat(header.Get("Retry-After"), 64)
-	}
-	if err == nil && seconds >= 0 {
-		return &backoff.RetryAfterError{Duration: time.Duration(min(seconds, day) * float64(time.Second))}
-	}
-	if date, err := http.ParseTime(header.Get("Retry-After")); err == nil {
-		return &backoff.RetryAfterError{Duration: max(time.Until(date), 0)}
-	}
-	return nil
 }

@@ -1,12 +1,11 @@
 package target
 
 import (
+	"cmp"
 	"context"
 	"crypto/tls"
 	"encoding/base64"
 	"errors"
-	"fmt"
-	"io"
 	"net"
 	"net/http"
 	"net/url"
@@ -24,6 +23,7 @@ type server struct {
 	name      string
 	limits    llm.Limits
 	pace      pace
+	throttle  *throttle
 	secrets   *secret.Set
 	client    *http.Client
 	transport *http.Transport
@@ -34,6 +34,7 @@ type server struct {
 
 func newServer(name string, limits llm.Limits, o Options) *server {
 	s := &server{name: name, limits: limits, pace: perMinute(limits.RequestsPerMinute), secrets: o.Secrets}
+	s.throttle = newThrottle(cmp.Or(o.FirstConcurrency, o.Concurrency), o.Concurrency)
 	dialer := &net.Dialer{Timeout: 10 * time.Second}
 	s.transport = &http.Transport{
 		Proxy: http.ProxyFromEnvironment,
@@ -59,9 +60,18 @@ func newServer(name string, limits llm.Limits, o Options) *server {
 
 // RoundTrip bounds every body, also those that an SDK reads.
 func (s *server) RoundTrip(request *http.Request) (*http.Response, error) {
-	response, err := s.next.RoundTrip(request)
+	response, err := s.send(request)
 	if err == nil {
 		response.Body = &limitedJSON{ReadCloser: response.Body}
+	}
+	return response, err
+}
+
+// send makes one request, and shows the throttle the quotas in its response.
+func (s *server) send(request *http.Request) (*http.Response, error) {
+	response, err := s.next.RoundTrip(request)
+	if admitted, ok := request.Context().Value(ticketKey{}).(ticket); ok && err == nil {
+		s.throttle.observe(admitted, response)
 	}
 	return response, err
 }
@@ -99,39 +109,4 @@ func resolve(template string, secrets *secret.Set) (*url.URL, error) {
 		secrets.Add(base64.StdEncoding.EncodeToString([]byte(address.User.Username() + ":" + password)))
 	}
 	return address, nil
-}
-
-// Refusal is an answer whose HTTP status is not a success.
-type Refusal struct {
-	Status int
-	Header http.Header
-	Body   []byte
-	// Lasting says why no later call can succeed, where the status alone does not.
-	Lasting string
-}
-
-// The reasons for which a Refusal lasts.
-const (
-	BadKey       = "check the key or credentials"
-	QuotaSpent   = "the quota or credit is used up"
-	UnknownModel = "check the model's name and the server's address"
-)
-
-func (r *Refusal) Error() string {
-	if text := http.StatusText(r.Status); text != "" {
-		return fmt.Sprintf("HTTP %d %s", r.Status, text)
-	}
-	return fmt.Sprintf("HTTP %d", r.Status)
-}
-
-// Refused reads a response that is not a success and closes it. It returns nil
-// for any other.
-func Refused(response *http.Response) *Refusal {
-	if response.StatusCode/100 == 2 {
-		return nil
-	}
-	defer response.Body.Close()
-	// The status is the news; a body that breaks off is quoted as far as it came.
-	body, _ := io.ReadAll(io.LimitReader(response.Body, excerptSource))
-	return &Refusal{Status: response.StatusCode, Header: response.Header, Body: body}
 }

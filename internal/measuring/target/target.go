@@ -37,6 +37,8 @@ type Fault struct {
 	Fatal bool
 	// Denied marks a 401 or 403 that names no cause: it may be the key, or this case alone.
 	Denied bool
+	// Rejection is what the server said of a request that it will never take, as with a 400.
+	Rejection string
 	// TimedOut says that the call may have gone on, and been charged, after the wait for it ended.
 	TimedOut bool
 	// Usage and CostUSD are set when the failed call was charged all the same.

@@ -2,14 +2,12 @@ package target
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"strings"
-	"sync/atomic"
+
+	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/digline/digline-go/internal/measuring/check"
 	"github.com/digline/digline-go/internal/measuring/llm"
-	"github.com/digline/digline-go/record"
 )
 
 // Tools reaches the judges and programs of a suite's rules. It is safe for concurrent use.
@@ -22,8 +20,8 @@ type Tools struct {
 
 type judge struct {
 	*model
-	// plain is set when the server has no JSON mode.
-	plain atomic.Bool
+	// format asks for the verdict of one rule as JSON. It is nil where the model cannot be asked.
+	format jsontext.Value
 }
 
 // OpenTools prepares what the rules ask for, without calling it. Rules that
@@ -31,7 +29,7 @@ type judge struct {
 func OpenTools(ctx context.Context, rules []*check.Rule, o Options) (*Tools, error) {
 	o = o.complete()
 	t := &Tools{judges: map[*llm.Model]*judge{}, programs: map[*check.Program]*program{}}
-	judges, programs := map[string]*judge{}, map[string]*program{}
+	judges, programs := map[string]*model{}, map[string]*program{}
 	for _, rule := range rules {
 		if spec := rule.Model; spec != nil {
 			key := spec.Key()
@@ -40,11 +38,10 @@ func OpenTools(ctx context.Context, rules []*check.Rule, o Options) (*Tools, err
 				if err != nil {
 					return nil, fmt.Errorf("the judge: %w", err)
 				}
-				judges[key] = &judge{model: m}
-				judges[key].plain.Store(!llm.ProviderNamed(spec.Provider).Takes("response_format"))
+				judges[key] = m
 				t.closers = append(t.closers, m.server.close)
 			}
-			t.judges[spec] = judges[key]
+			t.judges[spec] = &judge{judges[key], spec.JSONFormat(rule.VerdictSchema())}
 		}
 		if spec := rule.Program; spec != nil {
 			key := fmt.Sprintf("%#v", *spec)
@@ -62,26 +59,12 @@ func OpenTools(ctx context.Context, rules []*check.Rule, o Options) (*Tools, err
 // or with the context's error once that has ended.
 func (t *Tools) Ask(ctx context.Context, spec *llm.Model, system, user string) (*Reply, error) {
 	j := t.judges[spec]
-	if !j.plain.Load() {
-		request := &llm.Request{Messages: llm.Chat(system, user), ResponseFormat: []byte(`{"type":"json_object"}`)}
-		reply, err := j.complete(ctx, request, spec.Settings())
-		if !lacksJSONMode(err) {
-			return reply, err
-		}
-		j.plain.Store(true)
-	}
-	return t.AskPlainly(ctx, spec, system, user)
+	return j.complete(ctx, &llm.Request{Messages: llm.Chat(system, user), ResponseFormat: j.format}, spec.Settings())
 }
 
-// AskPlainly is Ask without JSON mode, whose refusal would cost a second request.
+// AskPlainly is Ask without a format, whose refusal would cost a second request.
 func (t *Tools) AskPlainly(ctx context.Context, spec *llm.Model, system, user string) (*Reply, error) {
 	return t.judges[spec].complete(ctx, &llm.Request{Messages: llm.Chat(system, user)}, spec.Settings())
-}
-
-func lacksJSONMode(err error) bool {
-	fault, ok := errors.AsType[*Fault](err)
-	return ok && fault.Kind == record.ErrorRaised && !fault.Fatal && !fault.Denied &&
-		(strings.Contains(fault.Detail, "response_format") || strings.Contains(fault.Detail, "json_object"))
 }
 
 // Run gives the program of one of the rules a line of JSON and returns what it

@@ -1,6 +1,6 @@
 // Package mockmodel is a model server for tests and benchmarks. It speaks the
-// wire formats of OpenAI chat completions, Anthropic messages and Bedrock
-// Converse, and tells them apart by the end of the path.
+// wire formats of OpenAI's Chat Completions and Responses, Anthropic's Messages,
+// Gemini and Bedrock's Converse, and tells them apart by the end of the path.
 package mockmodel
 
 import (
@@ -25,7 +25,10 @@ type Server struct {
 
 // Request is what a client asked.
 type Request struct {
-	// Provider is "openai", "anthropic" or "bedrock".
+	// API is "chat", "responses", "messages", "gemini" or "converse".
+	API    string
+	Stream bool
+	// Provider is "openai", "anthropic", "gemini" or "bedrock".
 	Provider, Model       string
 	System, User, Prefill string
 	HTTP                  *http.Request
@@ -44,6 +47,12 @@ type Reply struct {
 	Model string
 	// The counts default to a token for every four bytes. InputTokens leaves out CachedTokens.
 	InputTokens, OutputTokens, CachedTokens int
+	// CacheWriteTokens and ThinkingTokens come on top of those. Each format counts them in its own way.
+	CacheWriteTokens, ThinkingTokens int
+	// ThinkingInTotal has Chat Completions count thinking in total_tokens alone.
+	ThinkingInTotal bool
+	// BreakStream ends a stream before its reason for stopping.
+	BreakStream bool
 	// Fault, if set, is sent instead.
 	Fault *Fault
 }
@@ -92,15 +101,20 @@ func (s *Server) nextFault() (fault *Fault) {
 func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	reply := Reply{Fault: s.nextFault()}
 	request := Request{HTTP: r}
-	var format func(*Reply) any
+	var format func(*Reply) object
 	switch path := r.URL.Path; {
 	case strings.HasSuffix(path, "/chat/completions"):
-		request.Provider, format = "openai", chatCompletion
+		request.Provider, request.API, format = "openai", "chat", chatCompletion
 	case strings.HasSuffix(path, "/v1/messages"):
-		request.Provider, format = "anthropic", anthropicMessage
+		request.Provider, request.API, format = "anthropic", "messages", anthropicMessage
 	case strings.HasSuffix(path, "/converse"):
-		request.Provider, format = "bedrock", converseOutput
+		request.Provider, request.API, format = "bedrock", "converse", converseOutput
 		_, request.Model, _ = strings.Cut(strings.TrimSuffix(path, "/converse"), "/model/")
+	case strings.HasSuffix(path, "/responses"):
+		request.Provider, request.API, format = "openai", "responses", response
+	case strings.HasSuffix(path, ":generateContent"):
+		request.Provider, request.API, format = "gemini", "gemini", geminiResponse
+		_, request.Model, _ = strings.Cut(strings.TrimSuffix(path, ":generateContent"), "/models/")
 	default:
 		http.NotFound(w, r)
 		return
@@ -122,11 +136,16 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	reply.Model = cmp.Or(reply.Model, request.Model)
 	reply.InputTokens = cmp.Or(reply.InputTokens, (len(request.System)+len(request.User)+3)/4)
 	reply.OutputTokens = cmp.Or(reply.OutputTokens, (len(reply.Text)+3)/4)
+	if request.Stream {
+		reply.stream(w, request.API)
+		return
+	}
 	_ = json.MarshalWrite(w, format(&reply))
 }
 
 var badKeyCodes = map[string]string{
 	"openai": "invalid_api_key", "anthropic": "authentication_error", "bedrock": "ExpiredTokenException",
+	"gemini": "API_KEY_INVALID",
 }
 
 func (f *Fault) send(w http.ResponseWriter, request *Request) {
