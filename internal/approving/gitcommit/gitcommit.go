@@ -9,8 +9,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/digline/digline-go/gitstore"
 	"github.com/digline/digline-go/gitstore/repo"
+	"github.com/digline/digline-go/internal/measuring/project"
 	"github.com/digline/digline-go/internal/plumbing/words"
 )
 
@@ -125,5 +125,5 @@ func Uncommitted(r *repo.Repo, files []string) ([]string, error) {
 		return nil, err
 	}
 	working, err := r.Worktree().Files(repo.Selection{Roots: files})
-	return gitstore.Inputs(committed).Changed(working), err
+	return project.AsInputs(committed).Changed(project.AsInputs(working)), err
 }
