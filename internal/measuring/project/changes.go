@@ -4,11 +4,13 @@ import (
 	"context"
 	"maps"
 	"os"
+	"path"
 	"slices"
 	"sync"
 	"time"
 
 	"github.com/digline/digline-go/gitstore/repo"
+	"github.com/digline/digline-go/internal/measuring/secret"
 	"github.com/digline/digline-go/internal/plumbing/parallel"
 	"github.com/digline/digline-go/record"
 )
@@ -113,5 +115,5 @@ func (d *Draft) ChangedSinceBegun() ([]string, error) {
 // MayBeOutput reports whether only a command names a file, which it may then write as well as read.
 func (t *Tree) MayBeOutput(file string) bool {
 	_, isLoaded := t.loaded[file]
-	return t.isNamed(file) && !isLoaded && !slices.Contains(t.EnvFiles(), file)
+	return (t.isNamed(file) || t.sought[file]) && !isLoaded && !secret.IsDotenv(path.Base(file))
 }

@@ -3,8 +3,8 @@ package project
 import (
 	"crypto/sha256"
 	"encoding/hex"
+	"maps"
 	"os"
-	"path"
 	"slices"
 	"strings"
 
@@ -16,7 +16,7 @@ import (
 )
 
 // Local digests what decides the suite's answers and is in no commit: the ignored
-// files that it names, an ignored .env, and the variables of watch_env.
+// files that it names, the ignored .env files, and the variables of watch_env.
 // top is the folder of the working tree.
 func (t *Tree) Local(top string, worktree repo.Snapshot) (record.Local, error) {
 	local := record.Local{}
@@ -26,7 +26,8 @@ func (t *Tree) Local(top string, worktree repo.Snapshot) (record.Local, error) {
 		}
 	}
 
-	names := slices.Concat(t.loadedFiles(), t.named, t.EnvFiles())
+	names := slices.Concat(t.loadedFiles(), t.named, t.envFiles(top))
+	names = slices.AppendSeq(names, maps.Keys(t.sought)) // a grader may create one, as its log
 	seen, err := visible(worktree, names, func(string) bool { return true })
 	if err != nil {
 		return nil, err
@@ -57,14 +58,6 @@ func (p *Project) Local() (record.Local, error) {
 		return nil, err
 	}
 	return tree.Local(p.Top, p.Files)
-}
-
-// EnvFiles lists the .env files that the suite's programs may load.
-func (t *Tree) EnvFiles() []string {
-	if t.Suite.Target.HTTP == nil && len(t.programs()) == 0 {
-		return nil
-	}
-	return slices.Compact([]string{path.Join(t.Suite.Dir, ".env"), ".env"})
 }
 
 // unseenPatterns lists the inclusions of watch that match no file that git sees.

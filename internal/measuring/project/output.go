@@ -169,7 +169,7 @@ func (p *Project) filesReadBy(suitePath string) ([]string, error) {
 	if err != nil {
 		return files, err
 	}
-	files = append(files, tree.named...)
+	files = slices.Concat(files, tree.named, tree.envFiles(p.Top))
 	if capture := tree.Suite.Capture; capture != nil {
 		files = append(files, capture.Log, capture.Flags, capture.CasesFile)
 	}

@@ -53,6 +53,7 @@ func Merge(p *project.Project, files []string) (*Result, error) {
 	inputs := slices.DeleteFunc(slices.Clone(draft.Inputs), func(file repo.File) bool {
 		return slices.Contains(merged.InTheWay, file.Path)
 	})
+	shareOutputs(draft.Run, shards)
 	for _, next := range shards {
 		if err := refuseMismatch(shards[0], next); err != nil {
 			return nil, err
@@ -142,6 +143,25 @@ func refuseGaps(shards []shard) error {
 			remedy.Run.With("--shard", missing[0], "--out", "FILE"))
 	}
 	return nil
+}
+
+// shareOutputs makes a file that one shard wrote an output of all: another may have had no case that writes it.
+func shareOutputs(merged *record.Run, shards []shard) {
+	runs, outputs := []*record.Run{merged}, record.Local{}
+	for _, s := range shards {
+		runs = append(runs, s.Run)
+		for name, digest := range s.Provenance.Local {
+			if digest == record.Output {
+				outputs[name] = digest
+			}
+		}
+	}
+	for _, run := range runs {
+		local := record.Local{}
+		maps.Copy(local, run.Provenance.Local)
+		maps.Copy(local, outputs)
+		run.Provenance.Local = local
+	}
 }
 
 func refuseMismatch(a, b shard) error {
