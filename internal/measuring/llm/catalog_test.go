@@ -10,7 +10,7 @@ func TestFromLiteLLM(t *testing.T) {
 		"b": {"litellm_provider": "anthropic", "mode": "chat", "supports_assistant_prefill": false,
 			"input_cost_per_token": 1e-7, "output_cost_per_token": 5e-7, "input_cost_per_token_above_100k_tokens": 3e-7},
 		"gemini/a": {"litellm_provider": "gemini", "mode": "chat", "input_cost_per_token": 0, "output_cost_per_token": 0},
-		"c": {"litellm_provider": "openai", "mode": "embedding", "input_cost_per_token": 1, "output_cost_per_token": 1},
+		"c": {"litellm_provider": "openai", "mode": "image_generation", "input_cost_per_token": 1, "output_cost_per_token": 1},
 		"d": {"litellm_provider": "openai", "mode": "chat"},
 		"e": {"litellm_provider": "other", "mode": "chat", "input_cost_per_token": 1, "output_cost_per_token": 1}}`))
 	want := `{"model":"anthropic/b","price":{"input":0.1,"output":0.5},"long_above":100000,` +

@@ -31,7 +31,8 @@ func FromLiteLLM(table []byte) (lines []byte, err error) {
 			NoPrefill:     entry.Get("supports_assistant_prefill").Type == gjson.False,
 			ResponsesOnly: mode == "responses",
 		}
-		if ProviderNamed(provider).Name == "" || facts.Price == nil || mode != "chat" && mode != "responses" {
+		byToken := slices.Contains([]string{"chat", "responses", "embedding"}, mode)
+		if ProviderNamed(provider).Name == "" || facts.Price == nil || !byToken {
 			continue
 		}
 		if match := longPrompt.FindStringSubmatch(entry.Raw); match != nil {
