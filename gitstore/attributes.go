@@ -11,10 +11,12 @@ const DiffDriver = "digline"
 // attributeLines make books merge by union, and keep git from splicing two
 // baselines into one that nobody approved. Books hold no text to hide, and the
 // union of what a filter stores, such as two Git LFS pointers, is no book.
+// A merge driver has no say in a diff, so forges show a baseline as text. They fold its details away.
 var attributeLines = []string{
 	"*/register/*.jsonl merge=union -filter",
 	"*/ledger/*.jsonl merge=union -filter",
 	"*/baselines/*.json merge=binary diff=" + DiffDriver,
+	"*/baselines/*" + detailsEnding + " merge=binary -diff linguist-generated gitlab-generated",
 }
 
 // AttributeEdits adds the lines that the store's .gitattributes lacks. It is

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"io"
 
-	"github.com/digline/digline-go/gitstore/repo"
 	"github.com/digline/digline-go/internal/plumbing/remedy"
 	"github.com/digline/digline-go/migrate"
 	"github.com/digline/digline-go/record"
@@ -28,23 +27,18 @@ func (l Layout) upgrade(file string, data []byte) (migrate.Result, error) {
 	if err != nil {
 		return migrate.Result{}, fmt.Errorf("%s: %w", file, err)
 	}
-	if run := upgraded.Run; run.Tenant != l.Tenant || run.Suite != l.Suite {
-		return migrate.Result{}, fmt.Errorf("%s: it belongs to tenant %q and suite %q", file, run.Tenant, run.Suite)
+	if err := l.refuseForeign(file, upgraded.Run); err != nil {
+		return migrate.Result{}, err
 	}
 	return upgraded, nil
 }
 
-// BaselineIn reads the baseline that the index or a commit holds, or gives nil.
-func (l Layout) BaselineIn(files repo.Snapshot) (*record.Run, error) {
-	data, err := repo.ReadIfPresent(files, l.Baseline(), record.MaxDocumentBytes)
-	if err != nil || data == nil {
-		return nil, err
+func (l Layout) refuseForeign(file string, run *record.Run) error {
+	if run.Tenant != l.Tenant || run.Suite != l.Suite {
+		return fmt.Errorf("%s: it belongs to tenant %q and suite %q", file, run.Tenant, run.Suite)
 	}
-	return l.Decode(l.Baseline(), data)
+	return nil
 }
-
-// ReadBaseline reads the working tree's baseline, or gives nil when there is none.
-func (s *Store) ReadBaseline() (*record.Run, error) { return s.readDocument(s.Baseline()) }
 
 func (s *Store) readDocument(file string) (*record.Run, error) {
 	data, err := s.ReadFile(file)
@@ -115,7 +109,7 @@ func (s *Store) writeFitted(file string, run *record.Run) error {
 	return s.write(file, Document(run))
 }
 
-// Document is the content of a run's or baseline's file. It refuses to write
+// Document is the content of a run's file. It refuses to write
 // what could not be read back.
 func Document(run *record.Run) func(io.Writer) error {
 	return documentWithin(run, record.MaxDocumentBytes)

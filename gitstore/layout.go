@@ -34,6 +34,14 @@ func (l Layout) inTenant(parts ...string) string {
 // Baseline is the approved run.
 func (l Layout) Baseline() string { return l.inTenant("baselines", l.Suite+".json") }
 
+// BaselineDetails is the generated file beside the baseline, with what its lines leave out.
+func (l Layout) BaselineDetails() string { return l.inTenant("baselines", l.Suite+detailsEnding) }
+
+const detailsEnding = ".details"
+
+// BaselineFiles is the baseline and its details. One that is a whole document has none.
+func (l Layout) BaselineFiles() []string { return []string{l.Baseline(), l.BaselineDetails()} }
+
 // Register is the book of what people decided about comparisons.
 func (l Layout) Register() string { return l.inTenant("register", l.Suite+".jsonl") }
 
@@ -77,6 +85,14 @@ func BaselineOf(file string) (Layout, bool) {
 	}
 	layout := Layout{Root: root, Tenant: below[0], Suite: strings.TrimSuffix(below[2], ".json")}
 	return layout, record.IsName(layout.Tenant) && record.IsName(layout.Suite) && layout.Baseline() == file
+}
+
+// BaselineFileOf gives the layout that has file among its BaselineFiles, if there is one.
+func BaselineFileOf(file string) (Layout, bool) {
+	if stem, isDetails := strings.CutSuffix(file, detailsEnding); isDetails {
+		file = stem + ".json"
+	}
+	return BaselineOf(file)
 }
 
 // IsPrivate reports whether file is one that may hold answers or names.

@@ -70,6 +70,10 @@ func (s *Store) planMigration(file string) (migration Migration, key string) {
 	if migration.Before == nil || migration.Refusal != nil {
 		return migration, ""
 	}
+	if file == s.Baseline() && record.NeedsDetails(migration.Before) { // that form has had only one schema
+		_, migration.Refusal = s.ReadBaseline()
+		return migration, ""
+	}
 	upgraded, err := s.upgrade(file, migration.Before)
 	switch {
 	case err != nil:

@@ -158,7 +158,9 @@ func TestAttributesAreAddedOnceAndKeepTheUsersLines(t *testing.T) {
 	s.put(s.Attributes(), own)
 	edits, err := s.AttributeEdits()
 	succeed(t, errors.Join(err, s.Apply(edits...)))
-	if got := s.text(s.Attributes()); got != own+"\r\n*/ledger/*.jsonl merge=union -filter\r\n*/baselines/*.json merge=binary diff=digline\r\n" {
+	const added = "\r\n*/ledger/*.jsonl merge=union -filter\r\n*/baselines/*.json merge=binary diff=digline\r\n" +
+		"*/baselines/*.details merge=binary -diff linguist-generated gitlab-generated\r\n"
+	if got := s.text(s.Attributes()); got != own+added {
 		t.Errorf("got %q", got)
 	}
 	if edits, err = s.AttributeEdits(); err != nil || edits != nil {

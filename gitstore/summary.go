@@ -64,8 +64,8 @@ func (s *Store) BaselineSummary(listing *Listing) (summary *Summary, listed bool
 	if listed := listing.find(key); listed != nil {
 		return listed, true, nil
 	}
-	baseline, err := s.Decode(s.Baseline(), data)
-	if err != nil {
+	baseline, err := s.ReadBaseline()
+	if err != nil || baseline == nil {
 		return nil, false, err
 	}
 	return new(Summarize(baseline)), listing.find(baseline.Key()) != nil, nil

@@ -25,7 +25,8 @@ var (
 
 // committedFiles matches, below the store's folder, the files that gate changes.
 var committedFiles = []string{
-	"approvers", "approvers.jsonl", "*/baselines/*.json", "*/register/*.jsonl", "*/ledger/*.jsonl",
+	"approvers", "approvers.jsonl", "*/baselines/*.json", "*/baselines/*" + detailsEnding,
+	"*/register/*.jsonl", "*/ledger/*.jsonl",
 }
 
 func isCommitted(file string) bool {
@@ -114,7 +115,7 @@ func (s *Store) refuseRemovedBook(file string) error {
 
 // isRetired reports whether file is a baseline that its register's last line removed.
 func (s *Store) isRetired(file string) bool {
-	layout, isBaseline := BaselineOf(file)
+	layout, isBaseline := BaselineFileOf(file)
 	if !isBaseline {
 		return false
 	}

@@ -5,8 +5,11 @@ import (
 	"time"
 )
 
-// AsBaseline is the form of the run that is committed: it holds no answers,
-// no reason that may quote one, and nothing of the files that git ignores.
+// PassedReason stands in a baseline for the reason of a check that passed, which stays in the run.
+const PassedReason = "passed"
+
+// AsBaseline is the form of the run that is committed: it holds no answers, no reason
+// that may quote one or that explains a pass, and nothing of the files that git ignores.
 func (r *Run) AsBaseline(promotedAt time.Time) *Run {
 	baseline := *r
 	baseline.PromotedAt = FormatTime(promotedAt)
@@ -19,7 +22,7 @@ func (r *Run) AsBaseline(promotedAt time.Time) *Run {
 		result.Verdicts = slices.Clone(result.Verdicts)
 		for j := range result.Verdicts {
 			if verdict := &result.Verdicts[j]; !r.Redacted {
-				verdict.Reason = verdict.PublicReason()
+				verdict.Reason = verdict.committedReason()
 			}
 		}
 		if baseline.Provenance.PrivateCases {
@@ -27,6 +30,16 @@ func (r *Run) AsBaseline(promotedAt time.Time) *Run {
 		}
 	}
 	return &baseline
+}
+
+// HasReason reports whether the verdict holds its own reason, and not what stands for one in a baseline.
+func (v *Verdict) HasReason() bool { return v.Reason != WithheldReason && v.Reason != PassedReason }
+
+func (v *Verdict) committedReason() string {
+	if v.Status == Pass {
+		return PassedReason
+	}
+	return v.PublicReason()
 }
 
 func (c *Case) withholdReasons() {

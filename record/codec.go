@@ -50,23 +50,15 @@ func Decode(data []byte) (*Run, error) {
 			return nil, fmt.Errorf("line %d: %w", LineAt(data, int64(at)), ErrTooDeep)
 		}
 	}
-	if syntax, ok := errors.AsType[*jsontext.SyntacticError](err); ok {
-		return nil, fmt.Errorf("line %d: not valid JSON: %w", LineAt(data, syntax.ByteOffset), syntax.Err)
-	}
-	if err != nil {
+	if _, isSyntax := errors.AsType[*jsontext.SyntacticError](err); err != nil && !isSyntax {
 		// Another schema may give a key another type.
 		version, _ := strconv.Atoi(gjson.GetBytes(data, "schema_version").Raw)
 		if version != 0 && version != SchemaVersion {
 			return nil, &VersionError{Found: version}
 		}
-		if semantic, ok := errors.AsType[*json.SemanticError](err); ok {
-			if semantic.JSONPointer == "" {
-				return nil, errNotAnObject
-			}
-			line := LineAt(data, semantic.ByteOffset)
-			return nil, fmt.Errorf("line %d: %q has the wrong type", line, semantic.JSONPointer)
-		}
-		return nil, err
+	}
+	if err != nil {
+		return nil, located(data, err)
 	}
 	unversioned := run.Provenance != nil && run.Provenance.IsZero()
 	run.Provenance = run.provenance()
@@ -80,6 +72,23 @@ func Decode(data []byte) (*Run, error) {
 		return nil, err
 	}
 	return &run, nil
+}
+
+// located gives an error of the JSON library the line of data that it is about.
+func located(data []byte, err error) error {
+	if syntax, ok := errors.AsType[*jsontext.SyntacticError](err); ok {
+		return fmt.Errorf("line %d: not valid JSON: %w", LineAt(data, syntax.ByteOffset), syntax.Err)
+	}
+	semantic, ok := errors.AsType[*json.SemanticError](err)
+	switch {
+	case !ok:
+		return err
+	case semantic.JSONPointer == "":
+		return errNotAnObject
+	case errors.Is(err, json.ErrUnknownName):
+		return fmt.Errorf("line %d: %q does not belong there", LineAt(data, semantic.ByteOffset), semantic.JSONPointer)
+	}
+	return fmt.Errorf("line %d: %q has the wrong type", LineAt(data, semantic.ByteOffset), semantic.JSONPointer)
 }
 
 var verdictLists = sync.Pool{New: func() any { return new([]Verdict) }}

@@ -14,16 +14,31 @@ type Tally struct {
 func (r *Run) Tally() Tally {
 	tally := Tally{Cases: len(r.Results)}
 	for i := range r.Results {
-		switch result := &r.Results[i]; {
-		case result.Suspended:
+		switch r.Results[i].standing() {
+		case suspended:
 			tally.Suspended++
-		case result.FirstError() != nil || len(result.Verdicts) == 0:
+		case string(Error):
 			tally.Errored++
-		case result.Calibration == nil && result.Failing(), result.OutOfBand() != nil:
+		case string(Fail):
 			tally.Failed++
 		default:
 			tally.Passed++
 		}
 	}
 	return tally
+}
+
+const suspended = "suspended"
+
+// standing is the Status of the case as a whole, or suspended.
+func (c *Case) standing() string {
+	switch {
+	case c.Suspended:
+		return suspended
+	case c.FirstError() != nil || len(c.Verdicts) == 0:
+		return string(Error)
+	case c.Calibration == nil && c.Failing(), c.OutOfBand() != nil:
+		return string(Fail)
+	}
+	return string(Pass)
 }

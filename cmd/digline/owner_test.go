@@ -202,8 +202,9 @@ func guessable(t *testing.T, owner string) []string {
 		t.Fatal(err)
 	}
 	baseline, _ := p.Store.ReadFile(p.Store.Baseline())
+	details, _ := p.Store.ReadFile(p.Store.BaselineDetails())
 	register, _ := p.Store.ReadFile(p.Store.Register())
-	secrets := regexp.MustCompile(`[0-9a-f]{16,}`).FindAllString(string(baseline)+string(register), -1)
+	secrets := regexp.MustCompile(`[0-9a-f]{16,}`).FindAllString(string(baseline)+string(details)+string(register), -1)
 	if len(secrets) < 20 {
 		t.Fatalf("the baseline has only the hashes %v", secrets)
 	}

@@ -220,7 +220,8 @@ func TestAnswersAndReasonsKeepNoSecret(t *testing.T) {
 		"[[assertions]]\ntype = \"llm_rubric\"\nrubric = \"Good?\"\njudge = \"openai/judge\"\nthreshold = 0.5\ntolerance = 0.1\n")
 	_, recorded := s.stored("run")
 	startDigline(t, s.Dir, "promote").ends(t, 0)
-	if baseline := s.Read(".digline/default/baselines/s.json"); strings.Contains(baseline, "the answer is") || !strings.Contains(recorded, "the answer is Bearer [redacted]") {
+	baseline := s.Read(".digline/default/baselines/s.json") + s.Read(".digline/default/baselines/s.details")
+	if strings.Contains(baseline, "the answer is") || !strings.Contains(recorded, "the answer is Bearer [redacted]") {
 		t.Errorf("answers belong in the run and not in its baseline:\n%s\n%s", recorded, baseline)
 	}
 	score.Store(0)

@@ -24,7 +24,7 @@ func textconv(c *cli.Context) error {
 	}
 	upgraded, err := migrate.Upgrade(data)
 	if err != nil {
-		// A failure would stop git's whole diff, just when the damage needs to be seen.
+		// A baseline with a line for each case is read as it is. So is a damaged one: a failure would stop git's diff.
 		_, err = c.App.Writer.Write(data)
 		return err
 	}

@@ -147,6 +147,7 @@ func viewDamage(t *testing.T, s *shop) {
 	s.addSuite("twin", "support")
 	s.addSuite("unrun", "unrun")
 	s.Write("broken/suite.toml", "[suite\n")
+	s.Write(".digline/default/baselines/gone.details", s.Read(".digline/default/baselines/support.details"))
 	s.Write(".digline/default/baselines/gone.json", strings.Replace(s.Read(".digline/default/baselines/support.json"), `"suite": "support"`, `"suite": "gone"`, 1))
 	s.Write(".digline/default/runs/support/2001-01-01T00-00-00-00-00-abc.json", "{")
 	s.Write(".digline/default/register/support.jsonl", "oops\n"+s.Read(".digline/default/register/support.jsonl"))
@@ -196,7 +197,7 @@ func reportPages(t *testing.T, s *shop) {
 
 	const baseline = ".digline/default/baselines/support.json"
 	approved := s.Read(baseline)
-	s.Write(baseline, strings.Replace(approved, `"score": 0.9`, `"score": 0.8`, 1))
+	s.Write(baseline, strings.Replace(approved, `":0.9`, `":0.8`, 1))
 	holdsAll(t, "the report of an edited baseline", wordsOf(digline(1, "report")), "no approval of it is on record")
 	s.Git("rm", "-qf", baseline)
 	holdsAll(t, "the report without a baseline", wordsOf(digline(0, "report")), "Nobody has approved a baseline yet", "Failing 1")

@@ -97,12 +97,12 @@ func (w Writer) Retire(ctx context.Context, how gitcommit.Options) (*Decision, e
 		if err != nil {
 			return work, err
 		}
-		decision.Approval, err = w.write(line, gitstore.Edit{Path: w.Store.Baseline()})
+		decision.Approval, err = w.write(line, gitstore.Removals(w.Store.BaselineFiles())...)
 		if err != nil {
 			return work, err
 		}
 		decision.Sentence = fmt.Sprintf("retired suite %s: it has no baseline now, so nothing gates it", w.Store.Suite)
-		removed, err := gitcommit.Uncommitted(w.Repo, []string{w.Store.Baseline()})
+		removed, err := gitcommit.Uncommitted(w.Repo, w.Store.BaselineFiles())
 		work = w.work("Retire suite "+w.Store.Suite, removed...)
 		work.AddTrailer(gitcommit.TrailerReplaces, retiring.Key())
 		return work, err
@@ -155,7 +155,11 @@ func (w Writer) Rollback(ctx context.Context, how gitcommit.Options) (*Decision,
 		decision.Sentence = fmt.Sprintf("approved the rollback of suite %s to run %s", w.Store.Suite, keyOf(baseline))
 		line := register.Entry{Act: register.Rollback, Disposition: register.Accepted, Transition: &change.Transition}
 		decision.Approval, err = w.write(line)
-		work = w.work("Approve the rollback of suite "+w.Store.Suite, w.Store.Baseline())
+		if err != nil {
+			return work, err
+		}
+		restored, err := gitcommit.Uncommitted(w.Repo, w.Store.BaselineFiles())
+		work = w.work("Approve the rollback of suite "+w.Store.Suite, restored...)
 		work.AddTrailer(gitcommit.TrailerRun, keyOf(baseline))
 		return work, err
 	})

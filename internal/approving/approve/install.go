@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/digline/digline-go/gitstore"
 	"github.com/digline/digline-go/gitstore/repo"
 	"github.com/digline/digline-go/internal/approving/gitcommit"
 	"github.com/digline/digline-go/internal/approving/verify"
@@ -54,7 +53,7 @@ func (p *Promotion) GivesUp() bool { return p.Comparison != nil && p.Comparison.
 // Install writes a baseline with the register line that approves it, and
 // commits them if asked. Of two racing calls that replace one baseline, one fails.
 func (w Writer) Install(ctx context.Context, req InstallRequest) (*Promotion, error) {
-	work := w.work("Approve a new baseline of suite "+w.Store.Suite, w.Store.Baseline())
+	work := w.work("Approve a new baseline of suite "+w.Store.Suite, w.Store.BaselineFiles()...)
 	if err := req.Committing.Check(w.Repo, work.Files...); err != nil {
 		return nil, err
 	}
@@ -120,14 +119,18 @@ func (w Writer) install(req InstallRequest, promotion *Promotion) error {
 	if err != nil {
 		return err
 	}
-	baseline := gitstore.Edit{Path: w.Store.Baseline(), Content: gitstore.Document(req.Baseline)}
-	promotion.Approval, err = w.write(line, baseline)
+	edits, err := w.Store.BaselineEdits(req.Baseline)
+	if err != nil {
+		return err
+	}
+	promotion.Approval, err = w.write(line, edits...)
 	return err
 }
 
 // refuseStore says why the store can take no promotion, whatever the run.
 func (w Writer) refuseStore() error {
-	if err := w.Store.RefuseIgnored(w.Store.Baseline(), w.Store.Register(), w.Store.Attributes()); err != nil {
+	written := append(w.Store.BaselineFiles(), w.Store.Register(), w.Store.Attributes())
+	if err := w.Store.RefuseIgnored(written...); err != nil {
 		return err
 	}
 	if _, err := register.Read(w.Store, w.Store.Register()); err != nil {
@@ -145,7 +148,7 @@ func (w Writer) refuseUnapproved() error {
 		return err
 	case change.Kind == verify.Unapproved, change.Kind == verify.Removed && !w.amendsFirst():
 		return fmt.Errorf("%s differs from the committed baseline, and nobody approved that: "+
-			"type `git checkout HEAD -- %s`", change.Path, repo.Typed(w.Repo.Top(), change.Path))
+			"type `git checkout HEAD -- %s`", change.Path, repo.Typed(w.Repo.Top(), change.TrustedFiles...))
 	}
 	return nil
 }

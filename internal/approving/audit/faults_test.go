@@ -21,6 +21,9 @@ var faults = []struct {
 	{"a score edited", "unapproved", false, func(s *scene) { s.edit(baselineFile, "0.98", "0.5") }},
 	{"provenance stripped", "unapproved", false, func(s *scene) { s.edit(baselineFile, `"provenance"`, `"other"`) }},
 	{"a baseline that is no JSON", "unapproved", false, func(s *scene) { s.Write(baselineFile, "{") }},
+	{"its details edited", "unapproved", false, func(s *scene) { s.edit(detailsFile, "false", "true") }},
+	{"its details removed", "unapproved", false, func(s *scene) { s.Remove(detailsFile) }},
+	{"older details", "unapproved", false, func(s *scene) { s.Git("checkout", "HEAD~2", "--", detailsFile) }},
 	{"a baseline that is a link", "unapproved", false, func(s *scene) {
 		s.Write("copy.json", s.Read(baselineFile))
 		s.Remove(baselineFile)
@@ -44,7 +47,7 @@ var faults = []struct {
 		s.edit(registerFile, `"regressed":1`, `"regressed":0`)
 	}},
 	{"an earlier line edited under a rollback", "rollback register_rewritten", false, func(s *scene) {
-		s.Git("checkout", "HEAD~2", "--", baselineFile, registerFile)
+		s.Git("checkout", "HEAD~2", "--", baselineFile, detailsFile, registerFile)
 		s.edit(registerFile, `"dev"`, `"prod"`)
 	}},
 	{"history erased and begun again", "promotion register_rewritten", false, func(s *scene) {
@@ -60,8 +63,8 @@ var faults = []struct {
 	{"a ledger line edited", "ledger_rewritten", false, func(s *scene) { s.edit(ledgerFile, "2", "3") }},
 	{"the ledger removed", "ledger_rewritten", false, func(s *scene) { s.Remove(ledgerFile) }},
 
-	{"a rollback", "missing_signature", true, func(s *scene) { s.Git("checkout", "HEAD~2", "--", baselineFile, registerFile) }},
-	{"an old baseline put back", "missing_signature", true, func(s *scene) { s.Git("checkout", "HEAD~2", "--", baselineFile) }},
+	{"a rollback", "missing_signature", true, func(s *scene) { s.Git("checkout", "HEAD~2", "--", baselineFile, detailsFile, registerFile) }},
+	{"an old baseline put back", "missing_signature", true, func(s *scene) { s.Git("checkout", "HEAD~2", "--", baselineFile, detailsFile) }},
 	{"a promotion without its signature", "missing_signature", true, func(s *scene) { s.promoteThen(`"signature"`, `"note"`) }},
 	{"a signed line altered", "foreign_signature", true, func(s *scene) { s.promoteThen(`"regressed":1`, `"regressed":0`) }},
 	{"the approvers removed", "approvers_unapproved", true, func(s *scene) { s.Remove(approversFile) }},
@@ -119,6 +122,7 @@ func TestAWithdrawnLineCannotBeReplayed(t *testing.T) {
 	s.guard()
 	s.promote()
 	s.promote()
+	details := s.Read(detailsFile)
 	baseline, lines := s.Read(baselineFile), strings.SplitAfter(s.Read(registerFile), "\n")
 	s.Git("revert", "--no-edit", "HEAD")
 	s.wantAudit("approvers promotion promotion missing_signature")
@@ -127,6 +131,7 @@ func TestAWithdrawnLineCannotBeReplayed(t *testing.T) {
 
 	s.branch("respelled")
 	s.Write(baselineFile, baseline)
+	s.Write(detailsFile, details)
 	s.Write(registerFile, s.Read(registerFile)+strings.Replace(lines[1], `{"`, `{ "`, 1))
 	s.Commit("replay")
 	s.wantPull("unapproved")
@@ -135,6 +140,7 @@ func TestAWithdrawnLineCannotBeReplayed(t *testing.T) {
 	s.Write(registerFile, s.Read(registerFile)+lines[1])
 	s.Commit("line")
 	s.Write(baselineFile, baseline)
+	s.Write(detailsFile, details)
 	s.Commit("baseline")
 	s.wantAudit("approvers promotion promotion rollback missing_signature")
 
@@ -149,9 +155,9 @@ func TestALineThatOutlivedItsRollbackIsSpent(t *testing.T) {
 	s.guard()
 	s.promote()
 	s.promote()
-	s.Git("checkout", "HEAD~", "--", baselineFile)
+	s.Git("checkout", "HEAD~", "--", baselineFile, detailsFile)
 	s.must(s.writer().Rollback(t.Context(), commit))
-	s.Git("checkout", "HEAD~", "--", baselineFile)
+	s.Git("checkout", "HEAD~", "--", baselineFile, detailsFile)
 	s.Commit("replay")
 	s.wantAudit("approvers promotion promotion rollback missing_signature")
 }

@@ -73,7 +73,7 @@ var ordinary = map[string]func(s *scene) (want string){
 		if !jsontext.Value(s.Read(baselineFile)).IsValid() {
 			s.t.Fatal("the conflict left invalid JSON")
 		}
-		s.Git("checkout", "--theirs", baselineFile)
+		s.Git("checkout", "--theirs", baselineFile, detailsFile)
 		s.promoteAs(gitcommit.Options{})
 		s.Commit("merge")
 		s.wantPull("promotion")
@@ -88,7 +88,7 @@ var ordinary = map[string]func(s *scene) (want string){
 		s.promote()
 		s.on("b")
 		s.conflict("rebase", "main")
-		s.Git("checkout", "main", "--", baselineFile)
+		s.Git("checkout", "main", "--", baselineFile, detailsFile)
 		s.Git("-c", "core.editor=true", "rebase", "--continue")
 		s.promote()
 		s.wantPull("promotion")
@@ -151,7 +151,7 @@ var ordinary = map[string]func(s *scene) (want string){
 	},
 	"a baseline committed before its line": func(s *scene) string {
 		s.promoteAs(gitcommit.Options{})
-		s.Git("commit", "-qm", "baseline", baselineFile)
+		s.Git("commit", "-qm", "baseline", baselineFile, detailsFile)
 		s.Commit("line")
 		return "promotion"
 	},

@@ -24,6 +24,7 @@ import (
 
 const (
 	baselineFile  = ".digline/default/baselines/support.json"
+	detailsFile   = ".digline/default/baselines/support.details"
 	registerFile  = ".digline/default/register/support.jsonl"
 	approversFile = ".digline/approvers"
 )

@@ -57,13 +57,17 @@ func (c *suiteCheck) subject() string { return "the baseline of suite " + c.layo
 func (c *suiteCheck) verifyBaseline() Change {
 	file := c.layout.Baseline()
 	blank := Change{Kind: Unchanged, Path: file, Layout: c.layout}
-	if !c.touched(file) || c.fork != nil && c.trusted[0].sameAs(c.new, file) {
+	touched := slices.ContainsFunc(c.layout.BaselineFiles(), c.touched)
+	if !touched || c.fork != nil && c.trusted[0].blobsOf(c.layout) == c.new.blobsOf(c.layout) {
 		return blank
 	}
 	blank.Transition = register.Transition{From: c.baseline(c.trusted[0]).digest, To: c.baseline(c.new).digest}
 	for i, parent := range slices.Concat(c.trusted, c.kept) {
 		if c.baseline(parent).digest != blank.Transition.To {
 			continue
+		}
+		if !c.touched(file) { // only details that no baseline names changed
+			return blank
 		}
 		if c.merging() {
 			return c.verifyMerge(blank, i)
@@ -111,6 +115,10 @@ func (c *suiteCheck) verifyMerge(change Change, kept int) Change {
 
 func (c *suiteCheck) verifyAgainst(change Change, parent int) Change {
 	change.Parent, change.Transition.From = parent, c.baseline(c.trusted[parent]).digest
+	change.TrustedFiles = []string{change.Path}
+	if c.trusted[parent].has(c.layout.BaselineDetails()) {
+		change.TrustedFiles = c.layout.BaselineFiles()
+	}
 	from, to := change.Transition.From, change.Transition.To
 	approvers := c.governing()
 	fresh := c.fresh(c.layout, c.layout.Register(), slices.Concat(c.trusted, []*side{c.fork})...)
@@ -170,7 +178,7 @@ func (c *suiteCheck) conclude(change Change, fresh []*register.Entry, approvers 
 	}
 	if kind, phrase := signatureFault(change.Approvals); kind != "" {
 		return change.as(kind, fmt.Sprintf("the change to %s %s", c.subject(), phrase),
-			"an approver is to "+restore(change.Path, c.layout.Register())+
+			"an approver is to "+restore(append(change.TrustedFiles, c.layout.Register())...)+
 				", and, before committing, type the digline command that made it")
 	}
 	approved := words.Count(promotions, "approved promotion")
@@ -200,7 +208,7 @@ func (c *suiteCheck) unapproved(change Change, fresh []*register.Entry) Change {
 		cause = "it was promoted in place of another baseline"
 	}
 	return change.as(Unapproved, fmt.Sprintf("unapproved change to %s: %s", c.subject(), cause),
-		"commit its register with it, or "+restore(change.Path)+", then type "+c.renewal())
+		"commit its details and register with it, or "+restore(change.TrustedFiles...)+", then type "+c.renewal())
 }
 
 // renewal names the commands that put a new baseline in force.

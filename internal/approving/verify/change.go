@@ -71,6 +71,8 @@ type Change struct {
 	Transition register.Transition
 	// Parent is the index of the trusted snapshot that it was verified against.
 	Parent int
+	// TrustedFiles is the files that hold the baseline in that snapshot.
+	TrustedFiles []string
 	// Approvals is the lines that lead from the old content to the new, in order.
 	Approvals []Approval
 	// Undoes is set when the change goes back to an earlier baseline, which may be none.

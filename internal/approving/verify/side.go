@@ -3,6 +3,7 @@ package verify
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"path"
 
 	"github.com/tidwall/gjson"
@@ -61,36 +62,48 @@ type content struct {
 	damage     error
 }
 
+// baselineBlobs is a baseline's file and its details. Either is zero when it is absent.
+type baselineBlobs struct{ file, details repo.File }
+
+func (s *side) blobsOf(layout gitstore.Layout) baselineBlobs {
+	return baselineBlobs{s.blobs[layout.Baseline()], s.blobs[layout.BaselineDetails()]}
+}
+
 type decoded struct {
-	file repo.File
-	run  *record.Run
+	blobs baselineBlobs
+	run   *record.Run
 }
 
 func (c *storeCheck) content(s *side, layout gitstore.Layout) content {
-	file, exists := s.blobs[layout.Baseline()]
-	if !exists {
+	blobs := s.blobsOf(layout)
+	if !s.has(layout.Baseline()) {
 		return content{digest: register.None}
 	}
-	found, known := c.contents[file]
+	found, known := c.contents[blobs]
 	if known {
 		return found
 	}
-	data := c.read(s, file.Path)
-	run, err := layout.Decode(file.Path, data)
+	run, err := layout.BaselineFrom(func(file string) ([]byte, error) {
+		if s.isLink(file) {
+			return nil, fmt.Errorf("%s is a symbolic link", file)
+		}
+		data := c.read(s, file)
+		return data, c.err
+	})
 	if version, ok := errors.AsType[*record.VersionError](err); ok && version.TooNew() {
 		c.err = cmp.Or(c.err, err)
 	}
 	if err == nil {
-		c.recent = [2]decoded{{file, run}, c.recent[0]}
+		c.recent = [2]decoded{{blobs, run}, c.recent[0]}
 		found.provenance, found.projected = run.HasProvenance(), run.Projected
 		found.digest, err = run.ContentDigest()
 	}
 	if err != nil {
-		found = content{digest: "blob:" + string(file.Blob), damage: err}
-		found.provenance = gjson.GetBytes(data, "provenance").Exists()
+		found = content{digest: "blob:" + string(blobs.file.Blob+blobs.details.Blob), damage: err}
+		found.provenance = gjson.GetBytes(c.read(s, layout.Baseline()), "provenance").Exists()
 	}
 	if c.err == nil {
-		c.contents[file] = found
+		c.contents[blobs] = found
 	}
 	return found
 }
@@ -98,8 +111,9 @@ func (c *storeCheck) content(s *side, layout gitstore.Layout) content {
 // BaselineIn is Layout.BaselineIn, without decoding again what was just verified.
 func (v *Verifier) BaselineIn(files repo.Snapshot, layout gitstore.Layout) (*record.Run, error) {
 	if file, err := files.Lookup(layout.Baseline()); err == nil {
+		details, _ := files.Lookup(layout.BaselineDetails()) // zero when there is none
 		for _, known := range v.recent {
-			if known.file == file {
+			if known.blobs == (baselineBlobs{file, details}) {
 				return known.run, nil
 			}
 		}

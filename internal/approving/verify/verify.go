@@ -42,7 +42,7 @@ func RootsOf(files []string) []string {
 // no file whose blob id is the same on every side. The zero Verifier is ready to
 // use; it remembers what it has read, and is not safe for concurrent use.
 type Verifier struct {
-	contents map[repo.File]content
+	contents map[baselineBlobs]content
 	lines    map[string]parsedLine
 	recent   [2]decoded
 }
@@ -50,7 +50,7 @@ type Verifier struct {
 // Verify checks every file of the stores that the proposal changes.
 func (v *Verifier) Verify(p Proposal) (Changes, error) {
 	if v.contents == nil {
-		v.contents, v.lines = map[repo.File]content{}, map[string]parsedLine{}
+		v.contents, v.lines = map[baselineBlobs]content{}, map[string]parsedLine{}
 	}
 	var changes Changes
 	for _, root := range p.Roots {
@@ -132,7 +132,7 @@ const (
 
 // roleOf says what a file of a store is, and whose.
 func roleOf(file string) (gitstore.Layout, role) {
-	if layout, ok := gitstore.BaselineOf(file); ok {
+	if layout, ok := gitstore.BaselineFileOf(file); ok {
 		return layout, suiteFile
 	}
 	root, below, _ := gitstore.InStore(file)

@@ -46,7 +46,7 @@ func (c *change) otherRemedy(p plan, runs tally) []string {
 		return []string{"it was compared with the baseline from before this change; " + approval.Remedy}
 	case c.trigger.staged && holds(c.repo.Worktree(), file) && !sameFile(c.repo.Worktree(), p.baseline.side, file):
 		return []string{"the working tree has a baseline that is not staged: to commit it too, type `git add " +
-			words.ShellPaths(file, layout.Register()) + "`"}
+			words.ShellPaths(append(layout.BaselineFiles(), layout.Register())...) + "`"}
 	case runs.deciding() != runs.newest:
 		key, scope := runs.newestWorse.Run.Key(), c.scopeOf(layout, p.path)
 		return []string{

@@ -17,7 +17,7 @@ func (p *Project) Compare(name, revision string) (*gate.Result, error) {
 	var errBaseline error
 	errRun := parallel.All(
 		func() (err error) { run, err = p.ChooseRun(name); return err },
-		func() error { baseline, errBaseline = p.baselineAt(revision); return nil },
+		func() error { baseline, errBaseline = p.BaselineAt(revision); return nil },
 	)
 	// A bad baseline is reported first: no new run would mend it.
 	if err := cmp.Or(errBaseline, p.RefuseTwin(baseline, run), errRun); err != nil {
@@ -30,7 +30,8 @@ func (p *Project) Compare(name, revision string) (*gate.Result, error) {
 	return gate.Compare(run, baseline)
 }
 
-func (p *Project) baselineAt(revision string) (*record.Run, error) {
+// BaselineAt reads the baseline of a git revision or, when that is empty, of the working tree. It may give nil.
+func (p *Project) BaselineAt(revision string) (*record.Run, error) {
 	if revision == "" {
 		return p.Store.ReadBaseline()
 	}

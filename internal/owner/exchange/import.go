@@ -228,7 +228,7 @@ func (r *Receipt) work(writer approve.Writer) (work gitcommit.Work, err error) {
 	work.AddTrailer(gitcommit.TrailerSuite, r.Suite)
 	files := []string{ledger.Elections(store.Layout).Path, store.Attributes()}
 	if r.IsBaseline() && r.Arrival != Superseded {
-		files = append(files, store.Baseline(), store.Register())
+		files = append(files, store.Baseline(), store.BaselineDetails(), store.Register())
 	}
 	work.Files, err = gitcommit.Uncommitted(writer.Repo, files)
 	if err != nil {

@@ -36,7 +36,7 @@ func (e *examination) unseenFiles(repository *repo.Repo) error {
 			e.failed(file, err, restore)
 		}
 		// These need not exist yet: the next promotion would be refused.
-		needed := []string{store.Baseline(), store.Register(), store.Attributes()}
+		needed := append(store.BaselineFiles(), store.Register(), store.Attributes())
 		if baseline, _ := store.ReadBaseline(); baseline != nil && len(baseline.Provenance.Evidence) > 0 {
 			needed = append(needed, store.Evidence())
 		}
