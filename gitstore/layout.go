@@ -15,7 +15,7 @@ const Folder = ".digline"
 
 // privateNames are the entries of a tenant's folder that must stay out of git.
 // The last two are the Python digline's.
-var privateNames = []string{"runs", "name-table", "recordings", "recorder.toml"}
+var privateNames = []string{"runs", "replay", "name-table", "recordings", "recorder.toml"}
 
 // Layout names one suite's files. Its paths are slash-separated and relative
 // to the top of the working tree, so they also address the index and commits.

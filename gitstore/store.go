@@ -95,10 +95,12 @@ func (s *Store) Locked(task func() error) error {
 	return task()
 }
 
-// hideRuns makes the runs folder ignore itself, whatever other ignore files say.
-func (s *Store) hideRuns() error {
+func (s *Store) hideRuns() error { return s.hide(s.inTenant("runs")) }
+
+// hide makes a folder ignore itself, whatever other ignore files say.
+func (s *Store) hide(folder string) error {
 	const everything = "*\n"
-	file := s.inTenant("runs", ".gitignore")
+	file := path.Join(folder, ".gitignore")
 	if current, err := s.ReadFile(file); err != nil || string(current) == everything {
 		return err
 	}

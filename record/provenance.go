@@ -18,6 +18,8 @@ type Provenance struct {
 	AllowTruncated bool `json:"allow_truncated,omitzero"`
 	// Baseline is the key of the baseline in force when the run began.
 	Baseline *string `json:"baseline"`
+	// Calls and SharedCalls vouch for recordings. They and Replay are set when the suite has [replay].
+	Calls Calls `json:"calls,omitempty"`
 	// Cases holds a digest of each case, by id.
 	Cases map[string]string `json:"cases"`
 	// Evidence holds each unit that a judge read, by id.
@@ -53,10 +55,12 @@ type Provenance struct {
 	// Partial is set when the run left cases out.
 	Partial *Partial `json:"partial,omitzero"`
 	// PrivateCases says that git ignores a file of cases, so that a baseline may quote none.
-	PrivateCases bool `json:"private_cases,omitzero"`
+	PrivateCases bool    `json:"private_cases,omitzero"`
+	Replay       *Replay `json:"replay,omitzero"`
 	// Root is the folder that held the store. It is empty for the top of the working tree.
-	Root    string `json:"root,omitzero"`
-	Samples int    `json:"samples"`
+	Root        string   `json:"root,omitzero"`
+	Samples     int      `json:"samples"`
+	SharedCalls []string `json:"shared_calls,omitempty"`
 	// SuitePath, Unmatched and Watch are relative to the top of the working tree.
 	SuitePath string `json:"suite_path"`
 	// Target is "command", "http" or "provider".

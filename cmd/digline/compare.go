@@ -55,7 +55,7 @@ func printNoRun(c *cli.Context, p *project.Project, cause error) error {
 // newComparison adds to the gate's result what the repository and the command line know.
 func newComparison(c *cli.Context, p *project.Project, result *gate.Result) (*report.Comparison, error) {
 	compared, err := comparison.New(p, result, scopeOf(c))
-	return &report.Comparison{Comparison: compared, Reasons: c.Bool("reasons")}, err
+	return &report.Comparison{Comparison: compared, Reasons: c.Bool("reasons"), Requests: c.Bool("reasons")}, err
 }
 
 // printComparison ends a command that has formatFlags with the gate's answer.
@@ -65,6 +65,7 @@ func printComparison(c *cli.Context, p *project.Project, result *gate.Result) er
 		return err
 	}
 	shown.Reasons = shown.Reasons || formatOf(c) == "text"
+	shown.Requests = shown.Requests || formatOf(c) == "text" && isTerminal(c.App.Writer)
 	shown.Against = c.String("against")
 	if formatOf(c) == "github" {
 		shown.Place = p.Places()

@@ -39,6 +39,7 @@ func explainRun(c *cli.Context, p *project.Project) error {
 	if err != nil {
 		return err
 	}
+	comparison.Requests = comparison.Requests || !c.Bool("json")
 	switch out := c.App.Writer; {
 	case c.IsSet("case"):
 		err = explainCase(c, p, comparison)

@@ -44,6 +44,7 @@ func spendingFlags() []cli.Flag {
 	return []cli.Flag{
 		&cli.IntFlag{Name: "concurrency", Usage: "keep `N` calls in flight", DefaultText: "the suite's"},
 		&cli.Float64Flag{Name: "max-cost", Usage: "stop before spending more than `USD`", DefaultText: "the suite's"},
+		&cli.BoolFlag{Name: "live", Usage: "ask every call, and replay none"},
 		&cli.StringSliceFlag{Name: "meta", Usage: "store `KEY=VALUE` in the run's metadata"},
 		// Scripts for the Python digline pass it. An older baseline is read without asking here.
 		&cli.IntFlag{Name: "accepting-baseline-schema", Hidden: true},
@@ -73,6 +74,7 @@ func runOptions(c *cli.Context) (o runner.Options, err error) {
 		Cases: c.StringSlice("case"), KeepErrors: c.Bool("keep-errors"), Out: c.String("out"),
 		Concurrency: c.Int("concurrency"), MaxCost: c.Float64("max-cost"), Metadata: record.Object{},
 	}
+	o.Replay.Live = c.Bool("live")
 	if c.IsSet("resume") {
 		o.Resume = cmp.Or(c.String("resume"), project.Latest)
 	}

@@ -19,6 +19,8 @@ const withheld = "(withheld)"
 var shownText = map[reflect.Type]string{
 	reflect.TypeFor[record.Run]():          "Suite CreatedAt ConfigHash GitCommit RejudgedFrom",
 	reflect.TypeFor[record.Provenance]():   "Inputs SuitePath",
+	reflect.TypeFor[record.Replay]():       "Models Rolled Unchecked Unused",
+	reflect.TypeFor[record.Unstable]():     "Case Pattern",
 	reflect.TypeFor[record.Config]():       "Identities Values",
 	reflect.TypeFor[record.Case]():         "ID ErrorKind",
 	reflect.TypeFor[record.Verdict]():      "Assertion AssertionID Origin Status",

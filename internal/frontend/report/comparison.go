@@ -14,6 +14,8 @@ type Comparison struct {
 	*comparison.Comparison
 	// Reasons lets through the reasons that may quote an answer.
 	Reasons bool
+	// Requests lets through the text of requests to models.
+	Requests bool
 	// Place, unless nil, says where a case is written.
 	Place func(caseID string) (file string, line int)
 }
@@ -36,7 +38,7 @@ func (c *Comparison) OutlineWithoutAdvice() *Outline {
 		Title: c.Run.Suite, Exit: c.Exit(), Headline: c.Sentence(), Facts: c.facts(),
 		Run: c.Run, File: c.Run.Provenance.SuitePath,
 	}
-	o.Add("Got worse", Worse, c.rowsIn(gate.StateWorse))
+	o.Add("Got worse", Worse, c.withRequests(c.rowsIn(gate.StateWorse)))
 	o.Add("Worse across cases", Worse, itemsOf(c.Drifted(), checkNoiseItem))
 	o.Add("Canaries that moved", Worse, c.rowsIn(gate.StateCanaryMoved))
 	o.Add("The judge contradicts a review", Worse, append(c.findings(c.PassedNo), c.findings(c.FailedYes)...))
@@ -47,6 +49,7 @@ func (c *Comparison) OutlineWithoutAdvice() *Outline {
 	o.Add("Edited checks", Blocking, c.editedChecks())
 	o.Add("Weakened", Blocking, itemsOf(c.Weakenings, func(w gate.Weakening) Item { return Item{Text: w.Text} }))
 	c.addNoise(o)
+	o.Add("Replay", Neutral, c.replayNotes())
 	o.Add("Scores that leave out samples", Neutral, c.rows(c.Thinned))
 	o.Add("Evidence that changed", Neutral, c.evidence())
 	o.Add("Files under test that changed", Neutral, artifacts(c.Artifacts))
@@ -74,6 +77,9 @@ func (c *Comparison) facts() []Fact {
 	facts := []Fact{{"cases", tallied(c.Run.Tally())}, {"run", run}}
 	if c.Baseline != nil {
 		facts = append(facts, Fact{"baseline", c.Baseline.Key()})
+	}
+	if c.Run.Replay() != nil {
+		facts = append(facts, Fact{"calls", CallsText(c.Run)})
 	}
 	return append(facts, c.noiseFacts()...)
 }

@@ -45,11 +45,15 @@ func (c *Comparison) Explained() *Outline {
 		o.Facts = append(o.Facts, Fact{"judges", words.Some(judges)})
 	}
 	if usage := c.Run.Usage; usage != nil {
+		label := "calls"
+		if c.Run.Replay() != nil { // which has counted the calls to models
+			label = "answers"
+		}
 		calls := fmt.Sprintf("%d to the target, %d to judges", usage.Target.Calls, usage.Judge.Calls)
 		if usage.SpentUSD() > 0 {
 			calls += ", " + spentText(usage)
 		}
-		o.Facts = append(o.Facts, Fact{"calls", calls})
+		o.Facts = append(o.Facts, Fact{label, calls})
 	}
 	return o
 }
@@ -63,6 +67,7 @@ type ExplanationJSON struct {
 	ExitCode       gate.Exit    `json:"exit_code"`
 	UnjudgedCauses []gate.Cause `json:"unjudged_causes"`
 	Note           string       `json:"note"`
+	Calls          *CallsJSON   `json:"calls,omitzero"`
 	RunKey         *string      `json:"run_key"`
 	BaselineKey    *string      `json:"baseline_key"`
 	Facts          []FactJSON   `json:"facts"`
@@ -91,6 +96,7 @@ func (c *Comparison) Explanation() *ExplanationJSON {
 	out := &ExplanationJSON{
 		OutputVersion: OutputVersion, Suite: c.Run.Suite, Reading: "run",
 		ExitCode: o.Exit, UnjudgedCauses: c.Causes(), Note: o.Headline, RunKey: new(c.Run.Key()),
+		Calls: callsJSON(c.Run),
 	}
 	if c.Baseline != nil {
 		out.Reading, out.BaselineKey = "comparison", new(c.Baseline.Key())

@@ -28,6 +28,8 @@ type CaseJSON struct {
 	Suspended     bool      `json:"suspended"`
 	Recalled      bool      `json:"recalled,omitzero"`
 	Deltas        []Delta   `json:"deltas"`
+	// Request is the first that differs from the baseline's.
+	Request *requestJSON `json:"request,omitzero"`
 	// The answers are given only along with the reasons.
 	Responses         []record.Response `json:"responses,omitempty"`
 	BaselineResponses []record.Response `json:"baseline_responses,omitempty"`
@@ -46,6 +48,7 @@ func (c *Comparison) CaseJSON(s *history.Story) *CaseJSON {
 	for _, row := range s.Rows {
 		out.Deltas = append(out.Deltas, c.Delta(row))
 	}
+	out.Request = c.requestJSON(s.ID)
 	if c.Reasons {
 		out.Responses, out.BaselineResponses = responsesOf(s.Now), responsesOf(s.Before)
 	}
@@ -75,6 +78,7 @@ func (t Terminal) Case(w io.Writer, c *Comparison, s *history.Story) error {
 	if now := responsesOf(s.Now); len(now) > 0 && now[0].Input != nil {
 		o.Add("Input", Neutral, []Item{{Text: "as the target got it", Reason: *now[0].Input}})
 	}
+	o.Add("First request that differs", Neutral, c.RequestItems(s.ID))
 	o.Add("Answer in the baseline's run", Neutral, answerItems(responsesOf(s.Before)))
 	answers := answerItems(responsesOf(s.Now))
 	if answers == nil && s.Now != nil && !s.Now.Suspended && s.Now.ErrorKind == "" {

@@ -41,6 +41,9 @@ func PlanText(plan *runner.Plan, scope remedy.Scope) string {
 	if len(plan.EstimateOmits) > 0 {
 		fmt.Fprintf(&text, " without the %s calls", strings.Join(plan.EstimateOmits, " and "))
 	}
+	if plan.Replays {
+		text.WriteString(", less what is replayed")
+	}
 	if plan.MaxCostUSD > 0 {
 		fmt.Fprintf(&text, ", capped at %s", words.USD(plan.MaxCostUSD))
 	}

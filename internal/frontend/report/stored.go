@@ -48,6 +48,9 @@ func RunNotes(result *runner.Result) string {
 func RunSummary(result *runner.Result, scope remedy.Scope) string {
 	var text strings.Builder
 	text.WriteString(storedSentence(result.Run) + "\n")
+	for _, note := range replayNotes(result.Run) {
+		text.WriteString(words.Line(note) + "\n")
+	}
 	const mostCauses = 5
 	groups := errorsByCause(result.Run)
 	for _, group := range groups[:min(len(groups), mostCauses)] {
@@ -78,6 +81,9 @@ func storedSentence(run *record.Run) string {
 	}
 	if tally.Suspended > 0 {
 		sentence += fmt.Sprintf(", %d suspended", tally.Suspended)
+	}
+	if run.Replay() != nil {
+		return sentence + "; calls: " + CallsText(run)
 	}
 	if run.Usage.SpentUSD() > 0 {
 		sentence += "; spent " + spentText(run.Usage)
@@ -147,6 +153,7 @@ type StoredRun struct {
 	Partial       bool           `json:"partial"`
 	Tally         record.Tally   `json:"tally"`
 	Usage         *record.Usage  `json:"usage"`
+	Calls         *CallsJSON     `json:"calls,omitzero"`
 	Plan          *runner.Plan   `json:"plan,omitzero"`
 	RejudgedFrom  string         `json:"rejudged_from,omitzero"`
 	JudgeSpread   *runner.Spread `json:"judge_spread,omitzero"`
@@ -160,7 +167,7 @@ func RunJSON(result *runner.Result) *StoredRun {
 	return &StoredRun{
 		OutputVersion: OutputVersion, ExitCode: result.Exit(), Key: run.Key(), Tenant: run.Tenant, Suite: run.Suite,
 		Sentence: storedSentence(run), Partial: run.IsPartial(), Tally: run.Tally(),
-		Usage: run.Usage, Plan: result.Plan,
+		Usage: run.Usage, Calls: callsJSON(run), Plan: result.Plan,
 		RejudgedFrom: run.RejudgedFrom, JudgeSpread: runner.WidestSpread(run),
 		Resumable: result.Resumable, Disturbed: result.Disturbed,
 	}

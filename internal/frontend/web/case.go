@@ -19,7 +19,9 @@ import (
 type caseDetail struct {
 	*history.Story
 	// Input leaves out a case that was edited since the run.
-	Input   []report.Fact
+	Input []report.Fact
+	// Request holds the first that differs from the baseline's, if any does.
+	Request []report.Item
 	Answers []answerPair
 	// NoBefore says why no earlier answer is shown.
 	NoBefore  string
@@ -115,5 +117,7 @@ func (v *view) oneCase(s *visit) error {
 		return errNoSuchPage
 	}
 	s.below(j.Href, j.Run.CreatedAt, id)
-	return s.render(http.StatusOK, words.Clip(id, 80), "case", newCaseDetail(story, j.Result))
+	detail := newCaseDetail(story, j.Result)
+	detail.Request = j.RequestItems(id)
+	return s.render(http.StatusOK, words.Clip(id, 80), "case", detail)
 }

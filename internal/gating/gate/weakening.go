@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/digline/digline-go/record"
 )
 
 // WeakeningKind is a way in which a suite came to ask less than its baseline.
@@ -51,6 +53,7 @@ func (r *Result) findWeakenings() {
 	if r.Run.Provenance.NoRatchet && !r.Baseline.Provenance.NoRatchet {
 		r.weaken(RuleLoosened, "ratchet", "ratchet was turned off")
 	}
+	r.findIgnoredText()
 	r.findWithdrawnExpectations()
 	r.findLostInputs()
 	r.findChangedGraders()
@@ -88,6 +91,16 @@ func (c RuleChange) Describe() string {
 		subject += " of " + c.Assertion
 	}
 	return fmt.Sprintf("%s %s from %v to %v", subject, verb, c.Before, c.After)
+}
+
+// findIgnoredText finds the new patterns of [replay]: a change to text that one matches is answered from old recordings.
+func (r *Result) findIgnoredText() {
+	approved := cmp.Or(r.Baseline.Replay(), &record.Replay{}).Ignore
+	for _, pattern := range cmp.Or(r.Run.Replay(), &record.Replay{}).Ignore {
+		if !slices.Contains(approved, pattern) {
+			r.weaken(RuleLoosened, "ignore", "replay now ignores what matches %s", pattern)
+		}
+	}
 }
 
 // findWithdrawnExpectations treats expect_config as pins on the target's settings: dropping

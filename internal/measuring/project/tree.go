@@ -88,8 +88,8 @@ func (t *Tree) read(file string) ([]byte, error) {
 
 func (t *Tree) programs() []*check.Program {
 	var programs []*check.Program
-	if command := t.Suite.Target.Command; command != nil {
-		programs = append(programs, &command.Program)
+	if program := t.Suite.Target.Program(); program != nil {
+		programs = append(programs, program)
 	}
 	for _, rule := range t.Suite.AllRules() {
 		if rule.Program != nil {

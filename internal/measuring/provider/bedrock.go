@@ -48,7 +48,10 @@ func openBedrock(ctx context.Context, c *wire) (target.Client, error) {
 	}
 	if token == "" {
 		settings.Credentials = keptSecret(settings.Credentials, c.Secrets)
-		if _, err := settings.Credentials.Retrieve(ctx); err != nil {
+		_, err := settings.Credentials.Retrieve(ctx)
+		if err != nil && c.Dummy != nil {
+			token = c.Dummy("AWS_BEARER_TOKEN_BEDROCK")
+		} else if err != nil {
 			cause := c.Secrets.Scrub(err.Error())
 			return nil, fmt.Errorf("no AWS credentials: type aws configure or aws sso login\n%s", cause)
 		}

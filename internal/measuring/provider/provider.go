@@ -39,6 +39,9 @@ func (w *wire) key(required bool, usual ...string) (string, error) {
 			return key, nil
 		}
 	}
+	if required && w.Dummy != nil {
+		return w.Dummy(usual[0]), nil
+	}
 	if required {
 		return "", fmt.Errorf("no API key: type export %s=KEY", usual[0])
 	}

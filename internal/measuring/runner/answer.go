@@ -32,8 +32,12 @@ func (x *execution) answer(halt context.Context, t *activeCase, at slot) (*sampl
 	var failed *failure
 	var err error
 	logged := &entry{slot: at}
-	call := func() { reply, failed, err = x.call(halt, x.planTargetCall(&t.Case.Case, at), logged, ask) }
-	x.firstCall.do(x.cache.SharedMessages > 0, func() { t.firstSample.do(x.cache.Samples, call) })
+	planned := x.planTargetCall(&t.Case.Case, at)
+	planned.canary = t.Canary
+	call := func() { reply, failed, err = x.call(halt, planned, logged, ask) }
+	// A replay-only run first sees that the application's calls still go through the gateway.
+	alone := x.cache.SharedMessages > 0 || x.replayOnly()
+	x.firstCall.do(alone, func() { t.firstSample.do(x.cache.Samples, call) })
 	if err != nil {
 		return nil, err
 	}
@@ -42,7 +46,9 @@ func (x *execution) answer(halt context.Context, t *activeCase, at slot) (*sampl
 		return logged.Taken, x.note(logged)
 	}
 	s := &sample{Answer: &reply.Response, Config: x.shared(reply.Config)}
+	s.addCalls(targetRule, logged.Calls)
 	x.judgeFree(t, s)
+	x.assumeNoCalls(t, s, logged)
 	if x.log == nil {
 		return s, nil
 	}

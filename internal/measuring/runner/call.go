@@ -10,6 +10,7 @@ import (
 	"github.com/digline/digline-go/internal/gating/gate"
 	"github.com/digline/digline-go/internal/measuring/check"
 	"github.com/digline/digline-go/internal/measuring/llm"
+	"github.com/digline/digline-go/internal/measuring/recording"
 	"github.com/digline/digline-go/internal/measuring/suite"
 	"github.com/digline/digline-go/internal/measuring/target"
 	"github.com/digline/digline-go/internal/plumbing/words"
@@ -52,6 +53,11 @@ type plannedCall struct {
 	maxCost float64
 	// costComesLater marks a target that tells its cost only afterwards.
 	costComesLater bool
+
+	// The rest is for replay. earlier holds the sample's recordings so far, and correct amends what was consumed.
+	canary  bool
+	earlier []recording.Ref
+	correct func(*consumed)
 }
 
 func (x *execution) planTargetCall(c *check.Case, at slot) plannedCall {
@@ -88,6 +94,9 @@ func (x *execution) call(halt context.Context, planned plannedCall, logged *entr
 	reply *target.Reply, failed *failure, err error,
 ) {
 	ctx := target.WithHalt(llm.WithCall(x.calls, planned.id), halt)
+	if x.recorder != nil {
+		return x.callReplayed(ctx, halt, planned, logged, send)
+	}
 	if planned.unmetered {
 		reply, err = send(ctx)
 	} else {

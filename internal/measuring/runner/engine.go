@@ -13,6 +13,7 @@ import (
 	"github.com/digline/digline-go/internal/knowledge/evidence"
 	"github.com/digline/digline-go/internal/measuring/check"
 	"github.com/digline/digline-go/internal/measuring/llm"
+	"github.com/digline/digline-go/internal/measuring/replay"
 	"github.com/digline/digline-go/internal/measuring/secret"
 	"github.com/digline/digline-go/internal/measuring/suite"
 	"github.com/digline/digline-go/internal/measuring/target"
@@ -50,6 +51,8 @@ type Engine struct {
 	earlier earlierCalls
 	// library is set when a judge reads evidence.
 	library *evidence.Library
+	// recorder is set when the suite has [replay].
+	recorder *replay.Recorder
 	// judgeSamples is how often a judge scores each answer, to measure its spread.
 	judgeSamples int
 	// firstConcurrency is where the calls to a server begin.
@@ -73,6 +76,13 @@ type Outcome struct {
 	// Unanswered says that a call failed or gave no verdict, and RetestCapped
 	// that the cap on cost stopped the extra samples.
 	Unanswered, RetestCapped bool
+	// Calls is set under replay. Bypassed says that the target called no model through the gateway.
+	Calls    record.Calls
+	Bypassed bool
+
+	targetAnswered bool
+	// otherCalls is what the recorder has not counted itself.
+	otherCalls record.CallCounts
 }
 
 // execution is one pass of an Engine over its cases.
@@ -85,6 +95,7 @@ type execution struct {
 	scheduler *scheduler
 	// unanswered becomes the Outcome's.
 	unanswered atomic.Bool
+	replayed   replayed
 	firstCall  firstAlone
 
 	mu sync.Mutex
@@ -102,6 +113,8 @@ type activeCase struct {
 	firstSample firstAlone
 	// configs holds the configurations that its answers reported.
 	configs []record.Values
+	// assumed says that a sample of it is Assumed.
+	assumed bool
 }
 
 // Run calls the target and the judges. It ends early with a *StopError, a
@@ -110,6 +123,7 @@ func (e *Engine) Run(ctx context.Context) (*Outcome, error) {
 	e.Secrets = cmp.Or(e.Secrets, &secret.Set{})
 	e.Concurrency = cmp.Or(e.Concurrency, e.Suite.Concurrency)
 	x := &execution{Engine: e, calls: ctx, meter: newMeter(e.MaxCost, e.earlier.bill)}
+	x.replayed.calls = record.Calls{}
 	samples := e.Suite.Samples
 	active := make([]activeCase, len(e.Cases))
 	results := make([]record.Case, len(e.Cases))
@@ -140,13 +154,18 @@ func (e *Engine) Run(ctx context.Context) (*Outcome, error) {
 		return nil, cmp.Or(x.discardUnpaired(nil), err)
 	}
 	outcome := &Outcome{TargetConfig: holdToFirstConfig(active, results)}
+	if err := x.endReplay(active, results, outcome); err != nil {
+		return nil, err
+	}
 	outcome.Results = reconcile(e.Suite, e.Cases, results)
 	outcome.Extra, err = x.retest(ctx, outcome)
-	if err = cmp.Or(x.discardUnpaired(outcome), err); err != nil {
+	if err = cmp.Or(x.discardUnpaired(outcome), err, x.newRequests()); err != nil {
 		return nil, err
 	}
 	outcome.Usage, outcome.Truncated, outcome.Aggregate = x.meter.bill.usage, x.meter.bill.truncated, []record.Verdict{}
 	outcome.Latency, outcome.Judges = x.meter.bill.latency, x.meter.bill.judges
+	outcome.Calls, outcome.otherCalls = x.replayed.calls, e.earlier.counts
+	outcome.otherCalls.SavedUSD += x.replayed.savedUSD
 	outcome.Unanswered = x.unanswered.Load()
 	if len(e.Cases) == len(e.Suite.Cases) {
 		outcome.Aggregate = aggregate(e.Suite, outcome.Results)
@@ -162,7 +181,8 @@ func (x *execution) begin(t *activeCase, c *suite.Case) {
 
 // take brings one sample to the point where every check has a verdict.
 func (x *execution) take(halt context.Context, t *activeCase, n int) error {
-	if t.failed.Load() {
+	// A replay-only run goes on, to count the new requests.
+	if t.failed.Load() && !x.replayOnly() {
 		x.unanswered.Store(true)
 		return nil
 	}
@@ -194,7 +214,7 @@ func (x *execution) take(halt context.Context, t *activeCase, n int) error {
 		}
 	}
 	s.Answer = x.kept(t, s.Answer)
-	return nil
+	return x.listCalls(at, s)
 }
 
 // fold makes a case's result from its samples.
@@ -211,6 +231,7 @@ func (x *execution) fold(t *activeCase) record.Case {
 		if s.Answer != nil {
 			result.Responses = append(result.Responses, *s.Answer)
 		}
+		t.assumed = t.assumed || s.Assumed
 		if s.Config != nil {
 			t.configs = append(t.configs, s.Config)
 		}

@@ -3,6 +3,7 @@ package runner
 import (
 	"slices"
 
+	"github.com/digline/digline-go/internal/measuring/recording"
 	"github.com/digline/digline-go/record"
 )
 
@@ -20,7 +21,11 @@ type sample struct {
 	Failure *failure         `json:"failure,omitzero"`
 	// Verdicts has a place for each of the case's checks. One without a status is still due.
 	Verdicts []record.Verdict `json:"verdicts,omitzero"`
+	// Assumed says that a verdict holds only if the application really called no model.
+	Assumed bool `json:"assumed,omitzero"`
 
+	// calls holds the recordings of the target and of each check, until they are listed.
+	calls map[int][]recording.Ref
 	// replies holds what the judge of a check that is still due has said already.
 	replies map[int][]string
 	// unanswered marks the checks that had a call fail.
@@ -47,6 +52,9 @@ type entry struct {
 	slot
 	// Call is the call that this line accounts for.
 	Call *consumed `json:"call,omitzero"`
+	// Calls holds the recordings of the calls to models that it made, and Counts how they came.
+	Calls  []recording.Ref    `json:"calls,omitempty"`
+	Counts *record.CallCounts `json:"counts,omitzero"`
 	// Taken is the sample as the target and the free checks left it.
 	Taken *sample `json:"taken,omitzero"`
 	// Rule is the index of the check that Reply, Unanswered or Verdict belongs to.
@@ -62,6 +70,7 @@ type entry struct {
 type earlierCalls struct {
 	samples   map[slot]*sample
 	bill      bill
+	counts    record.CallCounts
 	disturbed []string
 	// keepErrors takes a failed call for the last word.
 	keepErrors bool
@@ -96,7 +105,11 @@ func (m *earlierCalls) of(id string, count int) []*sample {
 func (m *earlierCalls) add(e *entry) {
 	m.bill.add(e.Call)
 	m.disturbed = append(m.disturbed, e.Disturbed...)
+	if e.Counts != nil {
+		m.counts.Add(*e.Counts)
+	}
 	if e.Taken != nil {
+		e.Taken.addCalls(targetRule, e.Calls)
 		m.samples[e.slot] = e.Taken
 		if e.Taken.Failure != nil && !m.keepErrors {
 			delete(m.samples, e.slot)
@@ -111,6 +124,7 @@ func (m *earlierCalls) add(e *entry) {
 	if s.replies == nil {
 		s.replies, s.unanswered = map[int][]string{}, map[int]bool{}
 	}
+	s.addCalls(e.Rule, e.Calls)
 	switch {
 	case e.Reply != nil:
 		s.replies[e.Rule] = append(s.replies[e.Rule], *e.Reply)
@@ -126,6 +140,9 @@ func (m *earlierCalls) addVerdict(s *sample, rule int, verdict *record.Verdict) 
 	failed := verdict.Status == record.Error
 	if failed && !s.unanswered[rule] || !failed && !m.rejudging {
 		delete(s.replies, rule)
+	}
+	if failed && !s.unanswered[rule] {
+		delete(s.calls, rule)
 	}
 	delete(s.unanswered, rule)
 	if m.rejudging {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/digline/digline-go/gitstore"
 	"github.com/digline/digline-go/internal/measuring/project"
+	"github.com/digline/digline-go/internal/measuring/replay"
 	"github.com/digline/digline-go/internal/measuring/secret"
 	"github.com/digline/digline-go/internal/measuring/target"
 	"github.com/digline/digline-go/record"
@@ -37,6 +38,8 @@ type Options struct {
 	// Resume it only says that a rejudging is meant: the journal names the run.
 	Rejudge      string
 	JudgeSamples int
+	// Replay applies to a suite with [replay].
+	Replay replay.Policy
 }
 
 func (o *Options) partial() *record.Partial {
@@ -59,6 +62,8 @@ type Job struct {
 	engine  Engine
 	// journal is held from Prepare on when the job resumes a run.
 	journal *gitstore.Journal
+	// replayer is nil without [replay].
+	replayer *replayer
 	// completes is the key of the stored run that it resumes under a new key, if any.
 	completes string
 	// unanswered says, once the run is stored, that resuming it could add to it.
@@ -76,7 +81,7 @@ func Prepare(p *project.Project, o Options) (*Job, error) {
 		return nil, err
 	}
 	j := &Job{options: o, project: p, store: p.Store, draft: draft, engine: Engine{
-		Suite: s, Secrets: secret.FromEnvironment(p.Top, draft.SuiteFolder()),
+		Suite: s, Secrets: secret.FromEnvironment(dotenvFolders(p, s)...),
 		cache: planCache(s), MaxCost: cmp.Or(o.MaxCost, s.MaxCost),
 	}}
 	j.engine.firstConcurrency, j.engine.Concurrency = concurrency(s, o.Concurrency)
@@ -99,7 +104,7 @@ func Prepare(p *project.Project, o Options) (*Job, error) {
 		j.engine.Cases, err = selection(s, o.partial())
 	}
 	if err == nil {
-		err = j.plan()
+		err = cmp.Or(j.planReplay(), j.plan())
 	}
 	if err != nil {
 		return nil, errors.Join(err, j.Close())
@@ -124,7 +129,8 @@ func (j *Job) plan() (err error) {
 		return err
 	}
 	plan.MaxCostUSD = record.Float(e.MaxCost)
-	plan.TargetUncapped = e.MaxCost > 0 && plan.TargetCalls > 0 && !reportsCost(e.Suite.Target)
+	plan.TargetUncapped = e.MaxCost > 0 && plan.TargetCalls > 0 && !reportsCost(e.Suite.Target) && !seesTarget(e.Suite)
+	plan.Replays = e.Suite.Replay != nil && !j.options.Replay.Live
 	plan.Rejudges, plan.Edited = run.RejudgedFrom, j.Plan.Edited
 	if run.IsPartial() {
 		plan.Shard = run.Provenance.Partial.Shard
@@ -179,9 +185,13 @@ func (j *Job) connect(ctx context.Context) (closeAll func(), err error) {
 		Dir: j.draft.SuiteFolder(), Providers: j.options.Providers, Secrets: e.Secrets,
 		Concurrency: e.Concurrency, FirstConcurrency: e.firstConcurrency, Cache: e.cache,
 	}
+	closeReplay, err := j.openReplay(ctx, &options)
+	if err != nil {
+		return closeReplay, err
+	}
 	tools, err := target.OpenTools(ctx, e.Suite.AllRules(), options)
 	if err != nil {
-		return func() {}, err
+		return closeReplay, err
 	}
 	e.Tools = tools
 	if j.Plan.callsTarget() {
@@ -194,6 +204,7 @@ func (j *Job) connect(ctx context.Context) (closeAll func(), err error) {
 		if opened {
 			_ = e.Target.Close()
 		}
+		closeReplay()
 	}, err
 }
 
@@ -221,7 +232,7 @@ func (j *Job) measure(ctx context.Context) (*Result, error) {
 	run.Results, run.Aggregate, run.Usage = outcome.Results, outcome.Aggregate, &outcome.Usage
 	run.Provenance.Extra, run.Provenance.Latency = outcome.Extra, outcome.Latency
 	recordJudges(run, outcome.Judges)
-	if err := j.recordEvidence(); err != nil {
+	if err := cmp.Or(j.recordEvidence(), j.recordReplay(outcome)); err != nil {
 		return nil, err
 	}
 	values := record.Values{}

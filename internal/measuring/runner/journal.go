@@ -98,6 +98,10 @@ func (j *Job) journalled(task func() (*Result, error)) (*Result, error) {
 	if err = writeLine(headerOf(j.draft.Run), attempt.Append); err == nil {
 		result, err = task()
 	}
+	// What a replay-only run was told cost nothing.
+	if j.options.Replay.ReplayOnly && j.Plan.Resumes == "" {
+		worthKeeping.Store(false)
+	}
 	if err == nil || !worthKeeping.Load() {
 		_ = attempt.Close(false)
 		if err == nil && worthKeeping.Load() {

@@ -16,6 +16,7 @@ import (
 func (x *execution) judgePaid(halt context.Context, t *activeCase, at slot, index int) error {
 	s, rule := t.samples[at.Sample], t.rules[index]
 	calls := &graderCalls{execution: x, halt: halt, at: at, rule: index, replies: s.replies[index]}
+	calls.sample, calls.canary = s, t.Canary
 	if x.MaxCost > 0 {
 		calls.schema = rule.VerdictSchema()
 	}
@@ -41,6 +42,12 @@ func (x *execution) judgePaid(halt context.Context, t *activeCase, at slot, inde
 	if err := x.calls.Err(); err != nil {
 		return err
 	}
+	if x.recorder != nil && s.Verdicts[index].Status == record.Error && !calls.unanswered {
+		// The same replies would lead to the same error.
+		if err := x.recorder.Withdraw(s.calls[index]); err != nil {
+			return err
+		}
+	}
 	return x.note(&entry{slot: at, Rule: index, Verdict: &s.Verdicts[index]})
 }
 
@@ -50,10 +57,14 @@ type graderCalls struct {
 	*execution
 	halt    context.Context
 	at      slot
+	sample  *sample
+	canary  bool
 	rule    int
 	replies []string
 	next    llm.CallID
 	schema  []byte
+	// unanswered says that a call failed.
+	unanswered bool
 	// stopped is why the run ends, once a call has met that.
 	stopped error
 }
@@ -92,13 +103,15 @@ func (g *graderCalls) reply(planned plannedCall, send sender) (string, error) {
 		return "", g.stopped
 	}
 	logged := &entry{slot: g.at, Rule: g.rule}
+	planned.canary, planned.earlier = g.canary, g.sample.allCalls()
 	reply, failed, err := g.call(g.halt, planned, logged, send)
+	g.sample.addCalls(g.rule, logged.Calls)
 	if err != nil {
 		g.stopped = err
 		return "", err
 	}
 	if failed != nil {
-		logged.Unanswered = true
+		logged.Unanswered, g.unanswered = true, true
 		g.stopped = g.note(logged)
 		return "", errors.New(failed.Reason)
 	}

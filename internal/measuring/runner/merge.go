@@ -197,6 +197,7 @@ func combine(draft *project.Draft, shards []shard) error {
 	for i, next := range shards {
 		results = append(results, next.Results...)
 		maps.Copy(run.Provenance.Extra, next.Provenance.Extra)
+		mergeReplay(run.Provenance, next.Provenance)
 		run.Provenance.Latency.Add(next.Provenance.Latency.Answers, next.Provenance.Latency.MeanMS)
 		run.Provenance.OwnEndpoint = run.Provenance.OwnEndpoint || next.Provenance.OwnEndpoint
 		for judge, replies := range next.Provenance.Judges {

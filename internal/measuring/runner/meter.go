@@ -106,13 +106,7 @@ func (m *meter) spend(halt context.Context, planned plannedCall, send func() (*t
 	if err != nil {
 		return nil, nil, err
 	}
-	defer func() {
-		m.mu.Lock()
-		defer m.mu.Unlock()
-		m.inFlight, m.held = m.inFlight-1, m.held-held
-		m.bill.add(paid)
-		m.settled.Broadcast()
-	}()
+	defer func() { m.settle(held, paid) }()
 	reply, err = send()
 	isJudge := planned.id.Check != ""
 	if fault, ok := errors.AsType[*target.Fault](err); ok {
@@ -133,10 +127,29 @@ func (m *meter) spend(halt context.Context, planned plannedCall, send func() (*t
 		paid.Model = model.Identity()
 		paid.Overran = paid.Tokens != nil && paid.Tokens.Output > model.MaxOutputTokens()
 	}
+	if paid != nil && planned.correct != nil {
+		planned.correct(paid)
+	}
 	if paid != nil && paid.Cost != nil {
 		paid.Charge = max(0, *paid.Cost)
 	}
 	return reply, paid, err
+}
+
+// settle ends a call that was reserved.
+func (m *meter) settle(held float64, paid *consumed) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.inFlight, m.held = m.inFlight-1, m.held-held
+	m.bill.add(paid)
+	m.settled.Broadcast()
+}
+
+// add counts a call that was not reserved.
+func (m *meter) add(paid *consumed) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.bill.add(paid)
 }
 
 // bound gives what a call counts as while it is in flight. A blind call has no bound to trust yet, and goes alone.

@@ -29,6 +29,8 @@ type Plan struct {
 	// EstimateOmits names the calls whose cost is not known: "target", "judge".
 	EstimateOmits []string     `json:"estimate_omits,omitempty"`
 	MaxCostUSD    record.Float `json:"max_cost_usd,omitzero"`
+	// Replays says that recordings may answer some of the calls, so that the estimate is an upper bound.
+	Replays bool `json:"replays,omitzero"`
 	// TargetUncapped says that there is a cap, and that the target tells no cost to hold to it.
 	TargetUncapped bool `json:"target_uncapped,omitzero"`
 

@@ -16,6 +16,7 @@ func Validate(ctx context.Context, p *project.Project) (*project.Draft, error) {
 		return nil, err
 	}
 	job.engine.Secrets.AllowUnset = true
+	job.replayer = nil // which would make the folder of recordings
 	closeAll, err := job.connect(ctx)
 	closeAll()
 	return job.draft, err

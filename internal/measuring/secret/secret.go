@@ -6,13 +6,10 @@ import (
 	"fmt"
 	"net/url"
 	"os"
-	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
 	"sync"
-
-	"github.com/joho/godotenv"
 )
 
 // shortest is the length below which a value hides nothing.
@@ -47,40 +44,14 @@ func FromEnvironment(dirs ...string) *Set {
 		name, value, _ := strings.Cut(variable, "=")
 		s.Learn(name, value)
 	}
-	for _, dir := range dirs {
-		// A folder that cannot be listed has no file that the application could read.
-		entries, _ := os.ReadDir(dir)
-		for _, entry := range entries {
-			if isDotenv(entry.Name()) {
-				s.learnDotenv(filepath.Join(dir, entry.Name()))
+	for _, file := range Dotenvs(dirs...) {
+		for _, reading := range file.readings {
+			for name, value := range reading {
+				s.Learn(name, value)
 			}
 		}
 	}
 	return s
-}
-
-func isDotenv(name string) bool {
-	isSample := slices.Contains([]string{".example", ".sample", ".template", ".dist"}, filepath.Ext(name))
-	return name == ".env" || strings.HasPrefix(name, ".env.") && !isSample
-}
-
-func (s *Set) learnDotenv(file string) {
-	// It may be a virtual environment's folder, or a pipe that would wait for a password manager.
-	if info, err := os.Stat(file); err != nil || !info.Mode().IsRegular() {
-		return
-	}
-	data, _ := os.ReadFile(file)
-	text := strings.TrimPrefix(string(data), "\ufeff")
-	// Each line is also read alone, since other loaders pass over one that is broken.
-	for _, part := range append(strings.Split(text, "\n"), text) {
-		variables, _ := godotenv.Unmarshal(part)
-		// Other loaders also keep a $ that this one takes for a reference.
-		verbatim, _ := godotenv.Unmarshal(strings.ReplaceAll(part, "$", `\$`))
-		for name, value := range variables {
-			s.Learn(name, value)
-			s.Learn(name, verbatim[name])
-		}
-	}
 }
 
 // Learn makes secret whatever credential a variable or a header holds.

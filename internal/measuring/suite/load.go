@@ -125,7 +125,7 @@ func tableOf(at form.Path) string {
 		if i, ok := at[1].(int); ok {
 			return fmt.Sprintf("assertion %d", i+1)
 		}
-	case len(at) > 0 && slices.Contains([]any{"suite", "target", "gate", "capture"}, at[0]):
+	case len(at) > 0 && slices.Contains([]any{"suite", "target", "gate", "capture", "replay"}, at[0]):
 		return fmt.Sprintf("[%s]", at[0])
 	}
 	return ""
@@ -158,6 +158,9 @@ func (l *loader) readSuiteFile() []*check.Aggregate {
 	}
 	if capture := l.root.Table("capture"); capture != nil {
 		l.readCapture(capture)
+	}
+	if replay := l.root.Table("replay"); replay != nil {
+		l.readReplay(replay)
 	}
 	aggregates := l.readAssertions()
 	l.root.Refuse("suggest", "suggesting checks is not supported: remove the table")

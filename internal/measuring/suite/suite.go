@@ -42,8 +42,10 @@ type Suite struct {
 	MaxCost float64
 	Gate    Gate
 	Capture *Capture
-	Target  Target
-	Rules   []*check.Rule
+	// Replay is nil when nothing is replayed.
+	Replay *Replay
+	Target Target
+	Rules  []*check.Rule
 	// Aggregates holds each declared aggregate, followed by those of its groups.
 	Aggregates []*check.Aggregate
 	Cases      []Case
@@ -139,6 +141,8 @@ const (
 
 // HTTPTarget is an endpoint that answers in JSON, or with a stream.
 type HTTPTarget struct {
+	// Server is nil unless digline starts it.
+	Server *Server
 	// Method is empty for POST.
 	Method string
 	// URL and the values of Headers may hold ${NAME} and {case.…}.

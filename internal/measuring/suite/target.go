@@ -46,7 +46,8 @@ func readHTTPTarget(t *form.Table) *HTTPTarget {
 		`send it from the environment, as headers = { Authorization = "Bearer ${API_KEY}" }`)
 	t.Refuse("pricing", "an endpoint reports its own cost: set cost_path")
 	target := &HTTPTarget{
-		URL: readURL(t), Headers: llm.ParseHeaders(t.Table("headers")), Limits: llm.ParseLimits(t, httpTimeout),
+		Server: readServer(t),
+		URL:    readURL(t), Headers: llm.ParseHeaders(t.Table("headers")), Limits: llm.ParseLimits(t, httpTimeout),
 		OutputPath: responsePath(t, "output_path"), CostPath: responsePath(t, "cost_path"),
 		LatencyPath: responsePath(t, "latency_from_response"), UsagePath: responsePath(t, "usage_path"),
 		ConfigPath: responsePath(t, "config_path"), ToolsPath: responsePath(t, "tools_path"),

@@ -27,6 +27,8 @@ type Connection struct {
 	HTTP *http.Client
 	// Secrets must learn any credential that the client finds.
 	Secrets *secret.Set
+	// Dummy, if set, gives what to send in place of a variable's missing key: recordings need none.
+	Dummy func(variable string) string
 }
 
 // Client speaks one provider's protocol. It is safe for concurrent use.

@@ -31,9 +31,11 @@ func (t *command) Close() error {
 }
 
 func (t *command) Answer(ctx context.Context, c *check.Case) (*Reply, error) {
-	if err := t.pace.wait(ctx); err != nil {
+	afterCall, err := t.pace.around(ctx)
+	if err != nil {
 		return nil, err
 	}
+	defer afterCall()
 	request := record.Object{"id": c.ID, "vars": c.WithDataURLs().Vars, "context": c.Context, "metadata": c.Metadata}
 	// ASCII, because a program may read its input in the locale's encoding.
 	line := record.Style{ASCII: true}.Append(nil, request)

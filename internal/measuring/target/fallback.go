@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/digline/digline-go/internal/measuring/llm"
+	"github.com/digline/digline-go/internal/measuring/replay"
 	"github.com/digline/digline-go/record"
 )
 
@@ -48,6 +49,12 @@ var fallbacks = []fallback{{
 func (m *model) send(ctx context.Context, request llm.Request) (*Completion, time.Duration, error) {
 	var completion *Completion
 	request.Responses = m.spec.API == llm.ResponsesAPI || m.spec.API == "" && m.spec.Facts().ResponsesOnly
+	if replay.SessionOf(ctx) != nil {
+		completion, elapsed, err := m.recorded(ctx, request, 0)
+		if completion != nil || err != nil {
+			return completion, elapsed, err
+		}
+	}
 	for {
 		for i, f := range fallbacks {
 			if m.fallbacks.Load()&(1<<i) != 0 && f.applies(m, &request) {

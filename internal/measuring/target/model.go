@@ -12,6 +12,7 @@ import (
 
 	"github.com/digline/digline-go/internal/measuring/check"
 	"github.com/digline/digline-go/internal/measuring/llm"
+	"github.com/digline/digline-go/internal/measuring/replay"
 	"github.com/digline/digline-go/internal/measuring/secret"
 	"github.com/digline/digline-go/internal/measuring/suite"
 	"github.com/digline/digline-go/record"
@@ -61,6 +62,10 @@ func openModel(ctx context.Context, spec *llm.Model, target *suite.ProviderTarge
 	price := spec.Price(0)
 	if spec.Facts().CacheMarks && (price == nil || price.CacheRead != nil && price.CacheWrite != nil) {
 		m.cache = o.Cache
+	}
+	if o.Replay {
+		m.server.next = replay.Transport(m.server.next)
+		connection.Dummy = replay.Dummy
 	}
 	connection.HTTP = m.server.client
 	m.client, err = o.Providers(ctx, connection)

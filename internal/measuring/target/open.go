@@ -6,6 +6,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"github.com/digline/digline-go/internal/measuring/replay"
 	"github.com/digline/digline-go/internal/measuring/secret"
 	"github.com/digline/digline-go/internal/measuring/suite"
 	"github.com/digline/digline-go/record"
@@ -22,9 +23,12 @@ type Options struct {
 	Providers                     Providers
 	// Secrets learns every value that is taken from the environment.
 	Secrets *secret.Set
-	// Transport, if set, wraps the network for every model and HTTP target. It is
-	// below the SDKs and the retries, and llm.CallOf names the call of each request.
+	// Transport, if set, wraps the network for every model and HTTP target, below the SDKs and the retries.
 	Transport func(network http.RoundTripper) http.RoundTripper
+	// Replay puts the recordings of each call's replay.Session below every model's SDK,
+	// and Gateway, if set, below every program. Nothing in front of an application is replayed.
+	Replay  bool
+	Gateway *replay.Gateway
 }
 
 func (o Options) complete() Options {
@@ -42,6 +46,8 @@ func Open(ctx context.Context, spec suite.Target, o Options) (Target, error) {
 	switch {
 	case spec.Command != nil:
 		return openCommand(spec.Command, o), nil
+	case spec.HTTP != nil && spec.HTTP.Server != nil:
+		return openServers(spec.HTTP, o)
 	case spec.HTTP != nil:
 		return openEndpoint(spec.HTTP, o)
 	}

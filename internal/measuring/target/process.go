@@ -6,8 +6,10 @@ import (
 	"os"
 	"os/exec"
 	"sync"
+	"sync/atomic"
 	"time"
 
+	"github.com/digline/digline-go/internal/measuring/replay"
 	"github.com/digline/digline-go/internal/plumbing/parallel"
 	"github.com/digline/digline-go/record"
 )
@@ -31,9 +33,14 @@ type process struct {
 	exited, drained chan struct{}
 	ended           chan struct{}
 	pairing
+	// client is nil without a gateway. With one, childStdin is the child's end of its input,
+	// and wrote says that a whole request has been put there.
+	client     *replay.Client
+	childStdin *os.File
+	wrote      atomic.Bool
 }
 
-func startProcess(cmd *exec.Cmd, g *guard) (_ *process, err error) {
+func startProcess(cmd *exec.Cmd, g *guard, client *replay.Client, logsOutput bool) (_ *process, err error) {
 	var ours, theirs [3]*os.File
 	defer func() {
 		closeAll(theirs[:]...)
@@ -49,6 +56,9 @@ func startProcess(cmd *exec.Cmd, g *guard) (_ *process, err error) {
 	}
 	ours[0], theirs[0] = theirs[0], ours[0]
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = theirs[0], theirs[1], theirs[2]
+	if logsOutput {
+		cmd.Stdout = cmd.Stderr
+	}
 	killFamily, err := g.start(cmd)
 	if err != nil {
 		return nil, err
@@ -57,6 +67,9 @@ func startProcess(cmd *exec.Cmd, g *guard) (_ *process, err error) {
 		cmd: cmd, stdin: ours[0], stdout: ours[1], stderr: ours[2],
 		killFamily: sync.OnceFunc(killFamily),
 		exited:     make(chan struct{}), drained: make(chan struct{}), ended: make(chan struct{}),
+	}
+	if client != nil {
+		c.client, c.childStdin, theirs[0] = client, theirs[0], nil
 	}
 	c.lines = bufio.NewReader(&c.reply)
 	c.tasks.Go(func() error {
@@ -113,7 +126,8 @@ func (c *process) end() {
 	c.kill()
 	close(c.ended)
 	waitBriefly(c.drained)
-	closeAll(c.stderr)
+	c.client.Leave()
+	closeAll(c.stderr, c.childStdin)
 	// The tasks fail only on the pipes that were just closed.
 	_ = c.tasks.Wait()
 }
@@ -123,7 +137,7 @@ func (c *process) end() {
 func (c *process) runOnce(line []byte) (said []byte, done time.Time, err error) {
 	c.tasks.Go(func() error {
 		// A program may answer without reading its input.
-		_, _ = c.stdin.Write(line)
+		c.write(line)
 		return c.stdin.Close()
 	})
 	const limit = record.MaxAnswerBytes + len("\r\n")
@@ -140,6 +154,12 @@ func (c *process) runOnce(line []byte) (said []byte, done time.Time, err error) 
 		return said, output.last, c.exit
 	}
 	return said, c.exitedAt, c.exit
+}
+
+// write ignores a failure: a program that has gone shows by its output and its exit.
+func (c *process) write(request []byte) {
+	_, _ = c.stdin.Write(request)
+	c.wrote.Store(true)
 }
 
 // timedReader notes when it last gave data.

@@ -9,6 +9,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"syscall"
@@ -16,6 +17,7 @@ import (
 
 	"github.com/digline/digline-go/gitstore/repo"
 	"github.com/digline/digline-go/internal/measuring/check"
+	"github.com/digline/digline-go/internal/measuring/replay"
 	"github.com/digline/digline-go/internal/measuring/secret"
 	"github.com/digline/digline-go/internal/plumbing/parallel"
 	"github.com/digline/digline-go/internal/plumbing/words"
@@ -30,6 +32,10 @@ type program struct {
 	secrets *secret.Set
 	path    func() (string, error)
 	guard   *guard
+	gateway *replay.Gateway
+	// env joins each process's environment, and logsOutput takes its output for a log, as a server's is.
+	env        []string
+	logsOutput bool
 
 	mu   sync.Mutex
 	idle []*process
@@ -38,10 +44,13 @@ type program struct {
 }
 
 func newProgram(spec *check.Program, g *guard, o Options) *program {
-	p := &program{spec: spec, guard: g, dir: o.Dir, secrets: o.Secrets}
-	p.name = "`" + words.Line(words.Clip(strings.Join(spec.Command, " "), 60)) + "`"
+	p := &program{spec: spec, guard: g, dir: o.Dir, secrets: o.Secrets, gateway: o.Gateway, name: nameOf(spec.Command)}
 	p.path = sync.OnceValues(p.locate)
 	return p
+}
+
+func nameOf(command []string) string {
+	return "`" + words.Line(words.Clip(strings.Join(command, " "), 60)) + "`"
 }
 
 func (p *program) locate() (path string, err error) {
@@ -79,6 +88,7 @@ func (p *program) timedCall(ctx context.Context, request []byte, replyKeys ...st
 	stopKill := context.AfterFunc(bounded, child.kill)
 	defer stopKill()
 	line := append(bytes.Clone(bytes.TrimRight(request, "\n")), '\n')
+	served := child.client.Serve(ctx, child.hasUnreadRequest)
 	var said []byte
 	var done time.Time
 	if p.spec.Workers {
@@ -86,9 +96,11 @@ func (p *program) timedCall(ctx context.Context, request []byte, replyKeys ...st
 		child.replyKeys = replyKeys
 		said, inStep, err = child.exchange(line)
 		done = time.Now()
+		served()
 		p.release(child, inStep && stopKill())
 	} else {
 		said, done, err = child.runOnce(line)
+		served()
 		child.end()
 	}
 	switch {
@@ -171,8 +183,13 @@ func (p *program) start() (*process, error) {
 	}
 	cmd := exec.Command(path, p.spec.Command[1:]...)
 	cmd.Dir = p.dir
-	cmd.Env = repo.WithoutHookVariables(cmd.Environ())
-	return startProcess(cmd, p.guard)
+	client := p.gateway.Admit(p.spec.Workers)
+	cmd.Env = slices.Concat(repo.WithoutHookVariables(cmd.Environ()), p.env, client.Environment())
+	child, err := startProcess(cmd, p.guard, client, p.logsOutput)
+	if err != nil {
+		client.Leave()
+	}
+	return child, err
 }
 
 func (p *program) pop() *process {

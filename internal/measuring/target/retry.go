@@ -15,6 +15,7 @@ import (
 	"github.com/cenkalti/backoff/v5"
 	"github.com/tidwall/gjson"
 
+	"github.com/digline/digline-go/internal/measuring/replay"
 	"github.com/digline/digline-go/record"
 )
 
@@ -104,6 +105,9 @@ func (s *server) try(ctx, halt context.Context, attempt func(context.Context) er
 }
 
 func (s *server) diagnose(ctx context.Context, err error) *failure {
+	if replay.SessionOf(ctx).Refused() {
+		return &failure{Fault: *raised("a call to a model was refused", "")}
+	}
 	if refusal, ok := errors.AsType[*Refusal](err); ok {
 		return s.refused(refusal)
 	}

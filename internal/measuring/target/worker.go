@@ -63,8 +63,7 @@ func (c *process) exchange(request []byte) (said []byte, inStep bool, err error)
 	start := time.Now()
 	c.awaited++
 	c.tasks.Go(func() error {
-		// A worker that has gone shows as the end of its output.
-		_, _ = c.stdin.Write(request)
+		c.write(request)
 		return nil
 	})
 	said, err = c.readLine()

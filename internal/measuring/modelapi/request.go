@@ -1,0 +1,105 @@
+// Package modelapi reads the requests and replies of the providers' APIs, whoever sent them. It does no I/O.
+package modelapi
+
+import (
+	"cmp"
+	"net/url"
+	"slices"
+	"strings"
+
+	"github.com/tidwall/gjson"
+)
+
+// API is one way to call a model.
+type API struct {
+	// Provider is the maker of the format, whose prices apply.
+	Provider  string
+	Embedding bool
+	// suffix ends the path of its requests, and field is one that each of them has.
+	suffix, field string
+	read          func(*Reply, gjson.Result)
+}
+
+var apis = []API{
+	{Provider: "openai", suffix: "/chat/completions", field: "messages", read: readChat},
+	{Provider: "openai", suffix: "/completions", field: "prompt", read: readChat},
+	{Provider: "openai", suffix: "/responses", field: "model", read: readResponses},
+	{Provider: "openai", suffix: "/responses", field: "prompt", read: readResponses},
+	{Provider: "openai", suffix: "/embeddings", field: "input", read: readEmbeddings, Embedding: true},
+	{Provider: "anthropic", suffix: "/messages", field: "max_tokens", read: readMessages},
+	{Provider: "gemini", suffix: ":generateContent", field: "contents", read: readGemini},
+	{Provider: "gemini", suffix: ":streamGenerateContent", field: "contents", read: readGemini},
+	{Provider: "gemini", suffix: ":embedContent", field: "content", read: readEmbeddings, Embedding: true},
+	{Provider: "gemini", suffix: ":batchEmbedContents", field: "requests", read: readEmbeddings, Embedding: true},
+	{Provider: "bedrock", suffix: "/converse", field: "messages", read: readConverse},
+}
+
+// Request is a call to a model.
+type Request struct {
+	*API
+	Model string
+	body  []byte
+}
+
+// ReadRequest gives nil for a request that is no call to a model in a known format.
+func ReadRequest(method string, address *url.URL, body []byte) *Request {
+	path := strings.TrimSuffix(address.Path, "/")
+	i := slices.IndexFunc(apis, func(api API) bool {
+		return strings.HasSuffix(path, api.suffix) && gjson.GetBytes(body, api.field).Exists()
+	})
+	if method != "POST" || i < 0 {
+		return nil
+	}
+	model := modelInPath(strings.TrimSuffix(path, apis[i].suffix))
+	return &Request{API: &apis[i], Model: cmp.Or(gjson.GetBytes(body, "model").Str, model), body: body}
+}
+
+func modelInPath(path string) string {
+	for _, before := range []string{"/models/", "/model/", "/deployments/"} {
+		if _, model, found := strings.Cut(path, before); found {
+			return model
+		}
+	}
+	return ""
+}
+
+// MaxOutputTokens is the most tokens that the reply may have, or 0 where the request sets no limit.
+func (r *Request) MaxOutputTokens() (tokens int64) {
+	limits := gjson.GetManyBytes(r.body, "max_tokens", "max_completion_tokens", "max_output_tokens",
+		"generationConfig.maxOutputTokens", "inferenceConfig.maxTokens")
+	for _, limit := range limits {
+		tokens = max(tokens, limit.Int())
+	}
+	choices := gjson.GetManyBytes(r.body, "n", "generationConfig.candidateCount")
+	return tokens * max(1, choices[0].Int(), choices[1].Int())
+}
+
+// ReadsServerState reports whether the reply depends on what the provider holds or fetches for
+// the user: files to search, remote tools, a conversation or a prompt. The request does not show that change.
+func (r *Request) ReadsServerState() bool {
+	if r.Embedding {
+		return false
+	}
+	for key, value := range gjson.ParseBytes(r.body).ForEach {
+		switch key.Str {
+		case "conversation", "mcp_servers", "data_sources":
+			if value.Type != gjson.Null && value.Raw != "[]" {
+				return true
+			}
+		case "prompt":
+			if value.Get("id").Exists() && value.Get("version").Type == gjson.Null {
+				return true
+			}
+		case "tools":
+			if slices.ContainsFunc(value.Array(), isRemoteTool) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+func isRemoteTool(tool gjson.Result) bool {
+	kind := tool.Get("type").Str
+	return kind == "file_search" || kind == "mcp" || tool.Get("fileSearch").Exists() || tool.Get("retrieval").Exists()
+}

@@ -1,0 +1,237 @@
+// Package replay answers calls to models from recordings, and asks only what is new.
+//
+// A Recorder holds one run's recordings and rules. A Session is one call of the run, to the
+// target or to a grader, with the calls to models that it makes. Those reach it through
+// Recorder.Transport in this process, and through a Gateway from any other.
+package replay
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/digline/digline-go/internal/measuring/llm"
+	"github.com/digline/digline-go/internal/measuring/recording"
+	"github.com/digline/digline-go/internal/measuring/secret"
+	"github.com/digline/digline-go/internal/measuring/suite"
+	"github.com/digline/digline-go/record"
+)
+
+// Policy says which recordings a run may use, and whether it may ask. The zero value is that of `check`.
+//
+// A baseline's recording comes first, then this clone's own, then one that was brought in.
+type Policy struct {
+	// Baselines vouch for their recordings, wherever those came from. The first is preferred.
+	// Nil stands for runner.Options.Baseline or else, unless VouchedOnly is set, the working tree's.
+	Baselines []*record.Run
+	// VouchedOnly leaves out what was brought in and no baseline vouches for, except from the Trusted indexes.
+	VouchedOnly bool
+	Trusted     []string
+	// Live asks everything, and records it.
+	Live bool
+	// ReplayOnly lets no request leave, and gives programs dummies for the providers' keys.
+	ReplayOnly bool
+}
+
+// Config is what a Recorder is made from.
+type Config struct {
+	*suite.Replay
+	Policy
+	Store   *recording.Store
+	Secrets *secret.Set
+	// Admit, if set, holds each call that is to be asked to a cap on cost. settle is told what the call cost.
+	Admit func(ctx context.Context, call Planned) (settle func(Paid), err error)
+	Now   func() time.Time
+}
+
+// Planned is a call that is about to be asked.
+type Planned struct {
+	Model *llm.Model
+	// MaxUSD bounds its cost. It is zero when the request sets no limit on the reply, or the price is unknown.
+	MaxUSD float64
+}
+
+// Paid is how a call that was admitted ended.
+type Paid struct {
+	Answered bool
+	// USD is nil when the cost is unknown.
+	USD *record.Float
+	// AboutUSD goes by the length of the text, for a stream that counts no tokens.
+	AboutUSD float64
+}
+
+// Recorder is one run's use of its recordings. It is safe for concurrent use.
+type Recorder struct {
+	Config
+	// Began is by Config.Now.
+	Began         time.Time
+	own, imported recording.Index
+	// vouchedShared holds, by key, the shared calls of the baselines.
+	vouchedShared map[recording.Digest][]recording.Digest
+	models        *models
+
+	mu sync.Mutex
+	// shared holds the shared calls of this run, so that every case gets the same reply and pays for it once.
+	shared map[recording.Digest]*sharedCall
+	counts record.CallCounts
+	// overheadUSD is the cost of the calls that are no case's.
+	overheadUSD      record.Float
+	canariesReplayed bool
+	// named is the set of the models that the target's requests named.
+	named map[string]bool
+}
+
+// sharedCall is locked by the request that is finding or asking it.
+type sharedCall struct {
+	sync.Mutex
+	call recording.Digest
+}
+
+// New reads what the policy lets a run use.
+func New(c Config) *Recorder {
+	r := &Recorder{
+		Config: c, Began: c.Now(), models: newModels(c.Store.ReadState().Models),
+		vouchedShared: map[recording.Digest][]recording.Digest{},
+		shared:        map[recording.Digest]*sharedCall{}, named: map[string]bool{},
+	}
+	if c.Live {
+		return r
+	}
+	since, others := c.Now().Add(-c.MaxAge), c.Store.Imported()
+	if c.VouchedOnly {
+		others = slices.DeleteFunc(others, func(name string) bool { return !slices.Contains(c.Trusted, name) })
+	}
+	r.own, r.imported = c.Store.ReadIndex(since, c.Store.Clone), c.Store.ReadIndex(since, others...)
+	for _, baseline := range c.Baselines {
+		for _, digest := range baseline.SharedCalls() {
+			r.addVouched(r.vouchedShared, digest)
+		}
+	}
+	return r
+}
+
+func (r *Recorder) addVouched(vouched map[recording.Digest][]recording.Digest, list string) {
+	if list := r.Store.ReadList(list); list != nil {
+		for _, ref := range list.Calls {
+			vouched[ref.Key] = append(vouched[ref.Key], ref.Call)
+		}
+	}
+}
+
+func (r *Recorder) update(change func()) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	change()
+}
+
+func (r *Recorder) sharedCall(key recording.Digest) *sharedCall {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.shared[key] == nil {
+		r.shared[key] = &sharedCall{}
+	}
+	return r.shared[key]
+}
+
+// List stores the list of a sample's calls, and gives the digest that the run records.
+func (r *Recorder) List(calls []recording.Ref) (string, error) {
+	for _, ref := range calls {
+		if ref.Shared { // it may have been made before the run was resumed
+			shared := r.sharedCall(ref.Key)
+			shared.Lock()
+			shared.call = ref.Call
+			shared.Unlock()
+		}
+	}
+	digest, err := r.Store.WriteList(recording.List{Calls: calls})
+	return digest.String(), err
+}
+
+// SetApart gives each sample a digest that no other run has, since its target's calls were not seen.
+func (r *Recorder) SetApart(calls record.Calls, runKey string) error {
+	for _, samples := range calls {
+		for n, digest := range samples {
+			list := r.Store.ReadList(digest)
+			if list == nil {
+				samples[n] = ""
+				continue
+			}
+			list.Unseen = runKey
+			apart, err := r.Store.WriteList(*list)
+			if err != nil {
+				return err
+			}
+			samples[n] = apart.String()
+		}
+	}
+	return nil
+}
+
+// Withdraw keeps later runs from replaying replies that could not be used.
+func (r *Recorder) Withdraw(calls []recording.Ref) error {
+	for _, ref := range calls {
+		if ref.Shared || !ref.IsStored() {
+			continue
+		}
+		if err := r.Store.Withdraw(ref.Key, r.Now()); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Summary is what a run's calls came to.
+type Summary struct {
+	record.Replay
+	// Shared holds the digest of the list of shared calls, if there were any.
+	Shared []string
+	// OverheadUSD is the cost of the daily checks, and of what workers and servers asked as they started.
+	OverheadUSD record.Float
+}
+
+// Summary must wait until no call is in flight.
+func (r *Recorder) Summary() (*Summary, error) {
+	s := &Summary{OverheadUSD: r.overheadUSD}
+	s.Counts, s.CanariesReplayed = r.counts, r.canariesReplayed
+	s.Models = slices.Sorted(maps.Keys(r.named))
+	s.Rolled, s.Unchecked = slices.Sorted(maps.Keys(r.models.rolled)), slices.Sorted(maps.Keys(r.models.unchecked))
+	for _, pattern := range r.Ignore {
+		s.Ignore = append(s.Ignore, pattern.String())
+	}
+	var list recording.List
+	for key, shared := range r.shared {
+		if shared.call != (recording.Digest{}) {
+			list.Calls = append(list.Calls, recording.Ref{Key: key, Call: shared.call, Shared: true})
+		}
+	}
+	if list.Calls == nil {
+		return s, nil
+	}
+	digest, err := r.Store.WriteList(list)
+	s.Shared = []string{digest.String()}
+	return s, err
+}
+
+// Expected counts the calls that a sample made in the first baseline that has them.
+func (r *Recorder) Expected(id string, sample int) (byTarget, all int) {
+	for _, baseline := range r.Baselines {
+		calls := callsOf(r.Store, baseline.Calls().Of(id, sample))
+		if calls != nil {
+			byTarget := slices.DeleteFunc(slices.Clone(calls), func(call *recording.Call) bool { return call.Judge })
+			return len(byTarget), len(calls)
+		}
+	}
+	return 0, 0
+}
+
+// Remember stores what the run has learned of its models, with any other change to the clone's state.
+func (r *Recorder) Remember(change func(*recording.State)) error {
+	state := r.Store.ReadState()
+	change(&state)
+	r.models.mu.Lock()
+	defer r.models.mu.Unlock()
+	state.Models = r.models.known
+	return r.Store.WriteState(&state)
+}

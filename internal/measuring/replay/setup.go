@@ -1,0 +1,148 @@
+package replay
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"net/url"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/digline/digline-go/internal/measuring/llm"
+	"github.com/digline/digline-go/internal/measuring/recording"
+	"github.com/digline/digline-go/internal/measuring/secret"
+)
+
+// Setup is where a suite's programs would send their calls without digline, and which keys they have.
+type Setup struct {
+	Upstreams []Upstream
+	// Keys lists the variables that hold a provider's key, in the environment or a .env file.
+	// MissingKeys lists the one that each upstream needs, where it has none.
+	Keys, MissingKeys []string
+}
+
+// Upstream is where a variable really leads.
+type Upstream struct {
+	Variable string
+	URL      *url.URL
+	// InDotenv says that a .env file sets the variable, so that a loader which overrides would skip the gateway.
+	InDotenv bool
+}
+
+// ReadSetup finds each variable's upstream: in the environment, else in the .env files of dirs, else in the suite.
+// It refuses to guess between files that disagree, since a key would then go to the wrong host.
+func ReadSetup(declared map[string]string, dirs []string) (*Setup, error) {
+	files := secret.Dotenvs(dirs...)
+	isSet := func(name string) bool {
+		return os.Getenv(name) != "" || slices.ContainsFunc(files, func(f secret.Dotenv) bool { return f.Values[name] != "" })
+	}
+	setup := &Setup{}
+	keys := llm.KeyVariables()
+	for _, variable := range slices.Sorted(maps.Keys(declared)) {
+		upstream, err := upstreamOf(variable, declared[variable], files)
+		if err != nil {
+			return nil, err
+		}
+		setup.Upstreams = append(setup.Upstreams, upstream)
+		own, needed := keysOf(variable)
+		keys = append(keys, own...)
+		if needed && !slices.ContainsFunc(own, isSet) {
+			setup.MissingKeys = append(setup.MissingKeys, own[0])
+		}
+	}
+	for _, name := range slices.Compact(slices.Sorted(slices.Values(keys))) {
+		// AWS's own keys also open the application's databases and buckets.
+		isGeneral := strings.HasPrefix(name, "AWS_") && !strings.Contains(name, "BEDROCK")
+		if isSet(name) && !isGeneral {
+			setup.Keys = append(setup.Keys, name)
+		}
+	}
+	return setup, nil
+}
+
+// keysOf names the variables that may hold the key for an address, and says whether its SDK insists on one.
+func keysOf(variable string) (names []string, needed bool) {
+	for _, provider := range llm.Providers {
+		if provider.BaseURLVariable == variable {
+			return provider.KeyVariables, true
+		}
+	}
+	for _, suffix := range []string{"_BASE_URL", "_API_BASE", "_API_URL", "_ENDPOINT", "_URL", "_HOST"} {
+		if prefix, found := strings.CutSuffix(variable, suffix); found {
+			// Without a key, Azure's SDK signs in by other means.
+			return []string{prefix + "_API_KEY", prefix + "_KEY", prefix + "_TOKEN"}, !strings.HasPrefix(prefix, "AZURE")
+		}
+	}
+	return nil, false
+}
+
+func upstreamOf(variable, declared string, files []secret.Dotenv) (Upstream, error) {
+	upstream := Upstream{Variable: variable}
+	upstream.InDotenv = slices.ContainsFunc(files, func(f secret.Dotenv) bool { return f.Values[variable] != "" })
+	address, source := strings.TrimSpace(os.Getenv(variable)), "the environment"
+	if address == "" {
+		choices, err := choicesFor(variable, declared, files)
+		if err != nil {
+			return upstream, err
+		}
+		address, source = choices[0].address, choices[0].source
+		for _, other := range choices[1:] {
+			if strings.TrimSuffix(other.address, "/") != strings.TrimSuffix(address, "/") {
+				return upstream, fmt.Errorf("%s leads to one place by %s and to another by %s, and a key must not "+
+					"go to the wrong one: type export %[1]s=ADDRESS", variable, source, other.source)
+			}
+		}
+	}
+	parsed, err := url.Parse(address)
+	if err != nil || parsed.Host == "" || parsed.Scheme != "http" && parsed.Scheme != "https" {
+		return upstream, fmt.Errorf("%s in %s is not an address that starts with http:// or https://", variable, source)
+	}
+	upstream.URL = parsed
+	return upstream, nil
+}
+
+type choice struct{ address, source string }
+
+// choicesFor lists the addresses that an application might use, whichever of the files it loads.
+func choicesFor(variable, declared string, files []secret.Dotenv) (choices []choice, err error) {
+	keys, _ := keysOf(variable)
+	suite := choice{declared, "the suite"}
+	// usual holds what each folder's .env says, or the .env.local that loaders put before it.
+	usual := map[string]choice{}
+	for _, file := range files {
+		if file.Unreadable {
+			return nil, fmt.Errorf("%s cannot be read, so it is not known where %s leads: type export %[2]s=ADDRESS",
+				file.Path, variable)
+		}
+		name, dir := filepath.Base(file.Path), filepath.Dir(file.Path)
+		if address := file.Values[variable]; address != "" && (name == ".env" || name == ".env.local") {
+			usual[dir] = choice{address, file.Path}
+		}
+	}
+	for _, file := range files {
+		name, dir := filepath.Base(file.Path), filepath.Dir(file.Path)
+		address := file.Values[variable]
+		hasKey := slices.ContainsFunc(keys, func(key string) bool { return file.Values[key] != "" })
+		if address != "" || hasKey {
+			choices = append(choices, cmp.Or(usual[dir], suite))
+		}
+		if address != "" && name != ".env" && name != ".env.local" {
+			choices = append(choices, choice{address, file.Path})
+		}
+	}
+	if choices == nil {
+		return []choice{suite}, nil
+	}
+	return choices, nil
+}
+
+// Digest changes with whatever may lead calls past the gateway, other than the application's code.
+func (s *Setup) Digest() string {
+	var text []byte
+	for _, upstream := range s.Upstreams {
+		text = fmt.Appendf(text, "%s %s %t\n", upstream.Variable, publicURL(upstream.URL), upstream.InDotenv)
+	}
+	return recording.DigestOf(text).String()
+}
