@@ -45,10 +45,10 @@ func (t *Tree) envFiles(top string) (files []string) {
 	return files
 }
 
-// EnvFolders gives the places on disk whose .env files may hold the application's credentials.
-func (d *Draft) EnvFolders() (folders []string) {
-	for _, folder := range d.Tree.envFolders() {
-		folders = append(folders, d.project.OnDisk(folder))
+// EnvFolders gives the places on disk, below top, whose .env files the application may load.
+func (t *Tree) EnvFolders(top string) (folders []string) {
+	for _, folder := range t.envFolders() {
+		folders = append(folders, filepath.Join(top, folder))
 	}
 	return folders
 }

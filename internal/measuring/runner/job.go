@@ -81,7 +81,7 @@ func Prepare(p *project.Project, o Options) (*Job, error) {
 		return nil, err
 	}
 	j := &Job{options: o, project: p, store: p.Store, draft: draft, engine: Engine{
-		Suite: s, Secrets: secret.FromEnvironment(dotenvFolders(p, s)...),
+		Suite: s, Secrets: secret.FromEnvironment(draft.Tree.EnvFolders(p.Top)...),
 		cache: planCache(s), MaxCost: cmp.Or(o.MaxCost, s.MaxCost),
 	}}
 	j.engine.firstConcurrency, j.engine.Concurrency = concurrency(s, o.Concurrency)

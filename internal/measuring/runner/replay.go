@@ -7,7 +7,6 @@ import (
 	"net/http"
 	"net/url"
 	"os"
-	"path"
 	"slices"
 	"time"
 
@@ -46,7 +45,7 @@ func CanReplayOnly(p *project.Project) bool {
 	if !runsPrograms(tree.Suite) && tree.Suite.Target.HTTP == nil {
 		return true
 	}
-	setup, err := readSetup(p, tree.Suite)
+	setup, err := readSetup(p, tree)
 	if err != nil {
 		return false
 	}
@@ -68,25 +67,11 @@ func seesTarget(s *suite.Suite) bool {
 	return s.Replay != nil && (s.Target.Provider != nil || s.Target.Program() != nil && len(s.Replay.Env) > 0)
 }
 
-// dotenvFolders lists where a program's loader may look: from the suite's folder and the script's, up to the top.
-func dotenvFolders(p *project.Project, s *suite.Suite) (folders []string) {
-	starts := []string{s.Path}
-	if program := s.Target.Program(); program != nil {
-		starts = append(starts, s.NamedBy(program)...)
-	}
-	for _, dir := range starts {
-		for ; dir != "." && dir != "/"; dir = path.Dir(dir) {
-			folders = append(folders, p.OnDisk(dir))
-		}
-	}
-	return slices.Compact(slices.Sorted(slices.Values(append(folders, p.Top))))
-}
-
-func readSetup(p *project.Project, s *suite.Suite) (*replay.Setup, error) {
-	if !runsPrograms(s) {
+func readSetup(p *project.Project, tree *project.Tree) (*replay.Setup, error) {
+	if !runsPrograms(tree.Suite) {
 		return &replay.Setup{}, nil
 	}
-	return replay.ReadSetup(s.Replay.Env, dotenvFolders(p, s))
+	return replay.ReadSetup(tree.Suite.Replay.Env, tree.EnvFolders(p.Top))
 }
 
 // planReplay refuses what the policy cannot do for this suite, and writes nothing.
@@ -99,7 +84,7 @@ func (j *Job) planReplay() (err error) {
 		return nil
 	}
 	j.replayer = &replayer{}
-	j.replayer.setup, err = readSetup(j.project, s)
+	j.replayer.setup, err = readSetup(j.project, j.draft.Tree)
 	return err
 }
 

@@ -26,7 +26,7 @@ func Dotenvs(dirs ...string) (files []Dotenv) {
 		// A folder that cannot be listed has no file that the application could read.
 		entries, _ := os.ReadDir(dir)
 		for _, entry := range entries {
-			if !isDotenv(entry.Name()) {
+			if !IsDotenv(entry.Name()) {
 				continue
 			}
 			path := filepath.Join(dir, entry.Name())
@@ -39,7 +39,8 @@ func Dotenvs(dirs ...string) (files []Dotenv) {
 	return files
 }
 
-func isDotenv(name string) bool {
+// IsDotenv reports whether a file's name is one that applications load settings from.
+func IsDotenv(name string) bool {
 	isSample := slices.Contains([]string{".example", ".sample", ".template", ".dist"}, filepath.Ext(name))
 	return name == ".env" || strings.HasPrefix(name, ".env.") && !isSample
 }
