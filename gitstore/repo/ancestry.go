@@ -30,11 +30,11 @@ type comparison struct {
 func (g graph) compare(left ID, right []ID, matters func(*comparison, *commitNode) bool) (*comparison, error) {
 	w := &comparison{marks: map[ID]int{}, oldestLeft: math.MaxInt64}
 	var queue commitQueue
-	mark := func(read func(ID) (*commitNode, error), id ID, marks int) error {
+	mark := func(id ID, marks int) error {
 		if w.marks[id]&marks == marks {
 			return nil
 		}
-		c, err := read(id)
+		c, err := g.read(id)
 		if err != nil {
 			return err
 		}
@@ -45,9 +45,9 @@ func (g graph) compare(left ID, right []ID, matters func(*comparison, *commitNod
 		queue.push(c, c.date)
 		return nil
 	}
-	err := mark(g.start, left, fromLeft)
+	err := mark(left, fromLeft)
 	for _, id := range right {
-		err = errors.Join(err, mark(g.start, id, fromRight))
+		err = errors.Join(err, mark(id, fromRight))
 	}
 	for err == nil && slices.ContainsFunc(queue, func(c rankedCommit) bool { return matters(w, c.commitNode) }) {
 		c := queue.pop()
@@ -59,7 +59,7 @@ func (g graph) compare(left ID, right []ID, matters func(*comparison, *commitNod
 			marks |= belowCommon
 		}
 		for _, id := range c.Parents {
-			err = errors.Join(err, mark(g.read, id, marks))
+			err = errors.Join(err, mark(id, marks))
 		}
 	}
 	return w, err

@@ -40,7 +40,7 @@ var unfinishedWork = []struct{ ref, command string }{
 // Unfinished names the git command that is waiting for --continue, or gives "".
 func (r *Repo) Unfinished() string {
 	for _, work := range unfinishedWork {
-		if id, err := r.refValue(work.ref); err == nil && id != "" {
+		if id, err := r.refValue(work.ref); id != "" || err != nil && exists(under(r.gitDir, work.ref)) {
 			return work.command
 		}
 	}
@@ -48,14 +48,8 @@ func (r *Repo) Unfinished() string {
 }
 
 func (r *Repo) refuseUnfinishedWork() error {
-	for _, work := range unfinishedWork {
-		id, err := r.refValue(work.ref)
-		if err != nil {
-			return err
-		}
-		if id != "" {
-			return fmt.Errorf("a %s is under way; finish it first with: git %[1]s --continue", work.command)
-		}
+	if command := r.Unfinished(); command != "" {
+		return fmt.Errorf("a %s is under way; finish it first with: git %[1]s --continue", command)
 	}
 	idx, err := r.index()
 	if err != nil {
@@ -195,7 +189,7 @@ func (r *Repo) planCommit(req CommitRequest) (p *commitPlan, err error) {
 func (p *commitPlan) findDeleted(named roots, committed []File) error {
 	known := map[string]bool{}
 	for i, f := range p.files {
-		if found := p.found[i]; p.isSkipped(found) && found.entry.id.hex() != f.Blob {
+		if found := p.found[i]; p.isSkipped(found) && found.entry.id != f.Blob {
 			return fmt.Errorf("git was told to skip %s; run: git update-index --no-skip-worktree %[1]s", f.Path)
 		}
 		if f.Mode == ModeSubmodule {
@@ -291,7 +285,7 @@ func (p *commitPlan) needsGit() (string, error) {
 			continue
 		}
 		if id, err := p.unconvertedID(f); err != nil || id == "" {
-			return "a filter or line-end conversion (on " + f.path + ")", err
+			return conversionOn(f.path), err
 		}
 	}
 	return "", nil

@@ -80,11 +80,14 @@ func (p *commitPlan) isCommitted(head ID) bool {
 
 func (p *commitPlan) explain(ctx context.Context, err error, head ID) error {
 	const refused, fatal = 1, 128
+	message := firstLine(under(p.repo.gitDir, "COMMIT_EDITMSG"))
 	switch {
 	case ctx.Err() != nil:
 		return context.Cause(ctx)
 	case exitedWith(err, fatal) && (head != p.head || strings.Contains(err.Error(), ".lock'")):
 		return fmt.Errorf("%w: %w", errBusy, err)
+	case strings.Contains(err.Error(), "empty commit message") && message != "":
+		return fmt.Errorf("%w: %w", errBusy, err) // another `git commit` was rewriting COMMIT_EDITMSG
 	case exitedWith(err, refused) && p.Stderr != nil: // the hook has had its say
 		return errors.New("a git hook refused the commit")
 	}

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"os"
 	"path"
 	"path/filepath"
@@ -13,7 +12,6 @@ import (
 	"strings"
 
 	"github.com/go-git/go-git/v5/plumbing"
-	"github.com/go-git/go-git/v5/plumbing/filemode"
 	"github.com/go-git/go-git/v5/plumbing/object"
 )
 
@@ -78,7 +76,6 @@ func (p *commitPlan) writeBlobs() ([]indexEntry, error) {
 		}
 		staged = append(staged, e)
 	}
-	slices.SortFunc(staged, byPath)
 	return staged, nil
 }
 
@@ -97,18 +94,36 @@ func (p *commitPlan) writeBlob(f diskFile) (e indexEntry, err error) {
 	if int64(e.stat.size) != file.size {
 		e.stat.size = 0 // it changed since it was found; this makes git look at its content
 	}
-	return e, p.repo.objects.write(e.id, plumbing.BlobObject, file)
+	return e, openObjectFolder(p.repo.objects.dir).write(e.id, plumbing.BlobObject, file)
 }
 
 func byPath(a, b indexEntry) int { return strings.Compare(a.path, b.path) }
 
-func (p *commitPlan) writeCommit(staged []indexEntry) (ID, error) {
-	r := p.repo
-	before, err := r.treesAt(p.head)
+// writeTrees stores the trees that differ once HEAD has the staged entries, and returns the top one.
+func (p *commitPlan) writeTrees(staged []indexEntry) (ID, error) {
+	before, err := p.repo.treesAt(p.head)
 	if err != nil {
 		return "", err
 	}
-	tree, err := r.graft(before.top, "", staged)
+	files, err := before.files(roots{""}, Selection{})
+	entries := make([]indexEntry, len(files))
+	for i, f := range files {
+		entries[i] = indexEntry{path: f.Path, id: f.Blob, stat: fileStat{mode: f.Mode}}
+	}
+	after := p.repo.treesOf(withStaged(entries, staged))
+	for id, tree := range after.known.Range {
+		if _, isStored := before.known.Load(id); !isStored && err == nil {
+			_, err = p.repo.saveTree(tree.([]treeEntry))
+		}
+	}
+	if after.top == "" && err == nil {
+		return p.repo.saveTree(nil)
+	}
+	return after.top, err
+}
+
+func (p *commitPlan) writeCommit(staged []indexEntry) (ID, error) {
+	tree, err := p.writeTrees(staged)
 	if err != nil {
 		return "", err
 	}
@@ -119,79 +134,41 @@ func (p *commitPlan) writeCommit(staged []indexEntry) (ID, error) {
 		TreeHash:  tree.hash(),
 	}
 	if p.head != "" {
-		commit.ParentHashes = []plumbing.Hash{plumbing.NewHash(string(p.head))}
+		commit.ParentHashes = []plumbing.Hash{p.head.hash()}
 	}
-	id, err := r.objects.save(commit.Encode)
-	return id.hex(), err
+	return p.repo.objects.save(commit.Encode)
 }
 
-// graft writes tree with the edits below prefix applied. It returns "" for a subfolder left empty.
-func (r *Repo) graft(tree oid, prefix string, edits []indexEntry) (oid, error) {
-	old, err := r.tree(tree)
-	if err != nil {
-		return "", err
-	}
-	byName := make(map[string]treeEntry, len(old))
-	for _, e := range old {
-		byName[e.name] = e
-	}
-	for name, group := range indexChildren(prefix, edits) {
-		name, isFolder := strings.CutSuffix(name, "/")
-		e := treeEntry{name, group[0].id, group[0].stat.mode}
-		sameKind := isFolder == (byName[name].mode == modeFolder)
-		if isFolder {
-			var base oid
-			if sameKind {
-				base = byName[name].id
-			}
-			e.mode = modeFolder
-			e.id, err = r.graft(base, prefix+name+"/", group)
-			if err != nil {
-				return "", err
-			}
-		}
-		if e.id != "" {
-			byName[name] = e
-		} else if sameKind {
-			delete(byName, name)
-		}
-	}
-	if len(byName) == 0 && prefix != "" {
-		return "", nil
-	}
-	var next object.Tree
-	for _, e := range slices.SortedFunc(maps.Values(byName), compareEntries) {
-		entry := object.TreeEntry{Name: e.name, Mode: filemode.FileMode(e.mode), Hash: e.id.hash()}
-		next.Entries = append(next.Entries, entry)
-	}
-	return r.objects.save(next.Encode)
-}
-
-// indexWith returns the index with the staged entries in place of those they displace.
-func (p *commitPlan) indexWith(staged []indexEntry) *index {
-	next := *p.index
-	next.entries = nil
+// withStaged returns entries with the staged ones in place of those they displace.
+func withStaged(entries, staged []indexEntry) (next []indexEntry) {
 	displaced := map[string]bool{}
 	for _, e := range staged {
 		displaced[e.path] = true
 		if e.id == "" {
 			continue
 		}
-		next.entries = append(next.entries, e)
+		next = append(next, e)
 		for dir := path.Dir(e.path); dir != "."; dir = path.Dir(dir) {
 			displaced[dir] = true // a file there has become a folder
 		}
 	}
-	for _, e := range p.index.entries {
+	for _, e := range entries {
 		if !displaced[e.path] {
-			if p.hidesEdit(&e) {
-				e.stat.size = 0
-			}
-			next.entries = append(next.entries, e)
+			next = append(next, e)
 		}
 	}
-	slices.SortFunc(next.entries, byPath)
-	return &next
+	slices.SortFunc(next, byPath)
+	return next
+}
+
+func (p *commitPlan) indexWith(staged []indexEntry) *index {
+	entries := slices.Clone(p.index.entries)
+	for i := range entries {
+		if p.hidesEdit(&entries[i]) {
+			entries[i].stat.size = 0
+		}
+	}
+	return &index{version: p.index.version, entries: withStaged(entries, staged)}
 }
 
 // hidesEdit reports an entry that git distrusts only for being as new as the

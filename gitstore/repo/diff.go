@@ -1,6 +1,9 @@
 package repo
 
-import "cmp"
+import (
+	"cmp"
+	"strings"
+)
 
 // Change is a file that differs. An absent side is "", and the two sides are
 // equal when only the mode changed.
@@ -45,7 +48,7 @@ func (t *trees) changesSince(commit ID) (changes []Change, err error) {
 	return changes, err
 }
 
-func (t *trees) diffFolder(prefix string, before, after oid, changes *[]Change) error {
+func (t *trees) diffFolder(prefix string, before, after ID, changes *[]Change) error {
 	olds, err := t.read(before)
 	if err != nil {
 		return err
@@ -54,7 +57,7 @@ func (t *trees) diffFolder(prefix string, before, after oid, changes *[]Change) 
 	for err == nil && len(olds)+len(news) > 0 {
 		order := len(news) - len(olds)
 		if len(olds) > 0 && len(news) > 0 {
-			order = compareEntries(olds[0], news[0])
+			order = strings.Compare(olds[0].name, news[0].name)
 		}
 		var old, now treeEntry
 		if order <= 0 {
@@ -67,11 +70,11 @@ func (t *trees) diffFolder(prefix string, before, after oid, changes *[]Change) 
 		switch {
 		case old == now:
 		case old.mode == modeFolder || now.mode == modeFolder:
-			err = t.diffFolder(path+"/", old.id, now.id, changes)
+			err = t.diffFolder(path, old.id, now.id, changes)
 		case now.name != "" && now.id == "":
 			err = conflictError(path)
 		default:
-			*changes = append(*changes, Change{path, old.id.hex(), now.id.hex()})
+			*changes = append(*changes, Change{path, old.id, now.id})
 		}
 	}
 	return err

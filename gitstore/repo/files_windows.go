@@ -2,7 +2,6 @@ package repo
 
 import (
 	"os"
-	"path/filepath"
 	"syscall"
 	"time"
 
@@ -10,16 +9,6 @@ import (
 )
 
 const hasExecutableBit = false
-
-// folder is an open folder.
-type folder struct{ *os.File }
-
-func openFolder(path string) (folder, error) {
-	file, err := os.Open(path)
-	return folder{file}, err
-}
-
-func (f folder) lstat(name string) (fileStat, error) { return lstat(filepath.Join(f.Name(), name)) }
 
 // lstat fills in what Git for Windows does, whose ctime is the time of creation.
 func lstat(path string) (fileStat, error) {
@@ -34,6 +23,3 @@ func lstat(path string) (fileStat, error) {
 	}
 	return stat, nil
 }
-
-// readPlainFile declines: Windows has no O_NOFOLLOW.
-func readPlainFile(string, []byte) (filled int, ok bool) { return 0, false }

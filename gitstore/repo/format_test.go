@@ -2,7 +2,9 @@ package repo
 
 import (
 	"bytes"
+	"encoding/hex"
 	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 	"reflect"
@@ -10,6 +12,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/go-git/go-git/v5/plumbing"
 	gitconfig "github.com/go-git/go-git/v5/plumbing/format/config"
 	"pgregory.net/rapid"
 
@@ -19,13 +22,13 @@ import (
 
 func TestAnIndexSurvivesEncoding(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		idx := &index{version: rapid.Uint32Range(extendedVersion, prefixedVersion).Draw(t, "version"), entries: []indexEntry{}}
+		idx := &index{version: rapid.Uint32Range(extendedVersion, 4).Draw(t, "version"), entries: []indexEntry{}}
 		paths := rapid.SliceOfDistinct(rapid.StringMatching(`[ab/]{1,20}`), rapid.ID).Draw(t, "paths")
 		slices.Sort(paths)
 		for _, path := range append(paths, strings.Repeat("c", 4096), "d") {
 			stat := fileStat{mode: ModeRegular, size: rapid.Uint32().Draw(t, "size")}
 			flags := rapid.Uint32().Draw(t, "flags") & (intentToAdd | skipWorktree)
-			idx.entries = append(idx.entries, indexEntry{path, sha1Kind.sum(1, []byte(path)), stat, flags})
+			idx.entries = append(idx.entries, indexEntry{path, idOf(plumbing.ComputeHash(plumbing.BlobObject, []byte(path))), stat, flags})
 		}
 		if got, err := rewritten(idx); err != nil || !reflect.DeepEqual(got, idx) {
 			t.Fatalf("got %v, %v", got, err)
@@ -38,7 +41,7 @@ func rewritten(idx *index) (*index, error) {
 	if err := idx.encode(&file); err != nil {
 		return nil, err
 	}
-	return decodeIndex(file.Bytes(), sha1Kind)
+	return decodeIndex(file.Bytes())
 }
 
 func sampleRepository(t testing.TB, options ...string) *gittest.Repo {
@@ -66,10 +69,31 @@ func TestGitReadsALargePackWhereItIsInstalled(t *testing.T) {
 		}
 		id, errResolve := r.Resolve(head[:7])
 		got, errRead := ReadFile(r.At(id), "dir/b", 1000)
-		byGit := len(r.objects.packs) == 0
+		byGit := r.objects.git != nil
 		err = errors.Join(errResolve, errRead, r.Close())
 		if err != nil || string(got) != want || byGit != installed {
 			t.Errorf("git installed: %t; read by git: %t; got %q, %v", installed, byGit, got, err)
+		}
+	}
+}
+
+func TestALargeIndexGivesTheSameStampWithGitAndWithout(t *testing.T) {
+	defer func(limit uint32) { largeIndex = limit }(largeIndex)
+	largeIndex = 0
+	g := sampleRepository(t)
+	head, original := g.Git("rev-parse", "HEAD"), g.Read("a")
+	r, err := Open(g.Dir)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer r.Close()
+	for _, path := range []string{os.Getenv("PATH"), ""} {
+		t.Setenv("PATH", path)
+		for content, want := range map[string]string{original: head, "edited": head + "-dirty"} {
+			g.Write("a", content)
+			if got, err := r.Stamp(); got != want || err != nil {
+				t.Errorf("PATH %q: got %s, %v, want %s", path, got, err, want)
+			}
 		}
 	}
 }
@@ -80,7 +104,7 @@ func FuzzIndex(f *testing.F) {
 	g.Git("update-index", "--index-version=4", "--skip-worktree", "a")
 	f.Add([]byte(g.Read(".git/index")))
 	f.Fuzz(func(t *testing.T, data []byte) {
-		idx, err := decodeIndex(data, sha1Kind)
+		idx, err := decodeIndex(data)
 		if err != nil || idx.foreign || idx.hasFlag(stageBits|assumeUnchanged) { // those are git's to write
 			return
 		}
@@ -97,24 +121,20 @@ func FuzzPack(f *testing.F) {
 	indexes, _ := filepath.Glob(g.Path(".git/objects/pack/*.idx"))
 	data, _ := os.ReadFile(strings.TrimSuffix(indexes[0], "idx") + "pack")
 	index, _ := os.ReadFile(indexes[0])
+	ids := strings.Fields(g.Git("cat-file", "--batch-all-objects", "--batch-check=%(objectname)"))
 	f.Add(data)
 	f.Add(data[:len(data)/2])
 	f.Fuzz(func(t *testing.T, data []byte) {
-		name := filepath.Join(t.TempDir(), "pack.")
-		if err := errors.Join(os.WriteFile(name+"idx", index, 0o600), os.WriteFile(name+"pack", data, 0o600)); err != nil {
-			t.Fatal(err)
-		}
-		p, err := openPack(name + "idx")
-		if err != nil {
-			t.Fatal(err)
-		}
-		defer p.file.Close()
-		ids, _ := p.withPrefix("")
+		dir := gittest.At(t, t.TempDir())
+		name := "pack/" + strings.TrimSuffix(filepath.Base(indexes[0]), "idx")
+		dir.Write(name+"idx", string(index))
+		dir.Write(name+"pack", string(data))
+		folder := openObjectFolder(dir.Dir)
+		defer folder.whole.Close()
 		for _, id := range ids {
-			offset := p.find(id)
-			found, err := p.read(offset, 0)
-			if opened, _ := p.open(offset); err == nil && opened.size != int64(len(found.data)) {
-				t.Fatalf("size %d for %d bytes", opened.size, len(found.data))
+			found, err := folder.find(ID(id), plumbing.AnyObject)
+			if err == nil && found.Size() != int64(len(textOf(found))) {
+				t.Fatalf("size %d for %d bytes", found.Size(), len(textOf(found)))
 			}
 		}
 	})
@@ -125,13 +145,16 @@ func FuzzSHA256Objects(f *testing.F) {
 	f.Add(g.Git("cat-file", "commit", "HEAD"))
 	f.Add(g.Git("cat-file", "tree", "HEAD^{tree}"))
 	f.Fuzz(func(t *testing.T, text string) {
-		c, err := decodeCommit([]byte(text), sha256Kind)
+		found := &plumbing.MemoryObject{}
+		fmt.Fprint(found, text)
+		c, err := decodeCommit(found, sha256Kind)
 		if err == nil && !strings.HasSuffix(text, c.Message) {
 			t.Fatalf("message %q", c.Message)
 		}
-		entries, _ := scanTree(nil, []byte(text), sha256Kind)
+		entries, _ := decodeSHA256Tree(text)
 		for _, e := range entries {
-			if !strings.Contains(text, e.name+"\x00"+string(e.id)) {
+			if id, _ := hex.DecodeString(string(e.id)); !strings.Contains(text, "\x00"+string(id)) ||
+				!strings.Contains(text, e.bareName()) {
 				t.Fatalf("entry %v", e)
 			}
 		}

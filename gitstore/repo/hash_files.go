@@ -9,14 +9,13 @@ import (
 	"path"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/go-git/go-git/v5/plumbing"
 )
 
 // blobIDs returns the id that `git add` would give each file.
-func (d *disk) blobIDs(files []diskFile) ([]oid, error) {
-	ids := make([]oid, len(files))
+func (d *disk) blobIDs(files []diskFile) ([]ID, error) {
+	ids := make([]ID, len(files))
 	err := onEveryCore(len(files), func(i int) (err error) {
 		ids[i], err = d.unconvertedID(files[i])
 		return err
@@ -48,7 +47,7 @@ func (d *disk) blobIDs(files []diskFile) ([]oid, error) {
 }
 
 // unconvertedID returns "" for a file whose content git would convert.
-func (d *disk) unconvertedID(f diskFile) (_ oid, err error) {
+func (d *disk) unconvertedID(f diskFile) (_ ID, err error) {
 	mode, rule := d.modeOf(f), never
 	switch {
 	case f.isSparse():
@@ -79,24 +78,22 @@ func (t *lineEndSigns) Write(p []byte) (int, error) {
 	return len(p), nil
 }
 
-var copyBuffers = sync.Pool{New: func() any { return new([64 << 10]byte) }}
+func conversionOn(path string) string { return "a filter or line-end conversion (on " + path + ")" }
 
 // hashFile hashes a file as it is on disk. One that grows meanwhile, such as a
 // log, is hashed as it was when it was opened.
-func (d *disk) hashFile(f diskFile) (id oid, seen lineEndSigns, err error) {
+func (d *disk) hashFile(f diskFile) (id ID, seen lineEndSigns, err error) {
 	file, err := d.openFile(f)
 	if err != nil {
 		return "", seen, err
 	}
 	defer file.Close()
-	buffer := copyBuffers.Get().(*[64 << 10]byte)
-	defer copyBuffers.Put(buffer)
 	h := d.hash.start(plumbing.BlobObject, file.size)
-	_, err = io.CopyBuffer(io.MultiWriter(h, &seen), io.LimitReader(file, file.size), buffer[:])
-	return oid(h.Sum(nil)), seen, err
+	_, err = io.Copy(io.MultiWriter(h, &seen), io.LimitReader(file, file.size))
+	return idOfSum(h), seen, err
 }
 
-func (d *disk) submoduleID(f diskFile) (oid, error) {
+func (d *disk) submoduleID(f diskFile) (ID, error) {
 	if f.entry != nil && !d.isRepository(f.path) {
 		return f.entry.id, nil
 	}
@@ -105,13 +102,13 @@ func (d *disk) submoduleID(f diskFile) (oid, error) {
 		return "", err
 	}
 	defer sub.Close()
-	head, err := sub.refValue("HEAD")
+	head, err := sub.Head()
 	if err != nil {
 		return "", err
 	}
 	// Not isDirty: the application also reads what git status was told to pass over.
 	everything := Selection{Roots: []string{"."}}
-	committed, err := sub.At(head.hex()).Files(everything)
+	committed, err := sub.At(head).Files(everything)
 	if err != nil {
 		return "", err
 	}
@@ -119,11 +116,11 @@ func (d *disk) submoduleID(f diskFile) (oid, error) {
 	if err != nil || head != "" && slices.Equal(files, committed) {
 		return head, err
 	}
-	digest := d.hash.new()
+	digest := d.hash.New()
 	for _, file := range files {
 		fmt.Fprintf(digest, "%o %s %s\x00", file.Mode, file.Blob, file.Path)
 	}
-	return oid(digest.Sum(nil)), nil
+	return idOfSum(digest), nil
 }
 
 // convertedIDs asks git which blobs the files would become. It stages them in
@@ -135,7 +132,7 @@ func (d *disk) convertedIDs(paths []string) ([]indexEntry, error) {
 	for _, e := range d.index.entries {
 		_, wanted := slices.BinarySearch(paths, e.path)
 		if wanted || path.Base(e.path) == ".gitattributes" {
-			fmt.Fprintf(&staged, "%o %s %d\t%s\x00", e.stat.mode, e.id.hex(), e.flags&stageBits>>12, e.path)
+			fmt.Fprintf(&staged, "%o %s %d\t%s\x00", e.stat.mode, e.id, e.flags&stageBits>>12, e.path)
 		}
 	}
 	dir, err := os.MkdirTemp("", "digline-index-")
@@ -145,7 +142,7 @@ func (d *disk) convertedIDs(paths []string) ([]indexEntry, error) {
 	defer os.RemoveAll(dir)
 	update := func(stdin string, options ...string) error {
 		_, err := d.repo.git(context.Background(), gitCall{
-			because: "a filter or line-end conversion (on " + paths[0] + ")",
+			because: conversionOn(paths[0]),
 			args: append([]string{
 				"-c", "core.splitIndex=false", "-c", "core.sparseCheckout=false", "-c", "core.safecrlf=false",
 				"-c", "core.fsmonitor=", "-c", "core.ignoreStat=false", "-c", "core.hooksPath=" + dir,

@@ -1,13 +1,8 @@
 package repo
 
 import (
-	"cmp"
-	"context"
 	"maps"
-	"runtime"
 	"slices"
-
-	"github.com/digline/digline-go/internal/plumbing/parallel"
 )
 
 // History returns every commit reachable from tip in which one of paths, files
@@ -19,7 +14,7 @@ func (r *Repo) History(tip ID, paths []string) ([]*Commit, error) {
 		return nil, err
 	}
 	commits, _, err := r.history(tip, func(prefix string, e treeEntry) (take, enter bool) {
-		path := prefix + e.name
+		path := prefix + e.bareName()
 		return roots.cover(path), e.mode == modeFolder && roots.reach(path)
 	})
 	return commits, err
@@ -28,7 +23,11 @@ func (r *Repo) History(tip ID, paths []string) ([]*Commit, error) {
 // FolderHistory is History for the folders of one name, at any depth, and also
 // lists every path that one has had. It reads each distinct tree of the history.
 func (r *Repo) FolderHistory(tip ID, name string) (commits []*Commit, folders []string, err error) {
-	return r.history(tip, foldersNamed(name))
+	commits, folders, err = r.folderHistoryFromGit(tip, name)
+	if err != nil { // git is absent, or will not work in this repository
+		return r.history(tip, foldersNamed(name))
+	}
+	return commits, folders, nil
 }
 
 // FolderAt is a folder as one commit holds it.
@@ -45,12 +44,19 @@ func (r *Repo) FoldersSince(tip ID, except []ID, name string) (versions []Folder
 		return nil, err
 	}
 	search := r.newTreeSearch(foldersNamed(name))
-	if err := search.inCommits(commits); err != nil {
-		return nil, err
-	}
 	seen := map[treeEntry]bool{}
+	isChanged, _, errGit := r.folderChanges(commits, name)
+	passed := map[ID]bool{}
 	for _, c := range slices.Backward(commits) {
-		for _, folder := range c.found {
+		passed[c.ID] = true
+		if errGit == nil && !isChanged[c.ID] && (len(c.Parents) == 0 || passed[c.Parents[0]]) {
+			continue // it holds nothing new
+		}
+		folders, err := search.in("", c.tree)
+		if err != nil {
+			return nil, err
+		}
+		for _, folder := range folders {
 			if !seen[folder] {
 				seen[folder] = true
 				versions = append(versions, FolderAt{folder.name, c.ID})
@@ -65,23 +71,29 @@ type picker func(prefix string, e treeEntry) (take, enter bool)
 
 func foldersNamed(name string) picker {
 	return func(_ string, e treeEntry) (take, enter bool) {
-		return e.mode == modeFolder && e.name == name, e.mode == modeFolder
+		return e.name == name+"/", e.mode == modeFolder
 	}
 }
 
 // history returns the commits that changed what pick takes, and every path that it took.
 func (r *Repo) history(tip ID, pick picker) (changed []*Commit, paths []string, err error) {
-	commits, err := r.searchHistory(tip, pick)
-	if err != nil {
-		return nil, nil, err
+	var commits []*commitNode
+	search, found := r.newTreeSearch(pick), map[ID][]treeEntry{}
+	for c, err := range r.graph().walk(tip) {
+		if err == nil {
+			found[c.ID], err = search.in("", c.tree)
+		}
+		if err != nil {
+			return nil, nil, err
+		}
+		commits = append(commits, c)
 	}
-	found, taken := map[ID][]treeEntry{}, map[string]bool{}
+	taken := map[string]bool{}
 	for _, c := range parentsFirst(commits) {
-		found[c.ID] = c.found
-		differs := func(parent ID) bool { return !slices.Equal(c.found, found[parent]) }
-		if slices.ContainsFunc(c.Parents, differs) || len(c.Parents) == 0 && len(c.found) > 0 {
+		differs := func(parent ID) bool { return !slices.Equal(found[c.ID], found[parent]) }
+		if slices.ContainsFunc(c.Parents, differs) || len(c.Parents) == 0 && len(found[c.ID]) > 0 {
 			changed = append(changed, c.Commit)
-			for _, e := range c.found {
+			for _, e := range found[c.ID] {
 				taken[e.name] = true
 			}
 		}
@@ -115,36 +127,6 @@ func parentsFirst(commits []*commitNode) (ordered []*commitNode) {
 	return ordered
 }
 
-// historyBatch is how many neighbouring commits one worker takes: they share most of their trees.
-const historyBatch = 512
-
-// searchHistory walks the commits while workers search their trees.
-func (r *Repo) searchHistory(tip ID, pick picker) (commits []*commitNode, err error) {
-	idle := make(chan treeSearch, runtime.GOMAXPROCS(0))
-	for range cap(idle) {
-		idle <- r.newTreeSearch(pick)
-	}
-	group, _ := parallel.WithContext(context.Background())
-	start := func(batch []*commitNode) {
-		group.Go(func() error {
-			search := <-idle
-			defer func() { idle <- search }()
-			return search.inCommits(batch)
-		})
-	}
-	for c, err := range r.graph().walk(tip) {
-		if err != nil {
-			return nil, cmp.Or(err, group.Wait())
-		}
-		commits = append(commits, c)
-		if len(commits)%historyBatch == 0 {
-			start(commits[len(commits)-historyBatch:])
-		}
-	}
-	start(commits[len(commits)-len(commits)%historyBatch:])
-	return commits, group.Wait()
-}
-
 // treeSearch reads a folder's version only the first time that it meets it.
 type treeSearch struct {
 	repo  *Repo
@@ -154,7 +136,7 @@ type treeSearch struct {
 
 type folderVersion struct {
 	prefix string
-	tree   [sha256Kind]byte
+	tree   ID
 }
 
 // rememberedTrees bounds a search's memory in a long history.
@@ -164,32 +146,20 @@ func (r *Repo) newTreeSearch(pick picker) treeSearch {
 	return treeSearch{r, pick, map[folderVersion][]treeEntry{}}
 }
 
-func (s treeSearch) inCommits(commits []*commitNode) (err error) {
-	for i := 0; i < len(commits) && err == nil; i++ {
-		commits[i].found, err = s.in("", commits[i].tree)
-	}
-	return err
-}
-
-func (s treeSearch) in(prefix string, tree oid) ([]treeEntry, error) {
-	version := folderVersion{prefix: prefix}
-	copy(version.tree[:], tree)
+func (s treeSearch) in(prefix string, tree ID) ([]treeEntry, error) {
+	version := folderVersion{prefix, tree}
 	found, ok := s.known[version]
 	if ok {
 		return found, nil
 	}
-	raw, err := s.repo.rawTree(tree)
-	if err != nil {
-		return nil, err
-	}
-	entries, err := scanTree(make([]treeEntry, 0, 64), raw.data, s.repo.format.hash)
+	entries, err := s.repo.tree(tree)
 	for _, e := range entries {
 		take, enter := s.pick(prefix, e)
 		if take {
-			found = append(found, treeEntry{prefix + e.name, e.id, e.mode})
+			found = append(found, treeEntry{prefix + e.bareName(), e.id, e.mode})
 		} else if enter && err == nil {
 			var inner []treeEntry
-			inner, err = s.in(prefix+e.name+"/", e.id)
+			inner, err = s.in(prefix+e.name, e.id)
 			found = append(found, inner...)
 		}
 	}

@@ -56,7 +56,7 @@ func TestWalksAgreeWithGitOnRandomHistories(t *testing.T) {
 				a, b := pick(random, all...), pick(random, all...)
 				checkMergeBase(t, g, r, a, b)
 				if i < 4 {
-					checkFoldersSince(t, g, r, a, b)
+					checkFoldersSince(t, g, r, a, b, i%2 == 0)
 				}
 				if i < 8 {
 					equal(t, "diff", fmt.Sprint(must(r.Diff(repo.ID(a), repo.ID(b)))), fmt.Sprint(gitChanges(g, a, b)))
@@ -65,6 +65,7 @@ func TestWalksAgreeWithGitOnRandomHistories(t *testing.T) {
 			for _, paths := range []string{"a", "d", "d/x", "d/e/z f a.b", "d/e d", "missing", "."} {
 				checkHistory(t, g, r, log, strings.Fields(paths))
 			}
+			checkFolderHistory(t, r)
 		})
 	}
 }
@@ -77,12 +78,14 @@ func checkMergeBase(t *testing.T, g *gittest.Repo, r *repo.Repo, a, b string) {
 }
 
 // checkFoldersSince allows for more than git lists, since the dates are skewed, but for no less.
-func checkFoldersSince(t *testing.T, g *gittest.Repo, r *repo.Repo, tip, except string) {
+func checkFoldersSince(t *testing.T, g *gittest.Repo, r *repo.Repo, tip, except string, hideGit bool) {
 	held := func(commit string) string {
 		return fmt.Sprint(must(r.At(repo.ID(commit)).Files(repo.Selection{Roots: []string{"d"}, Keep: func(file string) bool { return file != "d" }})))
 	}
 	found := map[string]bool{"[]": true}
-	for _, folder := range must(r.FoldersSince(repo.ID(tip), []repo.ID{repo.ID(except)}, "d")) {
+	var folders []repo.FolderAt
+	hidingGit(hideGit, func() { folders = must(r.FoldersSince(repo.ID(tip), []repo.ID{repo.ID(except)}, "d")) })
+	for _, folder := range folders {
 		found[held(string(folder.Commit))] = true
 	}
 	published := strings.Fields(g.Git("rev-list", except))
@@ -124,7 +127,24 @@ func checkHistory(t *testing.T, g *gittest.Repo, r *repo.Repo, log, paths []stri
 	equal(t, fmt.Sprint("history of ", paths), fmt.Sprint(got), fmt.Sprint(slices.Compact(want)))
 }
 
-func TestHistoryOfManyBatches(t *testing.T) {
+// checkFolderHistory compares the answer that git gives with the one made without it.
+func checkFolderHistory(t *testing.T, r *repo.Repo) {
+	for _, name := range []string{"d", "e", "a"} {
+		answers := map[bool]string{}
+		for _, hide := range []bool{false, true} {
+			hidingGit(hide, func() {
+				commits, folders, err := r.FolderHistory(must(r.Head()), name)
+				answers[hide] = fmt.Sprint(folders, err)
+				for _, c := range commits {
+					answers[hide] += fmt.Sprint(*c)
+				}
+			})
+		}
+		equal(t, "history of the folders named "+name, answers[true], answers[false])
+	}
+}
+
+func TestALongHistory(t *testing.T) {
 	g := randomHistory(t, rand.New(rand.NewPCG(0, 3)), 700)
 	checkHistory(t, g, open(t, g.Dir), strings.Split(g.Git("rev-list", "--parents", "HEAD"), "\n"), []string{"d/e", "a"})
 }

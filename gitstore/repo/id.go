@@ -1,8 +1,9 @@
 package repo
 
 import (
-	"crypto/sha1"
-	"crypto/sha256"
+	"crypto"
+	_ "crypto/sha1" // links the hashes that hashKind names
+	_ "crypto/sha256"
 	"encoding/hex"
 	"fmt"
 	"hash"
@@ -13,51 +14,29 @@ import (
 // ID is an object id in hex. The empty ID names no object.
 type ID string
 
-// oid is an object id as trees and the index hold it: raw bytes.
-type oid string
+func idOf(h plumbing.Hash) ID { return ID(h.String()) }
 
-func (id oid) hex() ID { return ID(hex.EncodeToString([]byte(id))) }
+func idOfSum(h hash.Hash) ID { return ID(hex.EncodeToString(h.Sum(nil))) }
 
-// hashKind is the length in bytes of a repository's object ids.
-type hashKind int
+// hash is a SHA-1 id in go-git's form.
+func (id ID) hash() plumbing.Hash { return plumbing.NewHash(string(id)) }
 
-const (
-	sha1Kind   hashKind = sha1.Size
-	sha256Kind hashKind = sha256.Size
-)
+// hashKind is the hash of a repository's object ids.
+type hashKind struct{ crypto.Hash }
 
-func (k hashKind) new() hash.Hash {
-	if k == sha256Kind {
-		return sha256.New()
-	}
-	return sha1.New()
-}
+var sha1Kind, sha256Kind = hashKind{crypto.SHA1}, hashKind{crypto.SHA256}
 
 // start returns a hash that awaits the content of an object.
 func (k hashKind) start(kind plumbing.ObjectType, size int64) hash.Hash {
-	h := k.new()
+	h := k.New()
 	fmt.Fprintf(h, "%s %d\x00", kind, size)
 	return h
 }
 
-func (k hashKind) sum(kind plumbing.ObjectType, data []byte) oid {
-	h := k.start(kind, int64(len(data)))
-	h.Write(data)
-	return oid(h.Sum(nil))
-}
-
-func (k hashKind) parse(id ID) (oid, error) {
-	raw, err := hex.DecodeString(string(id))
-	if err != nil || len(raw) != int(k) {
-		return "", fmt.Errorf("%q is not an object id", id)
+func (k hashKind) parse(text string) (ID, error) {
+	raw, err := hex.DecodeString(text)
+	if err != nil || len(raw) != k.Size() {
+		return "", fmt.Errorf("%q is not an object id", text)
 	}
-	return oid(raw), nil
+	return ID(hex.EncodeToString(raw)), nil
 }
-
-// hash is a SHA-1 id in go-git's form.
-func (id oid) hash() (h plumbing.Hash) {
-	copy(h[:], id)
-	return h
-}
-
-func oidOf(h plumbing.Hash) oid { return oid(h[:]) }

@@ -121,6 +121,6 @@ func (d *disk) ruleFile(path string) (string, error) {
 	if e == nil || !e.stat.mode.isRegular() || strings.HasSuffix(path, ".gitignore") && e.flags&skipWorktree == 0 {
 		return "", nil
 	}
-	data, err := d.repo.Blob(e.id.hex())
+	data, err := d.repo.Blob(e.id)
 	return strings.TrimPrefix(string(data), bom), err
 }

@@ -1,6 +1,7 @@
 package repo
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"hash/crc32"
@@ -18,7 +19,6 @@ import (
 // The flags of an index entry, with the extended ones in the upper half.
 const (
 	stageBits       = 0x3000
-	hasExtended     = 0x4000
 	assumeUnchanged = 0x8000
 	intentToAdd     = 0x2000 << 16
 	skipWorktree    = 0x4000 << 16
@@ -35,7 +35,12 @@ type fileStat struct {
 
 type timestamp struct{ seconds, nanos uint32 }
 
-func timestampOf(t time.Time) timestamp { return timestamp{uint32(t.Unix()), uint32(t.Nanosecond())} }
+func timestampOf(t time.Time) timestamp {
+	if t.IsZero() { // go-git's form of an entry without stat data
+		return timestamp{}
+	}
+	return timestamp{uint32(t.Unix()), uint32(t.Nanosecond())}
+}
 
 func (t timestamp) before(u timestamp) bool {
 	return t.seconds < u.seconds || t.seconds == u.seconds && t.nanos < u.nanos
@@ -43,7 +48,7 @@ func (t timestamp) before(u timestamp) bool {
 
 type indexEntry struct {
 	path  string
-	id    oid
+	id    ID
 	stat  fileStat
 	flags uint32
 }
@@ -60,7 +65,7 @@ type index struct {
 	entries []indexEntry // by path, then stage
 	trees   func() *trees
 	written timestamp
-	foreign bool // split or sparse, so listed by git
+	foreign bool // split, sparse or SHA-256, so listed by git
 }
 
 func (idx *index) hasFlag(flags uint32) bool {
@@ -76,7 +81,7 @@ type indexVersion struct {
 // index returns the index as it is on disk now.
 func (r *Repo) index() (*index, error) {
 	stat, _ := lstat(r.indexPath) // readIndex reports any failure
-	checksum := fileEnd(r.indexPath, int(r.format.hash))
+	checksum := fileEnd(r.indexPath, r.format.hash.Size())
 	if strings.Trim(checksum, "\x00") == "" { // index.skipHash
 		data, _ := os.ReadFile(r.indexPath)
 		checksum = fmt.Sprint(crc32.ChecksumIEEE(data))
@@ -117,30 +122,29 @@ func readWithInfo(path string) ([]byte, fs.FileInfo, error) {
 func (r *Repo) readIndex(path string) (*index, error) {
 	data, info, err := readWithInfo(path)
 	if isAbsent(err) {
-		return &index{trees: func() *trees { return &trees{repo: r} }}, nil
+		return &index{trees: func() *trees { return r.treesOf(nil) }}, nil
 	}
 	if err != nil {
 		return nil, err
 	}
-	idx, err := decodeIndex(data, r.format.hash)
+	idx := &index{foreign: true}
+	if r.format.hash == sha1Kind {
+		idx, err = decodeIndex(data)
+	}
 	if err != nil {
-		return nil, fmt.Errorf("%s: %w", path, err)
+		return nil, fmt.Errorf("%s is damaged: %w; remove it, then run: git reset", path, err)
 	}
 	if idx.foreign {
 		idx.entries, err = r.entriesFromGit(path)
 	}
 	idx.written = timestampOf(info.ModTime())
-	idx.trees = sync.OnceValue(func() *trees {
-		t := &trees{repo: r}
-		t.top = t.build("", idx.entries)
-		return t
-	})
+	idx.trees = sync.OnceValue(func() *trees { return r.treesOf(idx.entries) })
 	return idx, err
 }
 
 func (r *Repo) entriesFromGit(path string) ([]indexEntry, error) {
 	out, err := r.git(context.Background(), gitCall{
-		because: "a split or sparse index",
+		because: cmp.Or(r.format.foreign, "a split or sparse index"),
 		args:    []string{"ls-files", "--stage", "--debug", "-z"},
 		env:     []string{"GIT_INDEX_FILE=" + path},
 	})
@@ -148,7 +152,6 @@ func (r *Repo) entriesFromGit(path string) ([]indexEntry, error) {
 	for err == nil && out != "" {
 		var e indexEntry
 		var line, details, flags string
-		var id ID
 		line, out, _ = strings.Cut(out, "\x00")
 		line, e.path, _ = strings.Cut(line, "\t")
 		details, out, _ = strings.Cut(out, "flags: ")
@@ -156,13 +159,12 @@ func (r *Repo) entriesFromGit(path string) ([]indexEntry, error) {
 		s := &e.stat
 		_, err = fmt.Sscanf(line+strings.ReplaceAll(details, "\n", " ")+flags,
 			"%o %s %d ctime: %d:%d mtime: %d:%d dev: %d ino: %d uid: %d gid: %d size: %d %x",
-			&s.mode, &id, new(int), &s.ctime.seconds, &s.ctime.nanos, &s.mtime.seconds, &s.mtime.nanos,
+			&s.mode, &e.id, new(int), &s.ctime.seconds, &s.ctime.nanos, &s.mtime.seconds, &s.mtime.nanos,
 			&s.dev, &s.ino, &s.uid, &s.gid, &s.size, &e.flags)
 		if err != nil {
 			return nil, fmt.Errorf("cannot read what git ls-files says of %s: %w", e.path, err)
 		}
 		e.flags &= keptFlags
-		e.id, err = r.format.hash.parse(id)
 		entries = append(entries, e)
 	}
 	return entries, err

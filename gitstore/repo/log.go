@@ -1,7 +1,6 @@
 package repo
 
 import (
-	"bytes"
 	"fmt"
 	"iter"
 	"slices"
@@ -30,9 +29,8 @@ type Commit struct {
 // commitNode is a commit as a walk needs it.
 type commitNode struct {
 	*Commit
-	tree  oid
-	date  int64
-	found []treeEntry // what a search of its tree took, named by whole paths
+	tree ID
+	date int64
 }
 
 // graph reads commits for one operation. go-git's own walks fail at the boundary of a shallow clone.
@@ -50,66 +48,56 @@ func (r *Repo) graph() graph {
 	return g
 }
 
-func (g graph) read(id ID) (*commitNode, error) {
-	kind := g.repo.format.hash
-	raw, err := kind.parse(id)
-	if err != nil {
+// read follows annotated tags, since a caller may hold the id of one.
+func (g graph) read(id ID) (c *commitNode, err error) {
+	var kind plumbing.ObjectType
+	var tag object.Tag
+	err = g.repo.objects.use(id, plumbing.AnyObject, func(found plumbing.EncodedObject) (err error) {
+		kind = found.Type()
+		if kind == plumbing.CommitObject {
+			c, err = decodeCommit(found, g.repo.format.hash)
+		} else if kind == plumbing.TagObject && g.repo.format.foreign == "" {
+			err = tag.Decode(found)
+		}
+		return err
+	})
+	switch {
+	case err != nil:
 		return nil, err
-	}
-	found, err := g.repo.objects.read(raw, plumbing.CommitObject)
-	if err != nil {
-		return nil, err
-	}
-	c, err := decodeCommit(found.data, kind)
-	if err != nil {
-		return nil, fmt.Errorf("commit %s is damaged: %w", id, err)
-	}
-	c.ID = id
-	if g.boundary[id] {
+	case kind == plumbing.TagObject && g.repo.format.foreign == "":
+		return g.read(idOf(tag.Target))
+	case kind == plumbing.TagObject:
+		target, err := g.repo.revParse(g.repo.format.foreign, string(id)+"^{}")
+		if err != nil {
+			return nil, err
+		}
+		return g.read(target)
+	case kind != plumbing.CommitObject:
+		return nil, fmt.Errorf("%s is a %s, not a commit", id, kind)
+	case g.boundary[id]:
 		c.Parents = nil
 	}
+	c.ID = id
 	return c, nil
 }
 
-func decodeCommit(data []byte, kind hashKind) (*commitNode, error) {
+func decodeCommit(found plumbing.EncodedObject, kind hashKind) (*commitNode, error) {
 	var links []ID // the tree, then the parents
 	if kind == sha256Kind {
-		links, data = withoutLinks(data)
+		links, found = withoutLinks(textOf(found))
 	}
 	var decoded object.Commit
-	if err := decoded.Decode(rawObject{plumbing.CommitObject, data}.encoded()); err != nil {
+	if err := decoded.Decode(found); err != nil {
 		return nil, err
 	}
 	if links == nil {
 		for _, link := range append([]plumbing.Hash{decoded.TreeHash}, decoded.ParentHashes...) {
-			links = append(links, ID(link.String()))
+			links = append(links, idOf(link))
 		}
 	}
 	c := &Commit{Author: Person(decoded.Author), Committer: Person(decoded.Committer), Message: decoded.Message}
 	c.Parents = append(c.Parents, links[1:]...)
-	tree, err := kind.parse(links[0])
-	return &commitNode{Commit: c, tree: tree, date: c.Committer.When.Unix()}, err
-}
-
-// withoutLinks takes the tree and the parents out of a SHA-256 commit, so that go-git can decode the rest.
-func withoutLinks(data []byte) (links []ID, rest []byte) {
-	for bytes.HasPrefix(data, []byte("tree ")) || bytes.HasPrefix(data, []byte("parent ")) {
-		line, after, _ := bytes.Cut(data, []byte("\n"))
-		links, data = append(links, ID(line[bytes.IndexByte(line, ' ')+1:])), after
-	}
-	return links, fmt.Appendf(nil, "tree %s\n%s", plumbing.ZeroHash, data)
-}
-
-// start reads a commit named by a caller, who may hold the id of a tag.
-func (g graph) start(id ID) (*commitNode, error) {
-	raw, err := g.repo.format.hash.parse(id)
-	if err == nil {
-		raw, err = g.repo.peel(raw)
-	}
-	if err != nil {
-		return nil, err
-	}
-	return g.read(raw.hex())
+	return &commitNode{Commit: c, tree: links[0], date: c.Committer.When.Unix()}, nil
 }
 
 // walk yields every commit reachable from tip, newest committer date first.
@@ -120,27 +108,23 @@ func (g graph) walk(tip ID) iter.Seq2[*commitNode, error] {
 		}
 		var queue commitQueue
 		seen := map[ID]bool{}
-		c, err := g.start(tip)
-		for err == nil && yield(c, nil) {
-			for _, id := range c.Parents {
+		for next := []ID{tip}; ; {
+			for _, id := range next {
 				if seen[id] {
 					continue
 				}
-				parent, err := g.read(id)
+				c, err := g.read(id)
 				if err != nil {
 					yield(nil, err)
 					return
 				}
 				seen[id] = true
-				queue.push(parent, parent.date)
+				queue.push(c, c.date)
 			}
-			if len(queue) == 0 {
+			if len(queue) == 0 || !yield(queue[0].commitNode, nil) {
 				return
 			}
-			c = queue.pop()
-		}
-		if err != nil {
-			yield(nil, err)
+			next = queue.pop().Parents
 		}
 	}
 }
@@ -150,7 +134,7 @@ func (r *Repo) Shallow() bool { return len(r.graph().boundary) > 0 }
 
 // ReadCommit reads a commit. One at the boundary of a shallow clone has no parents.
 func (r *Repo) ReadCommit(id ID) (*Commit, error) {
-	c, err := r.graph().start(id)
+	c, err := r.graph().read(id)
 	if err != nil {
 		return nil, err
 	}

@@ -1,254 +1,170 @@
 package repo
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
-	"hash"
 	"io"
-	"os"
-	"path/filepath"
 	"slices"
-	"strconv"
-	"strings"
 	"sync"
-	"sync/atomic"
 
 	"github.com/go-git/go-git/v5/plumbing"
 )
 
 var (
-	errNoObject      = errors.New("not in this repository")
+	errNoObject      = plumbing.ErrObjectNotFound
 	errDamagedObject = errors.New("it is damaged; run: git fsck")
 )
 
-// largePackIndex is about 600,000 objects. go-git loads a whole pack index
-// before the first lookup, so git reads a larger one, where it is installed.
-var largePackIndex int64 = 16 << 20
-
-// rawObject's data may be shared with a cache and must not be changed.
-type rawObject struct {
-	kind plumbing.ObjectType
-	data []byte
-}
-
-// encoded is the object as go-git's decoders take it.
-func (o rawObject) encoded() *plumbing.MemoryObject {
-	made := &plumbing.MemoryObject{}
-	made.SetType(o.kind)
-	_, _ = made.Write(o.data) // it cannot fail
-	return made
-}
-
-// objectStore finds the pack or loose file that holds an object, in alternates too.
+// objectStore reads objects through go-git's storage, and asks git for those that go-git cannot read.
 type objectStore struct {
-	repo            *Repo
-	dirs            []string // the first is the repository's own
-	contents, sizes catFile
-	hasLargePack    atomic.Bool
+	repo *Repo
+	dir  string
 
-	mu    sync.RWMutex
-	packs []*pack
+	mu      sync.Mutex     // go-git's storage serves one goroutine at a time
+	folders []objectFolder // dir, then its alternates
+	foreign string         // what leaves every object to git, if anything
+	git     *catFile
 }
 
-func newObjectStore(r *Repo, dir string) *objectStore {
-	return &objectStore{
-		repo:     r,
-		dirs:     withAlternates(dir),
-		contents: catFile{repo: r, mode: "--batch"},
-		sizes:    catFile{repo: r, mode: "--batch-check"},
-	}
-}
-
-func withAlternates(dir string) []string {
-	dirs := []string{dir}
-	for i := 0; i < len(dirs); i++ {
-		text, _ := readOptional(under(dirs[i], "info/alternates")) // if unreadable, its objects are reported missing
-		for line := range strings.Lines(text) {
-			line = strings.TrimSpace(line)
-			if unquoted, err := strconv.Unquote(line); err == nil {
-				line = unquoted
-			}
-			if other, err := realPath(under(dirs[i], line)); err == nil && !slices.Contains(dirs, other) {
-				dirs = append(dirs, other)
-			}
+// reopen forgets which packs there were.
+func (s *objectStore) reopen() {
+	_ = s.closeFolders() // they were only read
+	s.foreign = s.repo.format.foreign
+	for _, dir := range withAlternates(s.dir) {
+		s.folders = append(s.folders, openObjectFolder(dir))
+		if s.foreign == "" && hasLargePack(dir) && gitProgram() != "" {
+			s.foreign = "a very large pack"
 		}
 	}
-	return dirs
 }
 
-// location is where an object is: in a pack, in a loose file, or where only git can read it.
-type location struct {
-	pack     *pack
-	offset   int64
-	loose    *os.File
-	needsGit string
-}
-
-func (s *objectStore) locate(id oid) (location, error) {
-	if s.repo.format.foreign != "" {
-		return location{needsGit: s.repo.format.foreign}, nil
+// use calls read with an object of the given kind, or of any for plumbing.AnyObject. It may call it again.
+func (s *objectStore) use(id ID, kind plumbing.ObjectType, read func(plumbing.EncodedObject) error) error {
+	if _, err := s.repo.format.hash.parse(string(id)); err != nil {
+		return err
 	}
-	if at := s.findPacked(id); at.pack != nil {
-		return at, nil
-	}
-	for _, dir := range s.dirs {
-		if file, err := os.Open(loosePath(dir, id)); !isAbsent(err) {
-			return location{loose: file}, err
-		}
-	}
-	// Packs are opened at the first miss, and git may have repacked since.
-	err := s.openNewPacks()
-	if at := s.findPacked(id); at.pack != nil || err != nil {
-		return at, err
-	}
-	if s.hasLargePack.Load() {
-		return location{needsGit: "a very large pack"}, nil
-	}
-	c, err := s.repo.config()
-	if err == nil && (c.has("remote.", ".promisor") || c.text("extensions.partialclone") != "") {
-		return location{needsGit: "a partial clone"}, nil
-	}
-	return location{}, errNoObject
-}
-
-func (s *objectStore) findPacked(id oid) location {
-	s.mu.RLock()
-	defer s.mu.RUnlock()
-	for _, p := range s.packs {
-		if offset := p.find(id); offset != 0 {
-			return location{pack: p, offset: offset}
-		}
-	}
-	return location{}
-}
-
-func (s *objectStore) openNewPacks() error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	for _, dir := range s.dirs {
-		files, err := os.ReadDir(under(dir, "pack"))
-		if err != nil && !isAbsent(err) {
+	attempt := func(found plumbing.EncodedObject, err error) error {
+		if err == nil && kind != plumbing.AnyObject && found.Type() != kind {
+			err = fmt.Errorf("it is a %s, not a %s", found.Type(), kind)
+		}
+		if err != nil {
 			return err
 		}
-		for _, file := range files {
-			path := filepath.Join(dir, "pack", file.Name())
-			isOpen := func(p *pack) bool { return p.indexPath == path }
-			if !strings.HasSuffix(path, ".idx") || slices.ContainsFunc(s.packs, isOpen) {
-				continue
-			}
-			if info, err := file.Info(); err == nil && info.Size() > largePackIndex && gitProgram() != "" {
-				s.hasLargePack.Store(true)
-				continue
-			}
-			p, err := openPack(path)
-			if err == nil {
-				s.packs = append(s.packs, p)
-			} else if !isAbsent(err) { // git is still writing or removing an absent one
-				return fmt.Errorf("%s is damaged: %w; run: git fsck", path, err)
-			}
+		return read(found)
+	}
+	err := attempt(s.find(id, kind))
+	if err != nil { // git may have repacked
+		s.reopen()
+		err = attempt(s.find(id, kind))
+	}
+	if err != nil && s.foreign == "" {
+		if because := s.reasonToAskGit(err); because != "" {
+			err = attempt(s.fromGit(id, because))
 		}
+	}
+	if err != nil {
+		return fmt.Errorf("git object %s: %w", id, err)
 	}
 	return nil
 }
 
-// read returns a whole object of the given kind, or of any for plumbing.AnyObject.
-func (s *objectStore) read(id oid, kind plumbing.ObjectType) (found rawObject, err error) {
-	at, err := s.locate(id)
-	switch {
-	case err != nil:
-	case at.pack != nil:
-		found, err = at.pack.read(at.offset, 0)
-	case at.loose != nil:
-		found, err = readLoose(at.loose, id)
-	default:
-		found, _, err = s.contents.read(id, at.needsGit)
+func (s *objectStore) find(id ID, kind plumbing.ObjectType) (plumbing.EncodedObject, error) {
+	if s.foreign != "" {
+		return s.fromGit(id, s.foreign)
 	}
-	if err != nil {
-		return found, fmt.Errorf("git object %s: %w", id.hex(), err)
-	}
-	if kind != plumbing.AnyObject && found.kind != kind {
-		return found, fmt.Errorf("git object %s is a %s, not a %s", id.hex(), found.kind, kind)
-	}
-	return found, nil
-}
-
-// openBlob inflates nothing before the first read, so a blob that is too large is refused at no cost.
-func (s *objectStore) openBlob(id oid) (blob content, err error) {
-	at, err := s.locate(id)
-	switch {
-	case err != nil:
-	case at.pack != nil:
-		blob, err = at.pack.open(at.offset)
-	case at.loose != nil:
-		_, blob, err = openLoose(at.loose)
-	default:
-		_, blob.size, err = s.sizes.read(id, at.needsGit)
-		blob = lazyContent(blob.size, func() (rawObject, error) { return s.read(id, plumbing.BlobObject) })
-	}
-	if err != nil {
-		return content{}, fmt.Errorf("git object %s: %w", id.hex(), err)
-	}
-	sum := s.repo.format.hash.start(plumbing.BlobObject, blob.size)
-	return content{&checkedBlob{blob, id, sum}, blob.size}, nil
-}
-
-// checkedBlob withholds the end of a blob that does not match its id. Its size counts down.
-type checkedBlob struct {
-	content
-	id  oid
-	sum hash.Hash
-}
-
-func (b *checkedBlob) Read(p []byte) (int, error) {
-	n, err := b.content.Read(p)
-	b.sum.Write(p[:n])
-	b.size -= int64(n)
-	if (b.size <= 0 || errors.Is(err, io.EOF)) && oid(b.sum.Sum(nil)) != b.id {
-		return 0, fmt.Errorf("git object %s: %w", b.id.hex(), errDamagedObject)
-	}
-	return n, err
-}
-
-// withPrefix lists the objects whose id starts with prefix, at least two hex digits.
-func (s *objectStore) withPrefix(prefix string) (ids []oid, err error) {
-	for _, dir := range s.dirs {
-		files, _ := os.ReadDir(under(dir, prefix[:2])) // most are absent
-		for _, file := range files {
-			id, err := sha1Kind.parse(ID(prefix[:2] + file.Name()))
-			if err == nil && strings.HasPrefix(file.Name(), prefix[2:]) {
-				ids = append(ids, id)
-			}
+	for _, folder := range s.folders {
+		if found, err := folder.find(id, kind); !errors.Is(err, errNoObject) {
+			return found, err
 		}
 	}
-	err = s.openNewPacks()
-	s.mu.RLock()
-	defer s.mu.RUnlock()
-	for _, p := range s.packs {
-		packed, packErr := p.withPrefix(prefix)
-		ids, err = append(ids, packed...), errors.Join(err, packErr)
+	return nil, errNoObject
+}
+
+// reasonToAskGit is "" where git would do no better.
+func (s *objectStore) reasonToAskGit(failure error) string {
+	if !errors.Is(failure, errNoObject) && !errors.Is(failure, errDamagedObject) && gitProgram() != "" {
+		return "a pack that go-git cannot read"
+	}
+	c, _ := s.repo.config() // if unreadable, the failure stands
+	if c.has("remote.", ".promisor") || c.text("extensions.partialclone") != "" {
+		return "a partial clone"
+	}
+	return ""
+}
+
+// openBlob puts a large blob together only at the first read, so that one that is too large is refused at no cost.
+func (s *objectStore) openBlob(id ID) (blob content, err error) {
+	open := func() (reader io.ReadCloser, err error) {
+		err = s.use(id, plumbing.BlobObject, func(found plumbing.EncodedObject) error {
+			reader, err = found.Reader()
+			return err
+		})
+		return reader, err
+	}
+	err = s.use(id, plumbing.BlobObject, func(found plumbing.EncodedObject) (err error) {
+		blob = content{&lazyReader{open: open}, found.Size()}
+		if _, inMemory := found.(*plumbing.MemoryObject); inMemory {
+			blob.ReadCloser, err = found.Reader()
+		}
+		return err
+	})
+	return blob, err
+}
+
+// withPrefix lists the objects whose id starts with these bytes.
+func (s *objectStore) withPrefix(prefix []byte) (ids []ID, err error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.reopen()
+	if s.foreign != "" {
+		return nil, errors.ErrUnsupported
+	}
+	for _, folder := range s.folders {
+		hashes, failure := folder.whole.HashesWithPrefix(prefix)
+		err = cmp.Or(err, failure)
+		for _, h := range hashes {
+			ids = append(ids, idOf(h))
+		}
 	}
 	slices.Sort(ids)
 	return slices.Compact(ids), err
 }
 
-func (s *objectStore) close() (err error) {
-	s.contents.close()
-	s.sizes.close()
+// save encodes and stores one of go-git's trees or commits.
+func (s *objectStore) save(encode func(plumbing.EncodedObject) error) (ID, error) {
+	encoded := &plumbing.MemoryObject{}
+	if err := encode(encoded); err != nil {
+		return "", err
+	}
+	reader, _ := encoded.Reader() // it cannot fail
+	id := idOf(encoded.Hash())
+	return id, openObjectFolder(s.dir).write(id, encoded.Type(), content{reader, encoded.Size()})
+}
+
+func (s *objectStore) closeFolders() (err error) {
+	for _, folder := range s.folders {
+		err = errors.Join(err, folder.whole.Close())
+	}
+	s.folders = nil
+	return err
+}
+
+func (s *objectStore) close() error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	for _, p := range s.packs {
-		err = errors.Join(err, p.file.Close())
-	}
-	s.packs = nil
-	return err
+	s.stopGit()
+	return s.closeFolders()
 }
 
 // Blob returns the content of a blob.
 func (r *Repo) Blob(id ID) ([]byte, error) {
-	raw, err := r.format.hash.parse(id)
+	blob, err := r.objects.openBlob(id)
 	if err != nil {
 		return nil, err
 	}
-	found, err := r.objects.read(raw, plumbing.BlobObject)
-	return slices.Clone(found.data), err
+	defer blob.Close()
+	return blob.readAll()
 }

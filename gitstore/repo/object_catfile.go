@@ -10,92 +10,74 @@ import (
 	"io"
 	"os/exec"
 	"strings"
-	"sync"
 
 	"github.com/go-git/go-git/v5/plumbing"
 )
 
-// catFile reads objects through one long-lived git process.
+// catFile is a long-lived git process that reads objects.
 type catFile struct {
-	repo *Repo
-	mode string // --batch, or --batch-check for sizes alone
-
-	mu       sync.Mutex
 	cmd      *exec.Cmd
 	requests io.WriteCloser
 	replies  *bufio.Reader
 	stderr   bytes.Buffer
 }
 
-func (c *catFile) start(because string) error {
-	call := gitCall{because: because, args: []string{"--no-replace-objects", "cat-file", c.mode}}
-	cmd, err := c.repo.gitCommand(context.Background(), call)
+func (r *Repo) startCatFile(because string) (*catFile, error) {
+	call := gitCall{because: because, args: []string{"--no-replace-objects", "cat-file", "--batch"}}
+	cmd, err := r.gitCommand(context.Background(), call)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	c.stderr.Reset()
+	requests, errRequests := cmd.StdinPipe()
+	replies, errReplies := cmd.StdoutPipe()
+	c := &catFile{cmd: cmd, requests: requests, replies: bufio.NewReader(replies)}
 	cmd.Stderr = &c.stderr
-	c.requests, err = cmd.StdinPipe()
-	if err != nil {
-		return err
+	if err := cmp.Or(errRequests, errReplies, cmd.Start()); err != nil {
+		return nil, err
 	}
-	replies, err := cmd.StdoutPipe()
-	if err != nil {
-		return err
-	}
-	if err := cmd.Start(); err != nil {
-		return err
-	}
-	c.cmd, c.replies = cmd, bufio.NewReader(replies)
-	return nil
+	return c, nil
 }
 
-func (c *catFile) read(id oid, because string) (found rawObject, size int64, err error) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if c.cmd == nil {
-		if err := c.start(because); err != nil {
-			return found, 0, err
+func (s *objectStore) fromGit(id ID, because string) (_ plumbing.EncodedObject, err error) {
+	if s.git == nil {
+		s.git, err = s.repo.startCatFile(because)
+		if err != nil {
+			return nil, err
 		}
 	}
-	found, size, err = c.exchange(id)
+	git := s.git
+	found, err := git.read(id)
 	if err != nil && !errors.Is(err, errNoObject) {
-		c.stop()
-		err = fmt.Errorf("git cat-file: %s", cmp.Or(strings.TrimSpace(c.stderr.String()), err.Error()))
+		s.stopGit()
+		err = fmt.Errorf("git cat-file: %s", cmp.Or(strings.TrimSpace(git.stderr.String()), err.Error()))
 	}
-	return found, size, err
+	return found, err
 }
 
-func (c *catFile) exchange(id oid) (found rawObject, size int64, err error) {
-	_, errRequest := fmt.Fprintln(c.requests, id.hex())
+func (c *catFile) read(id ID) (*plumbing.MemoryObject, error) {
+	_, errRequest := fmt.Fprintln(c.requests, id)
 	line, errReply := c.replies.ReadString('\n')
 	if err := cmp.Or(errRequest, errReply); err != nil {
-		return found, 0, err
+		return nil, err
 	}
-	var kind string
-	if _, err := fmt.Sscan(line, new(string), &kind, &size); err != nil {
-		return found, 0, errNoObject
+	var kindName string
+	var size int64
+	if _, err := fmt.Sscan(line, new(string), &kindName, &size); err != nil {
+		return nil, errNoObject
 	}
-	found.kind, err = plumbing.ParseObjectType(kind)
-	if err != nil || c.mode != "--batch" {
-		return found, size, err
-	}
-	data := make([]byte, size+1)
-	_, err = io.ReadFull(c.replies, data)
-	return rawObject{found.kind, data[:size]}, size, err
+	found := &plumbing.MemoryObject{}
+	kind, errKind := plumbing.ParseObjectType(kindName)
+	found.SetType(kind)
+	_, errContent := io.CopyN(found, c.replies, size)
+	_, errNewline := c.replies.Discard(1)
+	return found, cmp.Or(errKind, errContent, errNewline)
 }
 
-func (c *catFile) stop() {
-	if c.cmd != nil {
-		c.requests.Close()
-		_, _ = io.Copy(io.Discard, c.replies)
-		_ = c.cmd.Wait() // read has already reported any failure
-		c.cmd = nil
+func (s *objectStore) stopGit() {
+	if s.git != nil {
+		s.git.requests.Close()
+		_, _ = io.Copy(io.Discard, s.git.replies)
+		_ = s.git.cmd.Wait() // fromGit has already reported any failure
+		s.git = nil
 	}
-}
-
-func (c *catFile) close() {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	c.stop()
 }

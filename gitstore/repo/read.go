@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
-	"sync"
 )
 
 // ReadFile reads a file of a snapshot, refusing one of more than limit bytes.
@@ -20,9 +19,7 @@ func ReadFile(s Snapshot, path string, limit int64) ([]byte, error) {
 		if known.size > limit {
 			return nil, tooLarge(path, limit)
 		}
-		data := make([]byte, known.size)
-		_, err := io.ReadFull(file, data)
-		return data, err
+		return known.readAll()
 	}
 	data, err := io.ReadAll(io.LimitReader(file, max(limit, limit+1)))
 	if int64(len(data)) > limit {
@@ -63,21 +60,32 @@ type content struct {
 	size int64
 }
 
-// lazyReader does its work at the first read, so that a file that is never read costs nothing.
-type lazyReader func() (io.Reader, error)
-
-func (open lazyReader) Read(p []byte) (int, error) {
-	reader, err := open()
-	if err != nil {
-		return 0, err
-	}
-	return reader.Read(p)
+// readAll reads to the very end, where a damaged object's checksum is found wrong.
+func (c content) readAll() ([]byte, error) {
+	data := bytes.NewBuffer(make([]byte, 0, c.size+bytes.MinRead))
+	_, err := data.ReadFrom(c)
+	return data.Bytes(), err
 }
 
-func lazyContent(size int64, read func() (rawObject, error)) content {
-	open := sync.OnceValues(func() (io.Reader, error) {
-		found, err := read()
-		return bytes.NewReader(found.data), err
-	})
-	return content{io.NopCloser(lazyReader(open)), size}
+// lazyReader opens a file at the first read, so that one that is never read costs nothing.
+type lazyReader struct {
+	open func() (io.ReadCloser, error)
+	file io.ReadCloser
+}
+
+func (l *lazyReader) Read(p []byte) (n int, err error) {
+	if l.file == nil {
+		l.file, err = l.open()
+		if err != nil {
+			return 0, err
+		}
+	}
+	return l.file.Read(p)
+}
+
+func (l *lazyReader) Close() error {
+	if l.file == nil {
+		return nil
+	}
+	return l.file.Close()
 }

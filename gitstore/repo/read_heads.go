@@ -19,9 +19,8 @@ var ErrNotPlainFile = errors.New("not a plain file; symlinks are not followed")
 // largestInflated bounds memory: git's deltas are put together whole.
 const largestInflated = 64 << 20
 
-// ReadHeads reads the first size bytes of many files, far faster than Open
-// would. The paths are clean, and no symlink is followed. It calls visit
-// concurrently, with bytes that are valid during that call only.
+// ReadHeads reads the first size bytes of many files. The paths are clean,
+// and no symlink is followed. It calls visit concurrently.
 func ReadHeads(
 	ctx context.Context, s Snapshot, paths []string, size int,
 	visit func(i int, head []byte, err error),
@@ -41,17 +40,14 @@ func ReadHeads(
 			folders[dir] = sync.OnceValues(func() (place, error) { return own.plainFolder(dir) })
 		}
 	}
-	buffers := sync.Pool{New: func() any { return new(make([]byte, size)) }}
 	return parallel.Each(ctx, len(paths), runtime.GOMAXPROCS(0), func(_ context.Context, i int) error {
-		buffer := buffers.Get().(*[]byte)
-		defer buffers.Put(buffer)
+		var head []byte
 		dir, name := path.Split(paths[i])
-		n := 0
 		folder, err := folders[dir]()
 		if err == nil {
-			n, err = folder.readHead(name, *buffer)
+			head, err = folder.readHead(name, size)
 		}
-		visit(i, (*buffer)[:n], err)
+		visit(i, head, err)
 		return nil
 	})
 }
@@ -64,27 +60,23 @@ func (s snapshot) plainFolder(dir string) (place, error) {
 	return at, err
 }
 
-func (p place) readHead(name string, buffer []byte) (int, error) {
-	_, onDisk := p.source.(*disk)
-	if d, ok := p.source.(*disk); ok && p.mode == modeFolder {
-		if n, ok := readPlainFile(d.top+"/"+p.inner+"/"+name, buffer); ok {
-			return n, nil
-		}
-	}
+func (p place) readHead(name string, size int) ([]byte, error) {
 	at, err := p.child(name)
 	if err != nil {
-		return 0, err
+		return nil, err
 	}
 	if !at.mode.isRegular() {
-		return 0, ErrNotPlainFile
+		return nil, ErrNotPlainFile
 	}
 	file, err := at.source.open(at.inner)
 	if err != nil {
-		return 0, err
+		return nil, err
 	}
 	defer file.Close()
-	if !onDisk && file.size > largestInflated {
-		return 0, fmt.Errorf("larger than the limit of %d MiB", largestInflated>>20)
+	if _, onDisk := at.source.(*disk); !onDisk && file.size > largestInflated {
+		return nil, fmt.Errorf("larger than the limit of %d MiB", largestInflated>>20)
 	}
-	return io.ReadFull(file, buffer[:min(file.size, int64(len(buffer)))])
+	head := make([]byte, min(file.size, int64(size)))
+	_, err = io.ReadFull(file, head)
+	return head, err
 }

@@ -17,10 +17,7 @@ const (
 )
 
 // Head returns the current commit, or "" before the first one.
-func (r *Repo) Head() (ID, error) {
-	id, err := r.refValue("HEAD")
-	return id.hex(), err
-}
+func (r *Repo) Head() (ID, error) { return r.refValue("HEAD") }
 
 // Branch returns the current branch, or "" when HEAD is detached.
 func (r *Repo) Branch() (name string, err error) {
@@ -47,7 +44,7 @@ func (r *Repo) RemoteTips(remote string) (tips []ID, err error) {
 	refs, err := dotgit.New(osfs.New(r.commonDir)).Refs()
 	for _, ref := range refs {
 		if ref.Type() == plumbing.HashReference && strings.HasPrefix(ref.Name().String(), folder) {
-			tips = append(tips, ID(ref.Hash().String()))
+			tips = append(tips, idOf(ref.Hash()))
 		}
 	}
 	return tips, err
@@ -84,7 +81,7 @@ func headsFromVariables() (names []string) {
 }
 
 // refValue returns the object that a ref leads to, or "" when there is none.
-func (r *Repo) refValue(name string) (oid, error) {
+func (r *Repo) refValue(name string) (ID, error) {
 	if r.format.foreign != "" {
 		return r.revParse(r.format.foreign, name)
 	}
@@ -92,7 +89,7 @@ func (r *Repo) refValue(name string) (oid, error) {
 	return id, err
 }
 
-func (r *Repo) revParse(because, rev string) (oid, error) {
+func (r *Repo) revParse(because, rev string) (ID, error) {
 	out, err := r.ask(because, "rev-parse", "-q", "--verify", rev)
 	if exitedWith(err, 1) {
 		return "", nil
@@ -100,7 +97,7 @@ func (r *Repo) revParse(because, rev string) (oid, error) {
 	if err != nil {
 		return "", err
 	}
-	return r.format.hash.parse(ID(out))
+	return r.format.hash.parse(out)
 }
 
 // refDir is the git folder in which a ref and its log are kept.
@@ -113,7 +110,7 @@ func (r *Repo) refDir(name string) string {
 }
 
 // followRef follows symbolic refs and returns the last name with its value.
-func (r *Repo) followRef(name string) (string, oid, error) {
+func (r *Repo) followRef(name string) (string, ID, error) {
 	for range maxSymbolicRefs {
 		text, err := r.refText(name)
 		if err != nil || text == "" {
@@ -121,7 +118,7 @@ func (r *Repo) followRef(name string) (string, oid, error) {
 		}
 		target, symbolic := strings.CutPrefix(text, "ref:")
 		if !symbolic {
-			id, err := r.format.hash.parse(ID(strings.Fields(text)[0]))
+			id, err := r.format.hash.parse(strings.Fields(text)[0])
 			if err != nil {
 				err = fmt.Errorf("the ref %s is damaged: %w", name, err)
 			}

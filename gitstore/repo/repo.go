@@ -13,8 +13,6 @@ import (
 	"os"
 	"strings"
 	"sync"
-
-	"github.com/go-git/go-git/v5/plumbing"
 )
 
 // ErrNotRepository reports a folder that belongs to no working tree.
@@ -39,9 +37,8 @@ type Repo struct {
 
 // format is what a repository's own config says about its storage.
 type format struct {
-	hash      hashKind
-	emptyTree oid
-	foreign   string // the extension that leaves objects and refs to git, if any
+	hash    hashKind
+	foreign string // the extension that leaves objects and refs to git, if any
 }
 
 // Open finds the repository that holds dir. It honours the variables that git
@@ -128,7 +125,7 @@ func load(top, gitDir string, variable func(name string) string) (*Repo, error) 
 			return nil, err
 		}
 	}
-	r.objects = newObjectStore(r, cmp.Or(variable("GIT_OBJECT_DIRECTORY"), under(r.commonDir, "objects")))
+	r.objects = &objectStore{repo: r, dir: cmp.Or(variable("GIT_OBJECT_DIRECTORY"), under(r.commonDir, "objects"))}
 	return r, nil
 }
 
@@ -150,7 +147,6 @@ func formatOf(own config) format {
 	if own.text("extensions.objectformat") == "sha256" {
 		f.hash = sha256Kind
 	}
-	f.emptyTree = f.hash.sum(plumbing.TreeObject, nil)
 	return f
 }
 

@@ -1,13 +1,16 @@
 package repo
 
 import (
+	"cmp"
+	"encoding/hex"
 	"errors"
 	"fmt"
+	"regexp"
 	"strconv"
 	"strings"
+	"sync"
 
 	"github.com/go-git/go-git/v5/plumbing"
-	"github.com/go-git/go-git/v5/plumbing/object"
 )
 
 const shortestID = 4
@@ -25,70 +28,52 @@ func (r *Repo) Resolve(rev string) (ID, error) {
 	if err != nil {
 		return "", fmt.Errorf("revision %q: %w", rev, err)
 	}
-	return id.hex(), nil
+	return id, nil
 }
 
-func (r *Repo) resolve(rev string) (oid, error) {
+// plainRevision is a name and a series of ~N and ^N. Git resolves any other.
+var plainRevision = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^([^~^{:]+)([~^]\d*)*$`) })
+
+// resolve returns "" for a revision that leads nowhere.
+func (r *Repo) resolve(rev string) (id ID, err error) {
 	if rev == "" || rev[0] == '-' || rev[0] == '^' {
 		return "", nil
 	}
 	plain := strings.NewReplacer("^{commit}", "^0", "^{}", "^0").Replace(rev)
-	because := r.format.foreign
-	if strings.ContainsAny(plain, "{:") {
-		because = "the revision " + rev
+	steps := ""
+	if match := plainRevision().FindStringSubmatch(plain); match != nil && r.format.foreign == "" {
+		id, err = r.resolveName(match[1])
+		steps = plain[len(match[1]):]
+	} else {
+		id, err = r.revParse(cmp.Or(r.format.foreign, "the revision "+rev), rev)
 	}
-	if because != "" {
-		id, err := r.revParse(because, rev)
-		if err != nil || id == "" {
-			return "", err
-		}
-		return r.peel(id)
-	}
-	name, steps := plain, ""
-	if i := strings.IndexAny(plain, "~^"); i >= 0 {
-		name, steps = plain[:i], plain[i:]
-	}
-	id, err := r.resolveName(name)
 	if err != nil || id == "" {
 		return "", err
 	}
-	id, err = r.peel(id)
+	g := r.graph()
+	c, err := g.read(id)
+	for err == nil && steps != "" {
+		rest := strings.TrimLeft(steps[1:], "0123456789")
+		n, _ := strconv.Atoi(cmp.Or(steps[1:len(steps)-len(rest)], "1")) // too many digits give the largest int
+		generations, parent := n, 0
+		if steps[0] == '^' {
+			generations, parent = min(n, 1), n-1
+		}
+		for steps = rest; err == nil && generations > 0; generations-- {
+			if parent >= len(c.Parents) {
+				return "", nil
+			}
+			c, err = g.read(c.Parents[parent])
+		}
+	}
 	if err != nil {
 		return "", err
 	}
-	return r.ancestor(id, steps)
+	return c.ID, nil
 }
 
-// ancestor follows a series of ~N and ^N. It returns "" where that leads nowhere.
-func (r *Repo) ancestor(id oid, steps string) (oid, error) {
-	g := r.graph()
-	for steps != "" {
-		operator, rest := steps[0], strings.TrimLeft(steps[1:], "0123456789")
-		n, err := 1, error(nil)
-		if digits := steps[1 : len(steps)-len(rest)]; digits != "" {
-			n, err = strconv.Atoi(digits)
-		}
-		if err != nil || operator != '~' && operator != '^' {
-			return "", errNoObject
-		}
-		generations, parent := n, 0
-		if operator == '^' {
-			generations, parent = min(n, 1), n-1
-		}
-		for range generations {
-			c, err := g.read(id.hex())
-			if err != nil || parent >= len(c.Parents) {
-				return "", err
-			}
-			id, _ = r.format.hash.parse(c.Parents[parent]) // a bad one fails at the next read
-		}
-		steps = rest
-	}
-	return id, nil
-}
-
-func (r *Repo) resolveName(name string) (oid, error) {
-	if id, err := r.format.hash.parse(ID(name)); err == nil {
+func (r *Repo) resolveName(name string) (ID, error) {
+	if id, err := r.format.hash.parse(name); err == nil {
 		return id, nil
 	}
 	if name == "@" {
@@ -109,17 +94,17 @@ func (r *Repo) resolveName(name string) (oid, error) {
 	return r.resolveShortID(strings.ToLower(name))
 }
 
-func (r *Repo) resolveShortID(prefix string) (oid, error) {
-	if len(prefix) < shortestID || len(prefix) > 2*int(sha1Kind) || strings.Trim(prefix, "0123456789abcdef") != "" {
+func (r *Repo) resolveShortID(prefix string) (match ID, err error) {
+	if len(prefix) < shortestID || strings.Trim(prefix, "0123456789abcdef") != "" {
 		return "", nil
 	}
-	candidates, err := r.objects.withPrefix(prefix)
-	if r.objects.hasLargePack.Load() {
-		return r.revParse("a very large pack", prefix+"^{commit}")
+	wholeBytes, _ := hex.DecodeString(prefix) // it leaves out an odd last digit
+	candidates, err := r.objects.withPrefix(wholeBytes)
+	if err != nil {
+		return r.revParse("a pack that go-git cannot read", prefix+"^{commit}")
 	}
-	var match oid
 	for _, id := range candidates {
-		if _, err := r.peel(id); err != nil {
+		if _, err := r.ReadCommit(id); err != nil || !strings.HasPrefix(string(id), prefix) {
 			continue
 		}
 		if match != "" {
@@ -127,26 +112,5 @@ func (r *Repo) resolveShortID(prefix string) (oid, error) {
 		}
 		match = id
 	}
-	return match, err
-}
-
-// peel follows annotated tags to a commit.
-func (r *Repo) peel(id oid) (oid, error) {
-	found, err := r.objects.read(id, plumbing.AnyObject)
-	switch {
-	case err != nil || found.kind == plumbing.CommitObject:
-		return id, err
-	case found.kind != plumbing.TagObject:
-		return "", fmt.Errorf("it names a %s, not a commit", found.kind)
-	case r.format.foreign != "":
-		id, err = r.revParse(r.format.foreign, string(id.hex())+"^{}")
-	default:
-		var tag object.Tag
-		err = tag.Decode(found.encoded())
-		id = oidOf(tag.Target)
-	}
-	if err != nil {
-		return "", err
-	}
-	return r.peel(id)
+	return match, nil
 }

@@ -64,7 +64,7 @@ type source interface {
 	files(roots, Selection) ([]File, error)
 	// modeAt returns fs.ErrNotExist for an absent path.
 	modeAt(path string) (Mode, error)
-	idAt(path string) (oid, error)
+	idAt(path string) (ID, error)
 	// open reads a file, or the target of a symlink.
 	open(path string) (content, error)
 	// enter returns what the submodule at path holds.
@@ -94,7 +94,7 @@ func (s snapshot) Lookup(path string) (File, error) {
 		return File{}, err
 	}
 	id, err := at.source.idAt(at.inner)
-	return File{at.path, id.hex(), at.mode}, err
+	return File{at.path, id, at.mode}, err
 }
 
 func (s snapshot) Open(path string) (io.ReadCloser, error) {

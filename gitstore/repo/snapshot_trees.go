@@ -2,6 +2,7 @@ package repo
 
 import (
 	"context"
+	"encoding/hex"
 	"io"
 	"io/fs"
 	"strconv"
@@ -25,15 +26,15 @@ func (r *Repo) At(commit ID) Snapshot {
 // trees are the folders of a commit, or those that the index would become.
 type trees struct {
 	repo  *Repo
-	top   oid
-	known sync.Map // oid to []treeEntry
+	top   ID
+	known sync.Map // ID to []treeEntry
 }
 
 func (r *Repo) treesAt(commit ID) (*trees, error) {
 	if commit == "" {
 		return &trees{repo: r}, nil
 	}
-	c, err := graph{repo: r}.start(commit)
+	c, err := graph{repo: r}.read(commit)
 	if err != nil {
 		return nil, err
 	}
@@ -48,17 +49,23 @@ func (r *Repo) stagedTrees() (*trees, error) {
 	return idx.trees(), nil
 }
 
-// build makes, in memory, the tree of the index entries below prefix. It returns "" for an empty one.
-func (t *trees) build(prefix string, staged []indexEntry) oid {
+// treesOf makes in memory the trees that index entries would become.
+func (r *Repo) treesOf(entries []indexEntry) *trees {
+	t := &trees{repo: r}
+	t.top = t.build("", entries)
+	return t
+}
+
+// build makes the tree of the index entries below prefix. It returns "" for an empty one.
+func (t *trees) build(prefix string, staged []indexEntry) ID {
 	entries := make([]treeEntry, 0, min(len(staged), 32))
 	text := make([]byte, 0, 64*cap(entries))
 	for name, group := range indexChildren(prefix, staged) {
-		name, isFolder := strings.CutSuffix(name, "/")
 		first := &group[0]
 		e := treeEntry{name, first.id, first.stat.mode}
 		switch {
-		case isFolder:
-			e.id, e.mode = t.build(first.path[:len(prefix)+len(name)+1], group), modeFolder
+		case strings.HasSuffix(name, "/"):
+			e.id, e.mode = t.build(prefix+name, group), modeFolder
 			if e.id == "" {
 				continue
 			}
@@ -69,18 +76,21 @@ func (t *trees) build(prefix string, staged []indexEntry) oid {
 		}
 		entries = append(entries, e)
 		text = append(strconv.AppendUint(text, uint64(e.mode), 8), ' ')
-		text = append(append(append(text, name...), 0), e.id...)
+		text = append(append(text, e.bareName()...), 0)
+		text, _ = hex.AppendDecode(text, []byte(e.id)) // an id is hex
 	}
 	if len(entries) == 0 {
 		return ""
 	}
-	id := t.repo.format.hash.sum(plumbing.TreeObject, text)
+	sum := t.repo.format.hash.start(plumbing.TreeObject, int64(len(text)))
+	sum.Write(text)
+	id := idOfSum(sum)
 	t.known.Store(id, entries)
 	return id
 }
 
 // read returns a tree's entries, which the caller must not change.
-func (t *trees) read(id oid) ([]treeEntry, error) {
+func (t *trees) read(id ID) ([]treeEntry, error) {
 	if entries, ok := t.known.Load(id); ok {
 		return entries.([]treeEntry), nil
 	}
@@ -92,11 +102,11 @@ func (t *trees) read(id oid) ([]treeEntry, error) {
 }
 
 func (t *trees) files(roots roots, selection Selection) (files []File, err error) {
-	var list func(prefix string, tree oid) error
-	list = func(prefix string, tree oid) error {
+	var list func(prefix string, tree ID) error
+	list = func(prefix string, tree ID) error {
 		entries, err := t.read(tree)
 		for _, e := range entries {
-			path := prefix + e.name
+			path := prefix + e.bareName()
 			switch {
 			case err != nil, !roots.include(path, e.mode):
 			case e.mode == modeFolder:
@@ -105,7 +115,7 @@ func (t *trees) files(roots roots, selection Selection) (files []File, err error
 			case e.id == "":
 				err = conflictError(path)
 			default:
-				files = append(files, File{path, e.id.hex(), e.mode})
+				files = append(files, File{path, e.id, e.mode})
 			}
 		}
 		return err
@@ -136,7 +146,7 @@ func (t *trees) modeAt(path string) (Mode, error) {
 	return e.mode, err
 }
 
-func (t *trees) idAt(path string) (oid, error) {
+func (t *trees) idAt(path string) (ID, error) {
 	e, err := t.find(path)
 	return e.id, err
 }
@@ -158,7 +168,7 @@ func (t *trees) enter(path string) (source, error) {
 	if err != nil {
 		return nil, err
 	}
-	return sub.treesAt(commit.hex())
+	return sub.treesAt(commit)
 }
 
 // openFiltered opens a file as a checkout would write it, or gives nil when no
@@ -173,11 +183,14 @@ func (t *trees) openFiltered(path string) (io.ReadCloser, error) {
 		return nil, err
 	}
 	id, err := t.idAt(path)
-	return io.NopCloser(lazyReader(sync.OnceValues(func() (io.Reader, error) {
+	return &lazyReader{open: func() (io.ReadCloser, error) {
 		text, err := t.repo.git(context.Background(), gitCall{
 			because: "a filter (on " + path + ")",
-			args:    []string{"cat-file", "--filters", "--path=" + path, string(id.hex())},
+			args:    []string{"cat-file", "--filters", "--path=" + path, string(id)},
 		})
-		return strings.NewReader(text), err
-	}))), err
+		if err != nil {
+			return nil, err
+		}
+		return io.NopCloser(strings.NewReader(text)), nil
+	}}, err
 }

@@ -1,13 +1,6 @@
 package repo
 
-import (
-	"errors"
-	"fmt"
-	"sync"
-)
-
-// errDirty ends a walk at the first difference.
-var errDirty = errors.New("dirty")
+import "slices"
 
 // Stamp returns HEAD, followed by "-dirty" exactly when `git status --porcelain`
 // would print something. Before the first commit it is "".
@@ -16,7 +9,7 @@ func (r *Repo) Stamp() (string, error) {
 	if err != nil || head == "" {
 		return "", err
 	}
-	dirty, err := r.isDirty(head, true)
+	dirty, err := r.isDirty(head)
 	if err != nil {
 		return "", err
 	}
@@ -26,130 +19,56 @@ func (r *Repo) Stamp() (string, error) {
 	return string(head), nil
 }
 
-// isDirty counts untracked files when both the caller and the config want them.
-func (r *Repo) isDirty(head ID, untracked bool) (bool, error) {
-	d, err := r.disk()
-	if err != nil {
-		return false, err
+// largeIndex is about 10,000 files, whose status git finds sooner, where it is installed.
+var largeIndex uint32 = 1 << 20
+
+func (r *Repo) askIfDirty(because string) (bool, error) {
+	changes, err := r.ask(because, "--no-optional-locks", "status", "--porcelain")
+	return changes != "", err
+}
+
+func (r *Repo) isDirty(head ID) (bool, error) {
+	if stat, _ := lstat(r.indexPath); stat.size > largeIndex {
+		if dirty, err := r.askIfDirty("a large index"); err == nil {
+			return dirty, nil
+		}
 	}
-	untracked = untracked && d.config.flag("status.showuntrackedfiles", true)
-	if d.index.hasFlag(stageBits | intentToAdd) {
-		return true, nil
+	d, err := r.disk()
+	if err != nil || d.index.hasFlag(stageBits|intentToAdd) {
+		return true, err
 	}
 	if staged, err := d.index.trees().changesSince(head); err != nil || len(staged) > 0 {
 		return true, err
 	}
-	s := status{disk: d}
-	if err := d.walk(roots{""}, untracked, s.check); err != nil {
-		if errors.Is(err, errDirty) {
-			err = nil
-		}
-		return true, err
-	}
-	ids, err := d.blobIDs(s.converted)
+	found, err := d.scan(roots{""}, d.config.flag("status.showuntrackedfiles", true))
 	if err != nil {
 		return false, err
 	}
-	for i, f := range s.converted {
-		if ids[i] != f.entry.id {
+	var touched []diskFile
+	hasSubmodule := false
+	for _, f := range found {
+		e := f.entry
+		switch {
+		case e == nil:
 			return true, nil
+		case e.flags&assumeUnchanged != 0, d.isSkipped(f):
+		case e.stat.mode == ModeSubmodule:
+			isNotCloned := f.stat.mode == modeFolder && !exists(d.abs(f.path+"/.git"))
+			hasSubmodule = hasSubmodule || !isNotCloned
+		case f.absent, e.stat.mode != d.modeOf(f), e.stat.size != f.stat.size && e.stat.size != 0:
+			return true, nil // git does not read such a file
+		case !d.isUntouched(f):
+			touched = append(touched, f)
 		}
 	}
-	return s.anySubmoduleDirty(untracked)
-}
-
-// status compares the disk with the index, leaving the costly files for last.
-type status struct {
-	*disk
-	mu                    sync.Mutex
-	converted, submodules []diskFile
-}
-
-func (s *status) check(f diskFile) error {
-	e := f.entry
-	switch {
-	case e == nil:
-		return errDirty
-	case e.flags&assumeUnchanged != 0, s.isSkipped(f):
-		return nil
-	case e.stat.mode == ModeSubmodule:
-		return s.postpone(&s.submodules, f)
-	case f.absent:
-		return errDirty
-	case s.isUntouched(f):
-		return nil
-	case e.stat.mode != s.modeOf(f), e.stat.size != f.stat.size && e.stat.size != 0:
-		return errDirty // git does not read such a file
+	if hasSubmodule {
+		return r.askIfDirty("a submodule")
 	}
-	id, err := s.unconvertedID(f)
-	switch {
-	case isAbsent(err):
-		return errDirty
-	case err != nil:
-		return err
-	case id == "":
-		return s.postpone(&s.converted, f)
-	case id != e.id:
-		return errDirty
-	}
-	return nil
-}
-
-func (s *status) postpone(list *[]diskFile, f diskFile) error {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	*list = append(*list, f)
-	return nil
-}
-
-func (s *status) anySubmoduleDirty(untracked bool) (bool, error) {
-	if len(s.submodules) == 0 {
-		return false, nil
-	}
-	if s.hasSubmoduleIgnoreRules() {
-		args := []string{"--no-optional-locks", "status", "--porcelain"}
-		if !untracked {
-			args = append(args, "--untracked-files=no")
-		}
-		out, err := s.repo.ask("rules for ignoring changes in submodules", args...)
-		return out != "", err
-	}
-	for _, f := range s.submodules {
-		if dirty, err := s.isSubmoduleDirty(f, untracked); dirty || err != nil {
-			return true, err
-		}
-	}
-	return false, nil
-}
-
-func (s *status) hasSubmoduleIgnoreRules() bool {
-	text, err := s.ruleFile(".gitmodules")
-	modules := config{}
-	if err != nil || !modules.parse(text) {
-		return true
-	}
-	return modules.has("submodule.", ".ignore") || s.config.has("submodule.", ".ignore") ||
-		s.config.text("diff.ignoresubmodules") != ""
-}
-
-func (s *status) isSubmoduleDirty(f diskFile, untracked bool) (bool, error) {
-	if f.absent || f.stat.mode != modeFolder {
+	ids, err := d.blobIDs(touched)
+	if isAbsent(err) {
 		return true, nil
 	}
-	if !exists(s.abs(f.path + "/.git")) {
-		return false, nil
-	}
-	sub, err := openAt(s.abs(f.path))
-	if err != nil {
-		const repair = "git submodule update --init --force"
-		return false, fmt.Errorf("the submodule %s is damaged; run: %s %[1]s", f.path, repair)
-	}
-	defer sub.Close()
-	head, err := sub.refValue("HEAD")
-	if err != nil || head != "" && head != f.entry.id {
-		return true, err
-	}
-	return sub.isDirty(head.hex(), untracked)
+	return !slices.EqualFunc(touched, ids, func(f diskFile, id ID) bool { return f.entry.id == id }), err
 }
 
 // Hindrances explains each of the files that `git add` or `git stash` will not

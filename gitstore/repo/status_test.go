@@ -283,15 +283,15 @@ func (s *scene) upperCaseFilter() {
 }
 
 var submoduleCases = []statusCase{
-	{"submodule", clean, func(s *scene) { addSubmodule(s.t, s.Repo) }},
-	{"submodule edited", dirty | unlisted, func(s *scene) { addSubmodule(s.t, s.Repo).Write("a.txt", "x") }},
-	{"submodule with a new file", dirty | unlisted, func(s *scene) { addSubmodule(s.t, s.Repo).Write("new", "x") }},
-	{"submodule with a new file not shown", unlisted, func(s *scene) {
+	{"submodule", needsGit, func(s *scene) { addSubmodule(s.t, s.Repo) }},
+	{"submodule edited", dirty | unlisted | needsGit, func(s *scene) { addSubmodule(s.t, s.Repo).Write("a.txt", "x") }},
+	{"submodule with a new file", dirty | unlisted | needsGit, func(s *scene) { addSubmodule(s.t, s.Repo).Write("new", "x") }},
+	{"submodule with a new file not shown", unlisted | needsGit, func(s *scene) {
 		addSubmodule(s.t, s.Repo).Write("new", "x")
 		s.set("status.showUntrackedFiles", "no")
 	}},
-	{"submodule moved on", dirty, func(s *scene) { addSubmodule(s.t, s.Repo).Commit("more") }},
-	{"submodule removed", dirty, func(s *scene) { addSubmodule(s.t, s.Repo); s.Remove("sub") }},
+	{"submodule moved on", dirty | needsGit, func(s *scene) { addSubmodule(s.t, s.Repo).Commit("more") }},
+	{"submodule removed", dirty | needsGit, func(s *scene) { addSubmodule(s.t, s.Repo); s.Remove("sub") }},
 	{"submodule not cloned", clean, func(s *scene) {
 		addSubmodule(s.t, s.Repo)
 		s.Repo = s.Clone()

@@ -1,8 +1,6 @@
 package repo
 
 import (
-	"cmp"
-	"errors"
 	"slices"
 	"strings"
 
@@ -46,77 +44,59 @@ func canonicalMode(bits uint32) Mode {
 	return modeOther
 }
 
+// treeEntry is a file, or a folder, whose name ends in a slash so that names sort as git sorts them.
 type treeEntry struct {
 	name string
-	id   oid // "" for a file of the index that has a merge conflict
+	id   ID // "" for a file of the index that has a merge conflict
 	mode Mode
 }
 
-var errDamagedTree = errors.New("a git tree is damaged; run: git fsck")
-
-// rawTree reads a tree. Both "" and the id of the empty tree, which need not be stored, hold nothing.
-func (r *Repo) rawTree(id oid) (rawObject, error) {
-	if id == "" || id == r.format.emptyTree {
-		return rawObject{kind: plumbing.TreeObject}, nil
+func newTreeEntry(name string, id ID, mode Mode) treeEntry {
+	if mode == modeFolder {
+		name += "/"
 	}
-	return r.objects.read(id, plumbing.TreeObject)
+	return treeEntry{name, id, mode}
 }
 
-func (r *Repo) tree(id oid) (entries []treeEntry, err error) {
-	raw, err := r.rawTree(id)
-	if err != nil {
-		return nil, err
+func (e treeEntry) bareName() string { return strings.TrimSuffix(e.name, "/") }
+
+// tree reads a tree. Both "" and the id of the empty tree, which need not be stored, hold nothing.
+func (r *Repo) tree(id ID) (entries []treeEntry, err error) {
+	if id == "" || id == emptyTree {
+		return nil, nil
 	}
-	if r.format.hash == sha256Kind {
-		return scanTree(nil, raw.data, sha256Kind)
-	}
+	err = r.objects.use(id, plumbing.TreeObject, func(found plumbing.EncodedObject) error {
+		if r.format.hash == sha256Kind {
+			entries, err = decodeSHA256Tree(textOf(found))
+			return err
+		}
+		var tree object.Tree
+		err := tree.Decode(found)
+		entries = make([]treeEntry, len(tree.Entries))
+		for i, e := range tree.Entries {
+			entries[i] = newTreeEntry(e.Name, idOf(e.Hash), Mode(e.Mode))
+		}
+		return err
+	})
+	return entries, err
+}
+
+const emptyTree ID = "4b825dc642cb6eb9a060e54bf8d69288fbee4904"
+
+func (r *Repo) saveTree(entries []treeEntry) (ID, error) {
 	var tree object.Tree
-	if tree.Decode(raw.encoded()) != nil {
-		return nil, errDamagedTree
+	for _, e := range entries {
+		entry := object.TreeEntry{Name: e.bareName(), Mode: filemode.FileMode(e.mode), Hash: e.id.hash()}
+		tree.Entries = append(tree.Entries, entry)
 	}
-	for _, e := range tree.Entries {
-		entries = append(entries, treeEntry{e.Name, oidOf(e.Hash), Mode(e.Mode)})
-	}
-	return entries, nil
+	return r.objects.save(tree.Encode)
 }
 
-// scanTree appends a tree's entries where go-git's decoder will not do: its ids
-// have 20 bytes, and it is too slow for every tree of a long history.
-func scanTree(entries []treeEntry, data []byte, kind hashKind) ([]treeEntry, error) {
-	for text := string(data); text != ""; {
-		var bits uint32
-		space, end := strings.IndexByte(text, ' '), strings.IndexByte(text, 0)
-		if space <= 0 || end <= space+1 || len(text) <= end+int(kind) {
-			return nil, errDamagedTree
-		}
-		for _, digit := range []byte(text[:space]) {
-			bits = bits<<3 | uint32(digit&7)
-		}
-		entries = append(entries, treeEntry{text[space+1 : end], oid(text[end+1:][:kind]), canonicalMode(bits)})
-		text = text[end+1:][kind:]
-	}
-	return entries, nil
-}
-
-// compareEntries orders as git does: a folder sorts as if its name ended in a slash.
-func compareEntries(a, b treeEntry) int {
-	n := min(len(a.name), len(b.name))
-	next := func(e treeEntry) byte {
-		if len(e.name) > n {
-			return e.name[n]
-		}
-		if e.mode == modeFolder {
-			return '/'
-		}
-		return 0
-	}
-	return cmp.Or(strings.Compare(a.name[:n], b.name[:n]), cmp.Compare(next(a), next(b)))
-}
-
-// findEntry returns the zero entry when there is none of that name.
+// findEntry returns the zero entry when there is no file or folder of that name.
 func findEntry(entries []treeEntry, name string) treeEntry {
-	for _, mode := range []Mode{ModeRegular, modeFolder} {
-		if i, ok := slices.BinarySearchFunc(entries, treeEntry{name: name, mode: mode}, compareEntries); ok {
+	compare := func(e treeEntry, name string) int { return strings.Compare(e.name, name) }
+	for _, name := range []string{name, name + "/"} {
+		if i, ok := slices.BinarySearchFunc(entries, name, compare); ok {
 			return entries[i]
 		}
 	}

@@ -1,13 +1,13 @@
 package repo
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io/fs"
 	"os"
 	"path"
 	"runtime"
-	"slices"
 	"strings"
 
 	"golang.org/x/text/unicode/norm"
@@ -15,151 +15,82 @@ import (
 	"github.com/digline/digline-go/internal/plumbing/parallel"
 )
 
-// walker visits, concurrently, the tracked files under some roots and the
-// untracked ones that are not ignored.
-type walker struct {
-	*disk
-	roots roots
-	visit func(diskFile) error
+// scan lists the tracked files under some roots, absent ones too, and then the untracked ones that are not ignored.
+func (d *disk) scan(roots roots, withUntracked bool) (found []diskFile, err error) {
+	var untracked []diskFile
+	err = parallel.All(func() (err error) {
+		found, err = d.tracked(roots)
+		return err
+	}, func() error {
+		rules, err := d.outerIgnoreRules()
+		if err == nil && withUntracked {
+			untracked, err = d.untracked(nil, roots, "", rules)
+		}
+		return err
+	})
+	return append(found, untracked...), err
 }
 
-// walkStep is one folder to look into.
-type walkStep struct {
-	prefix    string       // with a final slash, unless it is the top
-	tracked   []indexEntry // everything that the index holds below it
-	rules     ignoreRules
-	untracked bool // whether untracked files count here
-}
-
-func (d *disk) walk(roots roots, untracked bool, visit func(diskFile) error) error {
-	rules, err := d.outerIgnoreRules()
-	w := walker{d, roots, visit}
-	for level := []walkStep{{"", d.index.entries, rules, untracked}}; err == nil && len(level) > 0; {
-		below := make([][]walkStep, len(level))
-		err = onEveryCore(len(level), func(i int) (err error) {
-			below[i], err = w.step(level[i])
-			return err
-		})
-		level = slices.Concat(below...)
-	}
-	return err
-}
-
-// step visits the files of one folder and returns its subfolders.
-func (w walker) step(s walkStep) (below []walkStep, err error) {
-	dir, err := openFolder(w.abs(s.prefix))
-	if isAbsent(err) || errors.Is(err, fs.ErrPermission) && len(s.tracked) == 0 { // git passes over these too
-		return nil, w.visitAbsent(s.tracked)
-	}
-	if err != nil {
-		return nil, err
-	}
-	defer dir.Close()
-	var others map[string]bool // the names on disk that the index does not account for
-	if s.untracked {
-		others, err = w.readNames(dir)
-		if err != nil {
-			return nil, err
+func (d *disk) tracked(roots roots) (found []diskFile, err error) {
+	isFolder := map[string]bool{"": true} // git does not look beyond a symlink
+	var reachable func(prefix string) bool
+	reachable = func(prefix string) bool {
+		if _, known := isFolder[prefix]; !known {
+			parent, _ := path.Split(prefix[:len(prefix)-1])
+			stat, err := lstat(d.abs(prefix)) // a failure recurs at its first file
+			isFolder[prefix] = reachable(parent) && (stat.mode == modeFolder || err != nil)
 		}
-		if file := s.prefix + ".gitignore"; others[".gitignore"] || w.foldCase || entryAt(s.tracked, file) != nil {
-			text, err := w.ruleFile(file)
-			if err != nil {
-				return nil, err
-			}
-			s.rules = s.rules.with(text, s.prefix)
-		}
+		return isFolder[prefix]
 	}
-	below, err = w.visitTracked(dir, s, others)
-	if err != nil {
-		return nil, err
-	}
-	for name := range others {
-		next, err := w.visitUntracked(dir, s, name)
-		if err != nil {
-			return nil, err
-		}
-		below = append(below, next...)
-	}
-	return below, nil
-}
-
-func (w walker) readNames(dir folder) (map[string]bool, error) {
-	list, err := dir.Readdirnames(-1)
-	names := make(map[string]bool, len(list))
-	for _, name := range list {
-		if w.precompose {
-			name = norm.NFC.String(name)
-		}
-		if name != ".git" && (!w.foldCase || !strings.EqualFold(name, ".git")) {
-			names[name] = true
-		}
-	}
-	return names, err
-}
-
-// visitTracked removes from others the names that the index accounts for.
-func (w walker) visitTracked(dir folder, s walkStep, others map[string]bool) (below []walkStep, err error) {
-	for name, entries := range indexChildren(s.prefix, s.tracked) {
-		name, isFolder := strings.CutSuffix(name, "/")
-		e := &entries[0]
-		path, mode := e.path[:len(s.prefix)+len(name)], e.stat.mode
-		if isFolder {
-			mode = modeFolder
-		}
-		if !w.roots.include(path, mode) {
+	for i := range d.index.entries {
+		e := &d.index.entries[i]
+		isLaterStage := i > 0 && d.index.entries[i-1].path == e.path
+		if isLaterStage || !roots.include(e.path, e.stat.mode) {
 			continue
 		}
-		stat, err := dir.lstat(name)
-		switch {
-		case err != nil && !isAbsent(err):
-			return nil, &fs.PathError{Op: "lstat", Path: w.abs(path), Err: errors.Unwrap(err)}
-		case stat.mode == modeOther, isFolder != (stat.mode == modeFolder) && mode != ModeSubmodule:
-			err = w.visitAbsent(entries)
-		case isFolder:
-			delete(others, name)
-			untracked := s.untracked && !s.rules.ignores(path, true, w.foldCase)
-			below = append(below, walkStep{path + "/", entries, s.rules, untracked})
-		default:
-			delete(others, name)
-			err = w.visit(diskFile{path: path, entry: e, stat: stat})
+		f := diskFile{path: e.path, entry: e, absent: true}
+		if prefix, _ := path.Split(e.path); reachable(prefix) {
+			f.stat, err = lstat(d.top + "/" + e.path)
+			if err != nil && !isAbsent(err) {
+				return nil, err
+			}
+			f.absent = f.stat.mode == modeOther || f.stat.mode == modeFolder && e.stat.mode != ModeSubmodule
 		}
-		if err != nil {
-			return nil, err
-		}
+		found = append(found, f)
 	}
-	return below, nil
+	return found, nil
 }
 
-func (w walker) visitAbsent(entries []indexEntry) error {
-	for i := range entries {
-		if e := &entries[i]; w.roots.include(e.path, e.stat.mode) {
-			if err := w.visit(diskFile{path: e.path, entry: e, absent: true}); err != nil {
-				return err
+// untracked appends the untracked files below a folder, whose prefix ends in a slash unless it is the top.
+func (d *disk) untracked(found []diskFile, roots roots, prefix string, rules ignoreRules) ([]diskFile, error) {
+	staged := withPrefix(d.index.entries, prefix)
+	listing, err := os.ReadDir(d.abs(prefix))
+	if isAbsent(err) || errors.Is(err, fs.ErrPermission) && len(staged) == 0 { // git passes over these too
+		return found, nil
+	}
+	text, errRules := d.ruleFile(prefix + ".gitignore")
+	rules, err = rules.with(text, prefix), cmp.Or(err, errRules)
+	for i := 0; i < len(listing) && err == nil; i++ {
+		name, isFolder := listing[i].Name(), listing[i].IsDir()
+		if d.precompose {
+			name = norm.NFC.String(name)
+		}
+		f := diskFile{path: prefix + name}
+		e := entryAt(staged, f.path)
+		switch {
+		case e != nil && (!isFolder || e.stat.mode == ModeSubmodule):
+		case name == ".git", d.foldCase && strings.EqualFold(name, ".git"), !roots.reach(f.path):
+		case rules.ignores(f.path, isFolder, d.foldCase), d.isTrackedInOtherCase(f.path, isFolder):
+		case isFolder && (len(withPrefix(staged, f.path+"/")) > 0 || !d.isRepository(f.path)):
+			found, err = d.untracked(found, roots, f.path+"/", rules)
+		default:
+			f.stat, _ = lstat(d.abs(f.path)) // git passes over what has gone or is closed to it
+			if f.stat.mode != modeOther && roots.include(f.path, f.stat.mode) {
+				found = append(found, f)
 			}
 		}
 	}
-	return nil
-}
-
-func (w walker) visitUntracked(dir folder, s walkStep, name string) ([]walkStep, error) {
-	path := s.prefix + name
-	// A name that is ignored both as a file and as a folder needs no system call.
-	if !w.roots.reach(path) || s.rules.ignores(path, false, w.foldCase) && s.rules.ignores(path, true, w.foldCase) {
-		return nil, nil
-	}
-	stat, err := dir.lstat(name)
-	if err != nil && !isAbsent(err) && !errors.Is(err, fs.ErrPermission) {
-		return nil, err
-	}
-	isFolder := stat.mode == modeFolder
-	selected := stat.mode != modeOther && w.roots.include(path, stat.mode)
-	if !selected || s.rules.ignores(path, isFolder, w.foldCase) || w.isTrackedInOtherCase(path, isFolder) {
-		return nil, nil
-	}
-	if isFolder && !w.isRepository(path) {
-		return []walkStep{{path + "/", nil, s.rules, true}}, nil
-	}
-	return nil, w.visit(diskFile{path: path, stat: stat})
+	return found, err
 }
 
 func (d *disk) isTrackedInOtherCase(path string, isFolder bool) bool {

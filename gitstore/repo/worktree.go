@@ -37,12 +37,11 @@ type disk struct {
 	config     config
 	index      *index
 	attributes attributes
-	emptyBlob  oid
+	emptyBlob  ID
 	folded     func() map[string]string
 
-	foldCase, precompose               bool
-	trustMode, trustLinks, trustChange bool
-	minimalStat                        bool
+	foldCase, precompose  bool
+	trustMode, trustLinks bool
 }
 
 func (r *Repo) disk() (*disk, error) {
@@ -60,13 +59,11 @@ func (r *Repo) disk() (*disk, error) {
 func newDisk(r *Repo, top string, hash hashKind, c config, idx *index) *disk {
 	d := &disk{
 		repo: r, top: top, hash: hash, config: c, index: idx,
-		emptyBlob:   hash.sum(plumbing.BlobObject, nil),
-		foldCase:    c.flag("core.ignorecase", false),
-		precompose:  runtime.GOOS == "darwin" && c.flag("core.precomposeunicode", false),
-		trustMode:   c.flag("core.filemode", hasExecutableBit),
-		trustLinks:  c.flag("core.symlinks", true),
-		trustChange: c.flag("core.trustctime", true),
-		minimalStat: strings.EqualFold(c.text("core.checkstat"), "minimal"),
+		emptyBlob:  idOfSum(hash.start(plumbing.BlobObject, 0)),
+		foldCase:   c.flag("core.ignorecase", false),
+		precompose: runtime.GOOS == "darwin" && c.flag("core.precomposeunicode", false),
+		trustMode:  c.flag("core.filemode", hasExecutableBit),
+		trustLinks: c.flag("core.symlinks", true),
 	}
 	d.attributes.disk = d
 	d.folded = sync.OnceValue(d.foldedPaths)
@@ -130,10 +127,7 @@ func (d *disk) isUntouched(f diskFile) bool {
 		return false
 	}
 	// A file as new as the index may have changed again within the same tick.
-	if d.minimalStat {
-		return was.mtime.seconds == now.mtime.seconds && was.mtime.seconds < d.index.written.seconds
-	}
-	return was.mtime == now.mtime && was.mtime.before(d.index.written) && (was.ctime == now.ctime || !d.trustChange) &&
+	return was.mtime == now.mtime && was.mtime.before(d.index.written) && was.ctime == now.ctime &&
 		was.ino == now.ino && was.uid == now.uid && was.gid == now.gid
 }
 
@@ -169,7 +163,7 @@ func (d *disk) isRepository(path string) bool {
 	return exists(dotGit) && followGitFile(dotGit) != ""
 }
 
-func (d *disk) idAt(path string) (oid, error) {
+func (d *disk) idAt(path string) (ID, error) {
 	f, err := d.inspect(path)
 	if err != nil {
 		return "", err
@@ -235,15 +229,9 @@ func (d *disk) files(roots roots, selection Selection) ([]File, error) {
 
 // collect returns the selected files that count, sorted by path.
 func (d *disk) collect(roots roots, selection Selection) ([]diskFile, error) {
-	var mu sync.Mutex
-	var found []diskFile
-	err := d.walk(roots, true, func(f diskFile) error {
-		mu.Lock()
-		defer mu.Unlock()
-		if (!f.absent || f.isSparse()) && selection.keeps(f.path, d.modeOf(f)) {
-			found = append(found, f)
-		}
-		return nil
+	found, err := d.scan(roots, true)
+	found = slices.DeleteFunc(found, func(f diskFile) bool {
+		return f.absent && !f.isSparse() || !selection.keeps(f.path, d.modeOf(f))
 	})
 	slices.SortFunc(found, func(a, b diskFile) int { return strings.Compare(a.path, b.path) })
 	return found, err
@@ -256,7 +244,7 @@ func (d *disk) describe(found []diskFile) ([]File, error) {
 	}
 	files := slices.Grow([]File(nil), len(found))
 	for i, f := range found {
-		files = append(files, File{f.path, ids[i].hex(), d.modeOf(f)})
+		files = append(files, File{f.path, ids[i], d.modeOf(f)})
 	}
 	return files, nil
 }
