@@ -55,7 +55,7 @@ func printNoRun(c *cli.Context, p *project.Project, cause error) error {
 // newComparison adds to the gate's result what the repository and the command line know.
 func newComparison(c *cli.Context, p *project.Project, result *gate.Result) (*report.Comparison, error) {
 	compared, err := comparison.New(p, result, scopeOf(c))
-	return &report.Comparison{Comparison: compared, Reasons: c.Bool("reasons"), Requests: c.Bool("reasons")}, err
+	return &report.Comparison{Comparison: compared, Reasons: c.Bool("reasons"), Answers: c.Bool("reasons")}, err
 }
 
 // printComparison ends a command that has formatFlags with the gate's answer.
@@ -64,13 +64,19 @@ func printComparison(c *cli.Context, p *project.Project, result *gate.Result) er
 	if err != nil {
 		return err
 	}
-	shown.Reasons = shown.Reasons || formatOf(c) == "text"
-	shown.Requests = shown.Requests || formatOf(c) == "text" && isTerminal(c.App.Writer)
+	shown.Reasons, shown.Answers = showsPrivate(c), showsPrivate(c)
+	shown.Faults = formatOf(c) == "text"
 	shown.Against = c.String("against")
 	if formatOf(c) == "github" {
 		shown.Place = p.Places()
 	}
-	layOut := func() []*report.Outline { return []*report.Outline{shown.Outline()} }
+	layOut := func() []*report.Outline {
+		outline := shown.Outline()
+		if formatOf(c) == "text" && !c.Bool("all") {
+			outline = outline.Brief()
+		}
+		return []*report.Outline{outline}
+	}
 	if err := printFormatted(c, func(full bool) any { return shown.JSON(full) }, layOut); err != nil {
 		return err
 	}

@@ -13,8 +13,9 @@ import (
 func explainCommand() *cli.Command {
 	return &cli.Command{
 		Name: "explain", Category: readCategory,
-		Usage:       "state every fact of a comparison, or show one case in full",
-		Description: "It reads a stored run and calls nothing. It exits as `digline compare` does, also with --case.",
+		Usage: "state every fact of a comparison, or show one case in full",
+		Description: "It reads a stored run and calls nothing. It exits as `digline compare` does on that run. " +
+			"With --case it takes the newest run that has the case, whole or not.",
 		Flags: suiteFlags(runFlag(),
 			&cli.StringFlag{Name: "case", Usage: "show the case `ID`: its input, answers, scores and reasons"},
 			jsonFlag(),
@@ -28,7 +29,11 @@ func explainCommand() *cli.Command {
 }
 
 func explainRun(c *cli.Context, p *project.Project) error {
-	result, err := p.Compare(c.String("run"), "")
+	name, err := runToExplain(c, p)
+	if err != nil {
+		return err
+	}
+	result, err := p.Compare(name, "")
 	if isNoRun(err) && c.Bool("json") {
 		return cmp.Or(report.JSON(c.App.Writer, report.NoExplanation(p.Store.Suite, scopeOf(c).Wrap(err))), err)
 	}
@@ -39,7 +44,9 @@ func explainRun(c *cli.Context, p *project.Project) error {
 	if err != nil {
 		return err
 	}
-	comparison.Requests = comparison.Requests || !c.Bool("json")
+	comparison.Answers = comparison.Answers || !c.Bool("json")
+	comparison.Reasons = comparison.Reasons || comparison.Answers
+	comparison.Outdated = name != c.String("run") && !result.Run.Projected && !p.IsCurrent(result.Run)
 	switch out := c.App.Writer; {
 	case c.IsSet("case"):
 		err = explainCase(c, p, comparison)
@@ -48,7 +55,15 @@ func explainRun(c *cli.Context, p *project.Project) error {
 	default:
 		err = terminalFor(c, out).Write(out, comparison.Explained())
 	}
-	return cmp.Or(err, exitWith(result.Exit()))
+	return cmp.Or(err, exitWith(comparison.Exit()))
+}
+
+// runToExplain is the run that was named or, for a case, the newest that holds it.
+func runToExplain(c *cli.Context, p *project.Project) (string, error) {
+	if c.IsSet("run") || !c.IsSet("case") || p.KeptElsewhere() {
+		return c.String("run"), nil
+	}
+	return history.NewestWith(p.Store, c.String("case"))
 }
 
 func explainCase(c *cli.Context, p *project.Project, comparison *report.Comparison) error {

@@ -22,7 +22,7 @@ func formatFlags() []cli.Flag {
 			Name:  "format",
 			Usage: "the `FORMAT`: " + strings.Join(formats, ", "), Value: "text", Action: checkFormat,
 		},
-		&cli.BoolFlag{Name: "reasons", Usage: "include the reasons of judges and commands, which may quote an answer"},
+		reasonsFlag(),
 		allFlag(),
 	}
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/digline/digline-go/internal/gating/gate"
 	"github.com/digline/digline-go/internal/measuring/project"
 	"github.com/digline/digline-go/internal/measuring/runner"
+	"github.com/digline/digline-go/internal/plumbing/remedy"
 	"github.com/digline/digline-go/record"
 )
 
@@ -19,7 +20,7 @@ func preCommitCommand() *cli.Command {
 		Name:        "pre-commit",
 		Usage:       "check what is staged, with the runs that are already stored",
 		Description: "Git runs it. It prints nothing when the commit changes no suite's inputs.",
-		Flags:       []cli.Flag{allFlag()},
+		Flags:       []cli.Flag{reasonsFlag(), allFlag()},
 		Action:      inRepository(preCommit),
 	}
 }
@@ -29,7 +30,7 @@ func prePushCommand() *cli.Command {
 		Name: "pre-push", ArgsUsage: "[REMOTE [URL]]",
 		Usage:       "check the tip of each branch that is being pushed",
 		Description: "Git runs it, and lists the branches on its standard input.",
-		Flags:       []cli.Flag{allFlag()},
+		Flags:       []cli.Flag{reasonsFlag(), allFlag()},
 		Action:      inRepository(prePush),
 	}
 }
@@ -39,7 +40,7 @@ func preCommit(c *cli.Context, r *repo.Repo) error {
 	if err != nil {
 		return err
 	}
-	return endHook(c, r, result.Exit(), report.HookOutlines(result, ""))
+	return endHook(c, r, result.Exit(), report.HookOutlines(result, "", showsPrivate(c)))
 }
 
 func prePush(c *cli.Context, r *repo.Repo) error {
@@ -50,12 +51,16 @@ func prePush(c *cli.Context, r *repo.Repo) error {
 	var exit gate.Exit
 	var outlines []*report.Outline
 	for _, tip := range tips {
-		exit, outlines = exit.Or(tip.Exit()), append(outlines, report.HookOutlines(tip.Result, tip.Branch)...)
+		exit = exit.Or(tip.Exit())
+		outlines = append(outlines, report.HookOutlines(tip.Result, tip.Branch, showsPrivate(c))...)
 	}
 	return endHook(c, r, exit, outlines)
 }
 
 func endHook(c *cli.Context, r *repo.Repo, exit gate.Exit, outlines []*report.Outline) error {
+	if !c.Bool("all") {
+		outlines = report.BriefForHook(outlines, remedy.Hook.With(c.Command.Name, "--all"))
+	}
 	report.AdviseFromTop(outlines, repo.FromHere(r.Top()))
 	if err := terminalFor(c, c.App.Writer).Write(c.App.Writer, outlines...); err != nil {
 		return err

@@ -88,6 +88,19 @@ func isTerminal(w io.Writer) bool {
 	return ok && term.IsTerminal(int(file.Fd())) && os.Getenv("TERM") != "dumb"
 }
 
+func reasonsFlag() cli.Flag {
+	return &cli.BoolFlag{
+		Name:  "reasons",
+		Usage: "show answers, and the reasons that may quote one, also when the output is no terminal",
+	}
+}
+
+// showsPrivate reports whether the output may hold answers. Some CI systems give a job a terminal, and log it.
+func showsPrivate(c *cli.Context) bool {
+	isText := formatOf(c) == "text" || formatOf(c) == "" // a hook has no --format
+	return c.Bool("reasons") || isText && isTerminal(c.App.Writer) && os.Getenv("CI") == ""
+}
+
 // terminalFor says how to write text to w.
 func terminalFor(c *cli.Context, w io.Writer) report.Terminal {
 	return report.Terminal{All: c.Bool("all"), Colour: isTerminal(w) && os.Getenv("NO_COLOR") == ""}

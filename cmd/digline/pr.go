@@ -50,8 +50,7 @@ func checkPullRequest(c *cli.Context, r *repo.Repo) error {
 	if err != nil {
 		return err
 	}
-	// A CI log is no place for an answer either, so text has no reasons unasked.
-	shown := &report.PullRequest{PullRequestResult: result, Reasons: c.Bool("reasons")}
+	shown := &report.PullRequest{PullRequestResult: result, Reasons: showsPrivate(c)}
 	layOut := func() []*report.Outline {
 		outlines := shown.Outlines()
 		report.AdviseFromTop(outlines, repo.FromHere(r.Top()))

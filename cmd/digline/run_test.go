@@ -225,7 +225,7 @@ func TestAnswersAndReasonsKeepNoSecret(t *testing.T) {
 		t.Errorf("answers belong in the run and not in its baseline:\n%s\n%s", recorded, baseline)
 	}
 	score.Store(0)
-	p := startDigline(t, s.Dir, "check").ends(t, 1)
+	p := startDigline(t, s.Dir, "check", "--reasons").ends(t, 1)
 	if said := p.stdout.String() + p.stderr.String(); !strings.Contains(said, "I was given") || strings.Contains(said, "CANARY") {
 		t.Errorf("check said:\n%s", said)
 	}

@@ -2,7 +2,6 @@ package report
 
 import (
 	"fmt"
-	"strconv"
 
 	"github.com/digline/digline-go/internal/gating/comparison"
 	"github.com/digline/digline-go/internal/gating/gate"
@@ -14,15 +13,17 @@ type Comparison struct {
 	*comparison.Comparison
 	// Reasons lets through the reasons that may quote an answer.
 	Reasons bool
-	// Requests lets through the text of requests to models.
-	Requests bool
+	// Answers adds the answers of the cases that got worse, and the text of their requests to models.
+	Answers bool
+	// Faults lets through what a target or a grader said when it failed, as Reasons does.
+	Faults bool
 	// Place, unless nil, says where a case is written.
 	Place func(caseID string) (file string, line int)
 }
 
 // Findings lays out what the gate alone found, such as between two baselines.
 func Findings(result *gate.Result) *Comparison {
-	return &Comparison{Comparison: &comparison.Comparison{Result: result}}
+	return &Comparison{Comparison: comparison.Of(result, comparison.Context{})}
 }
 
 // Outline lays the comparison out, the gravest findings first, and says what to do next.
@@ -38,9 +39,9 @@ func (c *Comparison) OutlineWithoutAdvice() *Outline {
 		Title: c.Run.Suite, Exit: c.Exit(), Headline: c.Sentence(), Facts: c.facts(),
 		Run: c.Run, File: c.Run.Provenance.SuitePath,
 	}
-	o.Add("Got worse", Worse, c.withRequests(c.rowsIn(gate.StateWorse)))
+	o.Add("Got worse", Worse, c.withRequests(c.worseIn(gate.StateWorse)))
 	o.Add("Worse across cases", Worse, itemsOf(c.Drifted(), checkNoiseItem))
-	o.Add("Canaries that moved", Worse, c.rowsIn(gate.StateCanaryMoved))
+	o.Add("Canaries that moved", Worse, c.worseIn(gate.StateCanaryMoved))
 	o.Add("The judge contradicts a review", Worse, append(c.findings(c.PassedNo), c.findings(c.FailedYes)...))
 	o.Add("Could not be judged", Blocking, c.errors())
 	o.Add("Looks worse, and lacks extra samples", Blocking, c.rowsIn(gate.StateUndersampled))
@@ -117,7 +118,7 @@ func (c *Comparison) findings(found []gate.Finding) []Item {
 }
 
 func (c *Comparison) item(caseID string, verdict *record.Verdict) Item {
-	item := Item{Check: verdict.Assertion, Text: "scored " + Score(verdict.Score)}
+	item := Item{Check: verdict.Assertion, Text: "scored " + Rounded(verdict.Score, verdict.Threshold)}
 	if verdict.Status == record.Fail {
 		item.Text += ", below " + Score(&verdict.Threshold)
 	}
@@ -135,7 +136,8 @@ func (c *Comparison) item(caseID string, verdict *record.Verdict) Item {
 
 func (c *Comparison) reason(verdict *record.Verdict) string {
 	reason := verdict.Reason
-	if !c.Reasons {
+	shown := c.Reasons || c.Faults && verdict.Status == record.Error
+	if !shown {
 		reason = verdict.PublicReason()
 	}
 	if reason == record.WithheldReason {
@@ -150,7 +152,9 @@ func Movement(row *gate.Row) string {
 	if row.Delta > 0 {
 		sign = "+"
 	}
-	text := fmt.Sprintf("%s → %s (%s%s)", Score(row.Before.Score), Score(row.After.Score), sign, Score(&row.Delta))
+	before := Rounded(row.Before.Score, *row.After.Score, row.Before.Threshold)
+	after := Rounded(row.After.Score, *row.Before.Score, row.After.Threshold)
+	text := fmt.Sprintf("%s → %s (%s%s)", before, after, sign, Rounded(&row.Delta))
 	if row.Flipped() && row.Fails() {
 		text += ", now fails"
 	} else if row.Flipped() {
@@ -160,12 +164,4 @@ func Movement(row *gate.Row) string {
 		text += fmt.Sprintf(", over the %d cases that both sides hold", row.SharedCases)
 	}
 	return text
-}
-
-// Score formats a score with all the digits that the gate compares.
-func Score(score *record.Float) string {
-	if score == nil {
-		return "error"
-	}
-	return strconv.FormatFloat(float64(record.Round(*score)), 'f', -1, 64)
 }

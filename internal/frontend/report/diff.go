@@ -179,12 +179,12 @@ func pairItem(pair *history.Pair) Item {
 
 // standing gives a verdict's score and status, and the range of its samples.
 func standing(v *record.Verdict) string {
-	text := Score(v.Score)
+	text := Rounded(v.Score, v.Threshold)
 	if v.Score != nil {
 		text += " " + string(v.Status)
 	}
 	if len(v.Samples) > 1 {
-		text += fmt.Sprintf(" (%s to %s in %d samples)", Score(v.SampleMin), Score(v.SampleMax), len(v.Samples))
+		text += fmt.Sprintf(" (%s to %s in %d samples)", Rounded(v.SampleMin), Rounded(v.SampleMax), len(v.Samples))
 	}
 	return text
 }

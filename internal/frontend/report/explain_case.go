@@ -62,7 +62,8 @@ func responsesOf(c *record.Case) []record.Response {
 	return c.Responses
 }
 
-const notRecorded = "not recorded: set record_responses = true under [suite], then type %s"
+const notRecorded = "not kept: the run was made elsewhere or with record_responses = false, " +
+	"or its answers made room for newer ones; %s asks again"
 
 // stateTones is Neutral for the states that it lacks.
 var stateTones = map[gate.State]Tone{
@@ -82,9 +83,10 @@ func (t Terminal) Case(w io.Writer, c *Comparison, s *history.Story) error {
 	o.Add("Answer in the baseline's run", Neutral, answerItems(responsesOf(s.Before)))
 	answers := answerItems(responsesOf(s.Now))
 	if answers == nil && s.Now != nil && !s.Now.Suspended && s.Now.ErrorKind == "" {
-		answers = Sentences(c.Scope.Sprintf(notRecorded, remedy.Check))
+		answers = Sentences(c.Scope.Sprintf(notRecorded, remedy.Check.With("--case", s.ID)))
 	}
 	o.Add("Answer", Neutral, answers)
+	o.Add("How the answer changed", Neutral, answerChanges(responsesOf(s.Before), responsesOf(s.Now)))
 	byTone := map[Tone][]Item{}
 	for _, row := range s.Rows {
 		tone := stateTones[row.State()]
@@ -168,6 +170,8 @@ func answerItems(responses []record.Response) (items []Item) {
 			notes = append(notes, "too long to record")
 		} else if response.Withheld {
 			notes = append(notes, "withheld")
+		} else if response.Output == nil {
+			notes = append(notes, "not kept")
 		}
 		items = append(items, Item{Text: strings.Join(notes, ", "), Reason: orEmpty(response.Output)})
 		for _, call := range response.ToolCalls {

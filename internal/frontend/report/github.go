@@ -84,7 +84,7 @@ func (a *annotation) write(text *strings.Builder) {
 // sentence is the item without its diff, as one run of text.
 func (i *Item) sentence() string {
 	var parts []string
-	for _, part := range []string{i.Subject(), i.Check, i.Text, strings.ReplaceAll(i.Reason, "\n", " ")} {
+	for _, part := range []string{i.Subject(), i.Check, i.Text, strings.ReplaceAll(i.explanation(), "\n", " ")} {
 		if part != "" {
 			parts = append(parts, part)
 		}

@@ -15,14 +15,15 @@ import (
 
 // HookOutlines lays out what a hook has to say, which is nothing for a change
 // that concerns no suite. branch names what is pushed, and is empty for a commit.
-func HookOutlines(result *enforce.Result, branch string) []*Outline {
+// private lets through answers, and the reasons that may quote one.
+func HookOutlines(result *enforce.Result, branch string, private bool) []*Outline {
 	var outlines []*Outline
 	for _, s := range result.Suites {
 		untouched := result.Store.Baseline(s.Layout).Kind == verify.Unchanged
 		if s.State == enforce.Unaffected || s.State == enforce.NoSuiteFile && untouched {
 			continue
 		}
-		o := suiteOutline(result, s, true)
+		o := suiteOutline(result, s, private)
 		if o.Exit == gate.Fine {
 			o.Sections, o.Facts = nil, nil
 		}
@@ -55,18 +56,15 @@ func AdviseFromTop(outlines []*Outline, wayUp string) {
 	}
 }
 
-func comparisonOf(s *enforce.Suite, reasons bool) *Comparison {
-	c := Findings(s.Comparison)
-	c.ChangedInputs, c.Scope, c.Resumable = s.Changed, s.Scope, s.Resumable
-	c.Reasons, c.Place = reasons, s.Place
-	return c
+func comparisonOf(s *enforce.Suite, private bool) *Comparison {
+	return &Comparison{Comparison: s.InContext(), Reasons: private, Answers: private, Place: s.Place}
 }
 
-func suiteOutline(result *enforce.Result, s *enforce.Suite, reasons bool) *Outline {
+func suiteOutline(result *enforce.Result, s *enforce.Suite, private bool) *Outline {
 	o := &Outline{File: s.Path}
 	switch {
 	case s.Comparison != nil:
-		comparison := comparisonOf(s, reasons)
+		comparison := comparisonOf(s, private)
 		o = comparison.Outline()
 		addGains(o, comparison, s.Gains)
 		if len(s.WorseRuns)+s.FineRuns > 1 {

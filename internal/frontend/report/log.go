@@ -101,9 +101,9 @@ func (t Terminal) Log(w io.Writer, l *history.Log, scope remedy.Scope) error {
 		earlier := "no earlier run has the same setup"
 		if r.Earlier > 0 {
 			earlier = fmt.Sprintf("%s to %s in %s of the same setup",
-				Score(r.Min), Score(r.Max), words.Count(r.Earlier, "earlier run"))
+				Rounded(r.Min, r.Score), Rounded(r.Max, r.Score), words.Count(r.Earlier, "earlier run"))
 		}
-		return Item{Check: r.Aggregate, Text: Score(&r.Score) + "; " + earlier}
+		return Item{Check: r.Aggregate, Text: Rounded(&r.Score) + "; " + earlier}
 	}))
 	return t.writeWithoutVerdict(w, o)
 }

@@ -90,7 +90,8 @@ func markdownTable(text *strings.Builder, items []Item) {
 	for i := range items {
 		item := &items[i]
 		cells := []string{
-			MarkdownCode(item.Subject()), MarkdownCode(item.Check), MarkdownText(item.Text), MarkdownText(item.Reason),
+			MarkdownCode(item.Subject()), MarkdownCode(item.Check), MarkdownText(item.Text),
+			MarkdownText(item.explanation()),
 		}
 		for _, cell := range cells {
 			fmt.Fprintf(text, "| %s ", strings.ReplaceAll(cell, "|", `\|`))

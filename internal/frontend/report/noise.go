@@ -58,6 +58,16 @@ func (c *Comparison) addNoise(o *Outline) {
 
 func checkNoiseItem(n gate.CheckNoise) Item {
 	item := Item{Check: n.Check, Text: trendWords[n.Trend]}
+	switch n.Trend {
+	case gate.TrendSteady:
+		item.Routine = RoutineAlways
+	case gate.TrendNoDifference, gate.TrendTooFew:
+		item.Routine = RoutineOnAPass
+	}
+	// The interval is this check's alone, and the rate is shared among all.
+	if n.Trend == gate.TrendNoDifference && (n.Low > 0 || n.High < 0) {
+		item.Text = "moved, and not proven at this false-alarm rate"
+	}
 	if n.Cases == 0 {
 		return item
 	}

@@ -22,7 +22,9 @@ type Outline struct {
 	// Caveat, unless empty, stands in for "fine": the result passes, and earns no green tick.
 	Caveat   string
 	Sections []Section
-	Facts    []Fact
+	// Summary stands in for the sections of a Brief outline that passes, a line for each.
+	Summary []string
+	Facts   []Fact
 	// Advice says what to type next. Commands stand between backticks.
 	Advice []string
 	// File is what a finding points at when it has no place of its own.
@@ -65,10 +67,23 @@ type Item struct {
 	// Reason may have several lines.
 	Reason string
 	Diff   []textdiff.Line
+	// Answer is a word diff of the case's answer.
+	Answer  []textdiff.Span
+	Routine Routine
 	// File and Line are where to fix it, if that is known.
 	File string
 	Line int
 }
+
+// Routine says when an item tells a reader nothing new, so that Brief leaves it out.
+type Routine int
+
+// Most items are never routine.
+const (
+	NotRoutine Routine = iota
+	RoutineOnAPass
+	RoutineAlways
+)
 
 // Subject names the item's cases.
 func (i *Item) Subject() string {
@@ -130,6 +145,7 @@ func (o *Outline) Bounded(limit int) *Outline {
 			item := &section.Items[i]
 			item.Check = words.Clip(item.Check, width)
 			item.Text, item.Reason = words.Clip(item.Text, 2*width), words.Clip(item.Reason, 2*width)
+			item.Answer = shortenAnswer(item.Answer, 2*width)
 			item.Cases = slices.Clone(item.Cases)
 			for c, id := range item.Cases {
 				item.Cases[c] = words.Clip(id, width/2)

@@ -15,7 +15,7 @@ import (
 // PullRequest is what was found in a branch.
 type PullRequest struct {
 	*enforce.PullRequestResult
-	// Reasons lets through the reasons that may quote an answer.
+	// Reasons lets through answers, and the reasons that may quote one.
 	Reasons bool
 }
 

@@ -134,7 +134,7 @@ func (c *Comparison) addRequest(item *Item, d *replay.Difference, other string) 
 }
 
 func (c *Comparison) diffOf(d *replay.Difference) []textdiff.Line {
-	if !c.Requests {
+	if !c.Answers {
 		return nil
 	}
 	return d.Diff()

@@ -39,7 +39,7 @@ func (t Terminal) paint(colour, text string) string {
 func (t Terminal) Write(w io.Writer, outlines ...*Outline) error {
 	var text strings.Builder
 	for i, outline := range outlines {
-		if i > 0 {
+		if i > 0 && (outline.hasBody() || outlines[i-1].hasBody()) {
 			text.WriteString("\n")
 		}
 		if !t.All {
@@ -50,6 +50,8 @@ func (t Terminal) Write(w io.Writer, outlines ...*Outline) error {
 	_, err := io.WriteString(w, text.String())
 	return err
 }
+
+func (o *Outline) hasBody() bool { return len(o.Sections)+len(o.Summary)+len(o.Facts) > 0 }
 
 // The verdict comes last, where the eye rests when the output has scrolled.
 func (t Terminal) outline(text *strings.Builder, o *Outline) {
@@ -66,6 +68,9 @@ func (t Terminal) body(text *strings.Builder, o *Outline) {
 	for i := range o.Sections {
 		t.section(text, &o.Sections[i])
 		text.WriteString("\n")
+	}
+	for _, line := range o.Summary {
+		fmt.Fprintf(text, "%s %s\n", toneMarks[Neutral], words.Line(line))
 	}
 	width := 0
 	for _, fact := range o.Facts {
@@ -97,6 +102,9 @@ func (t Terminal) section(text *strings.Builder, section *Section) {
 		fmt.Fprintln(text, words.Line(item.Text))
 		for line := range strings.Lines(item.Reason) {
 			t.quote(text, dim, strings.TrimRight(line, "\r\n"))
+		}
+		for _, line := range t.answerLines(item.Answer) {
+			fmt.Fprintf(text, "    │ %s\n", line)
 		}
 		for _, line := range item.Diff {
 			t.quote(text, diffColours[line.Mark], line.String())

@@ -38,7 +38,7 @@ func (s *visit) compare() (*compared, error) {
 		name = result.Run.Key()
 	}
 	shown, err := newComparison(s.Project, result)
-	shown.Requests = true // unlike a report, a page is not passed on
+	shown.Answers = true // unlike a report, a page is not passed on
 	return &compared{shown, s.runHref(name)}, err
 }
 

@@ -154,6 +154,7 @@ func (c *change) suiteOf(p plan, outcome *Outcome) *Suite {
 	s.GivesUp = s.GivesUp || p.promotion != nil && p.promotion.GivesUp()
 	if s.Comparison != nil && p.tree != nil {
 		s.Scope, s.Place = c.scopeOf(s.Layout, p.path), p.tree.Places()
+		s.store, _ = gitstore.Open(c.repo.Top(), s.Layout) // without it, no answer is shown
 	}
 	return s
 }

@@ -7,6 +7,7 @@ import (
 	"github.com/digline/digline-go/gitstore/repo"
 	"github.com/digline/digline-go/internal/approving/capture"
 	"github.com/digline/digline-go/internal/approving/verify"
+	"github.com/digline/digline-go/internal/gating/comparison"
 	"github.com/digline/digline-go/internal/gating/gate"
 	"github.com/digline/digline-go/internal/knowledge/evidence"
 	"github.com/digline/digline-go/internal/plumbing/remedy"
@@ -104,9 +105,17 @@ type Suite struct {
 	// Predecessor is the retired suite that the replaced baseline belongs to, if it is not this one's.
 	Predecessor string
 	// Scope reaches the suite from the top of the working tree, and Place says where a case is written.
-	// Both are set when a run of the change was compared.
+	// They and store are set when a run of the change was compared.
 	Scope remedy.Scope
 	Place func(caseID string) (file string, line int)
+	store *gitstore.Store
+}
+
+// InContext gives the suite's Comparison as the front ends show it.
+func (s *Suite) InContext() *comparison.Comparison {
+	return comparison.Of(s.Comparison, comparison.Context{
+		Store: s.store, ChangedInputs: s.Changed, Scope: s.Scope, Resumable: s.Resumable,
+	})
 }
 
 // Outcome is how the check of a suite ended.

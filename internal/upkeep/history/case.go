@@ -1,9 +1,11 @@
 package history
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 
+	"github.com/digline/digline-go/gitstore"
 	"github.com/digline/digline-go/internal/gating/gate"
 	"github.com/digline/digline-go/internal/measuring/project"
 	"github.com/digline/digline-go/internal/measuring/suite"
@@ -27,9 +29,7 @@ type Story struct {
 
 // RefuseUnknownCase fails unless one of the runs holds the case. All but the first may be nil.
 func RefuseUnknownCase(id string, runs ...*record.Run) error {
-	if slices.ContainsFunc(runs, func(run *record.Run) bool {
-		return run != nil && slices.ContainsFunc(run.Results, func(c record.Case) bool { return c.ID == id })
-	}) {
+	if slices.ContainsFunc(runs, func(run *record.Run) bool { return holds(run, id) }) {
 		return nil
 	}
 	ids := make([]string, len(runs[0].Results))
@@ -72,12 +72,14 @@ type Stories struct {
 	written                 map[string]*suite.Case
 	digests                 map[string]string
 	rows                    map[string][]*gate.Row
+	// run and originalRun are what now and original come from. The second may be nil.
+	run, originalRun *record.Run
 }
 
 // ReadStories gathers a comparison, the baseline's stored run and the suite.
 func ReadStories(p *project.Project, result *gate.Result) *Stories {
 	s := &Stories{
-		now: CasesOf(result.Run), approved: CasesOf(result.Baseline),
+		run: result.Run, now: CasesOf(result.Run), approved: CasesOf(result.Baseline),
 		written: map[string]*suite.Case{}, rows: map[string][]*gate.Row{},
 	}
 	for i := range result.Rows {
@@ -90,9 +92,9 @@ func ReadStories(p *project.Project, result *gate.Result) *Stories {
 		}
 	} else if original, err := p.Store.ReadRun(result.Baseline.Key()); err == nil { // most clones lack it
 		if original.Key() == result.Run.Key() {
-			s.now = CasesOf(original)
+			s.run, s.now = original, CasesOf(original)
 		} else {
-			s.original = CasesOf(original)
+			s.originalRun, s.original = original, CasesOf(original)
 		}
 	}
 	if tree, err := p.Tree(); err == nil { // a run can be read after its suite broke
@@ -104,7 +106,8 @@ func ReadStories(p *project.Project, result *gate.Result) *Stories {
 	return s
 }
 
-// Of tells of one case, or gives nil when neither side holds it.
+// Of tells of one case, or gives nil when neither side holds it. It has only the
+// answers that the runs themselves hold, so that a report takes no others along.
 func (s *Stories) Of(id string) *Story {
 	if s.now[id] == nil && s.approved[id] == nil {
 		return nil
@@ -117,12 +120,58 @@ func (s *Stories) Of(id string) *Story {
 	return story
 }
 
-// ReadStory gives the story of one case, and refuses an id that neither side holds.
+// ReadStory gives the story of one case with every answer that is kept, and refuses an id that neither side holds.
 func ReadStory(p *project.Project, result *gate.Result, id string) (*Story, error) {
 	if err := RefuseUnknownCase(id, result.Run, result.Baseline); err != nil {
 		return nil, err
 	}
-	return ReadStories(p, result).Of(id), nil
+	stories := ReadStories(p, result)
+	story := stories.Of(id)
+	var errNow, errBefore error
+	story.Now, errNow = withAnswers(p.Store, stories.run, story.Now)
+	if story.BeforeInFull {
+		story.Before, errBefore = withAnswers(p.Store, stories.originalRun, story.Before)
+	}
+	return story, errors.Join(errNow, errBefore)
+}
+
+// withAnswers gives a copy of a run's case, which may be nil, with its answers.
+func withAnswers(store *gitstore.Store, run *record.Run, c *record.Case) (*record.Case, error) {
+	if c == nil {
+		return nil, nil
+	}
+	answers, err := store.ReadAnswers(run, func(id string) bool { return id == c.ID })
+	answered := *c
+	answered.Responses = answers[c.ID]
+	return &answered, err
+}
+
+// NewestWith gives the key of the newest live run that holds a case, or "" when none does.
+func NewestWith(store *gitstore.Store, id string) (string, error) {
+	listing, err := store.List()
+	if err != nil {
+		return "", err
+	}
+	// Whole runs of the same inputs hold the same cases.
+	lacking := map[string]bool{}
+	for _, summary := range listing.Runs {
+		if summary.RejudgedFrom != "" || lacking[summary.Inputs] {
+			continue
+		}
+		run, err := store.ReadRun(summary.Key)
+		if err != nil {
+			return "", err
+		}
+		if holds(run, id) {
+			return summary.Key, nil
+		}
+		lacking[summary.Inputs] = !summary.Partial && summary.Inputs != ""
+	}
+	return "", nil
+}
+
+func holds(run *record.Run, id string) bool {
+	return run != nil && slices.ContainsFunc(run.Results, func(c record.Case) bool { return c.ID == id })
 }
 
 // ReasonBefore is the reason that a row's check gave in the baseline, unless it is withheld or still the same.
@@ -133,7 +182,7 @@ func (s *Story) ReasonBefore(row *gate.Row) string {
 	for i := range s.Before.Verdicts {
 		was := &s.Before.Verdicts[i]
 		differs := row.After == nil || was.Reason != row.After.Reason
-		if was.AssertionID == row.Before.AssertionID && was.Reason != record.WithheldReason && differs {
+		if was.AssertionID == row.Before.AssertionID && was.HasReason() && differs {
 			return was.Reason
 		}
 	}
