@@ -85,7 +85,7 @@ func TestTheCacheOfSummariesFollowsTheFiles(t *testing.T) {
 	if got := environments(); got != "staging" {
 		t.Errorf("after an edit: %q", got)
 	}
-	s.put(s.Runs()+"/.summaries-2", "{damaged")
+	s.put(s.summariesFile(), "{damaged")
 	if got := environments(); got != "staging" {
 		t.Errorf("with a damaged cache: %q", got)
 	}

@@ -104,7 +104,7 @@ func (c *cachedSummary) describes(info fs.FileInfo) bool {
 }
 
 // The name changes whenever Summary or Traits does.
-func (s *Store) summariesFile() string { return path.Join(s.Runs(), ".summaries-3") }
+func (s *Store) summariesFile() string { return path.Join(s.Runs(), ".summaries-4") }
 
 func (s *Store) readSummaries() summaries {
 	var cache summaries

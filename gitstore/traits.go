@@ -12,8 +12,12 @@ import (
 
 // Traits is what a history of runs needs to know of one.
 type Traits struct {
-	Target Model   `json:"target,omitzero"`
-	Judges []Judge `json:"judges,omitempty"`
+	Branch   string          `json:"branch,omitzero"`
+	Metadata record.Metadata `json:"metadata,omitzero"`
+	// Models holds those that the gateway saw the target call.
+	Models []string `json:"models,omitempty"`
+	Target Model    `json:"target,omitzero"`
+	Judges []Judge  `json:"judges,omitempty"`
 	// Setup is equal in runs with the same checks, cases, files under test, settings
 	// and judges. It is empty in a run without aggregates.
 	Setup      string           `json:"setup,omitzero"`
@@ -60,7 +64,13 @@ func ModelOf(config *record.Config) Model {
 }
 
 func encodeTraits(run *record.Run) record.Metadata {
-	traits := Traits{Target: ModelOf(&run.TargetConfig)}
+	traits := Traits{Target: ModelOf(&run.TargetConfig), Metadata: run.Metadata}
+	if run.HasProvenance() {
+		traits.Branch = run.Provenance.Branch
+	}
+	if replay := run.Replay(); replay != nil {
+		traits.Models = replay.Models
+	}
 	traits.Target.OwnEndpoint = run.OwnEndpoint()
 	for _, judge := range run.JudgeConfig.Identities {
 		traits.Judges = append(traits.Judges, Judge{judge, run.RepliesOf(judge)})

@@ -14,7 +14,7 @@ func (r *Run) AsBaseline(promotedAt time.Time) *Run {
 	baseline := *r
 	baseline.PromotedAt = FormatTime(promotedAt)
 	baseline.Provenance = new(*r.provenance())
-	baseline.Provenance.Local = nil
+	baseline.Provenance.Local, baseline.Provenance.Branch = nil, ""
 	baseline.Results = slices.Clone(r.Results)
 	for i := range baseline.Results {
 		result := &baseline.Results[i]

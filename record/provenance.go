@@ -20,6 +20,8 @@ type Provenance struct {
 	Baseline *string `json:"baseline"`
 	// Calls and SharedCalls vouch for recordings. They and Replay are set when the suite has [replay].
 	Calls Calls `json:"calls,omitempty"`
+	// Branch is the one that was checked out. A baseline has none.
+	Branch string `json:"branch,omitzero"`
 	// Cases holds a digest of each case, by id.
 	Cases map[string]string `json:"cases"`
 	// Evidence holds each unit that a judge read, by id.

@@ -12,7 +12,7 @@ func rejudgeCommand() *cli.Command {
 	return &cli.Command{
 		Name: "rejudge", Category: measureCategory,
 		Usage: "score a run's recorded answers with today's checks, without calling the target",
-		Description: "The run must have been made with record_responses = true. " +
+		Description: "The run's answers must still be kept in this clone. " +
 			"The new run can be compared by its key, and cannot be promoted.",
 		Flags: suiteFlags(append([]cli.Flag{
 			&cli.StringFlag{Name: "run", Usage: "the run's `KEY`", Value: project.Latest},

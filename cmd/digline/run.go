@@ -63,6 +63,8 @@ func resumeFlag() cli.Flag {
 func liveRunFlags() []cli.Flag {
 	return slices.Concat([]cli.Flag{
 		&cli.StringSliceFlag{Name: "case", Usage: "run only the cases whose id matches `GLOB`", KeepSpace: true},
+		&cli.BoolFlag{Name: "failed", Usage: "run only the cases that last got worse, failed or errored"},
+		&cli.IntFlag{Name: "samples", Usage: "ask each case `N` times, in a partial run", DefaultText: "the suite's"},
 		resumeFlag(),
 		&cli.BoolFlag{Name: "keep-errors", Usage: "with --resume, do not try failed calls again"},
 	}, spendingFlags())
@@ -72,11 +74,15 @@ func liveRunFlags() []cli.Flag {
 func runOptions(c *cli.Context) (o runner.Options, err error) {
 	o = runner.Options{
 		Cases: c.StringSlice("case"), KeepErrors: c.Bool("keep-errors"), Out: c.String("out"),
+		Failed: c.Bool("failed"), Samples: c.Int("samples"),
 		Concurrency: c.Int("concurrency"), MaxCost: c.Float64("max-cost"), Metadata: record.Object{},
 	}
 	o.Replay.Live = c.Bool("live")
 	if c.IsSet("resume") {
 		o.Resume = cmp.Or(c.String("resume"), project.Latest)
+	}
+	if c.IsSet("samples") && o.Samples < 1 {
+		return o, errors.New("--samples must be at least 1")
 	}
 	if c.IsSet("concurrency") && o.Concurrency < 1 {
 		return o, errors.New("--concurrency must be at least 1")

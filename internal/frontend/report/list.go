@@ -1,14 +1,18 @@
 package report
 
 import (
+	"cmp"
 	"fmt"
 	"io"
+	"maps"
+	"slices"
 	"strings"
 	"text/tabwriter"
 
 	"github.com/digline/digline-go/gitstore"
 	"github.com/digline/digline-go/internal/approving/approve"
 	"github.com/digline/digline-go/internal/plumbing/words"
+	"github.com/digline/digline-go/record"
 )
 
 // RunList is a suite's stored runs.
@@ -35,8 +39,31 @@ type RunListJSON struct {
 
 type listedRunJSON struct {
 	gitstore.Summary
+	runLabels
 	Baseline  bool            `json:"baseline"`
 	Signature approve.Signing `json:"signature,omitzero"`
+}
+
+// runLabels is what tells one try from another.
+type runLabels struct {
+	Branch   string          `json:"branch,omitzero"`
+	Model    string          `json:"model,omitzero"`
+	Metadata record.Metadata `json:"metadata,omitzero"`
+}
+
+func labelsOf(run *gitstore.Summary) runLabels {
+	traits, _ := run.Traits() // a damaged cache costs the labels, and not the list
+	model := cmp.Or(traits.Target.Requested, strings.Join(traits.Models, ", "))
+	return runLabels{traits.Branch, model, traits.Metadata}
+}
+
+func (l runLabels) meta() string {
+	values := l.Metadata.Object()
+	var pairs []string
+	for _, key := range slices.Sorted(maps.Keys(values)) {
+		pairs = append(pairs, words.Clip(key+"="+ValueText(values[key]), 60))
+	}
+	return strings.Join(pairs, " ")
 }
 
 // JSON gives every run, newest first.
@@ -46,7 +73,7 @@ func (l *RunList) JSON() *RunListJSON {
 		out.BaselineKey = &l.BaselineKey
 	}
 	for i, run := range l.Runs {
-		out.Runs = append(out.Runs, listedRunJSON{run, run.Key == l.BaselineKey, l.signing(i)})
+		out.Runs = append(out.Runs, listedRunJSON{run, labelsOf(&run), run.Key == l.BaselineKey, l.signing(i)})
 	}
 	return out
 }
@@ -56,12 +83,35 @@ func (t Terminal) List(w io.Writer, l *RunList) error {
 	if len(l.Runs) == 0 {
 		return nil
 	}
-	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
-	fmt.Fprintln(table, "RUN\tCOMMIT\tCASES\tNOTES")
+	rows := [][]string{{"RUN", "BRANCH", "COMMIT", "MODEL", "CASES", "META", "NOTES"}}
 	for i := range l.Runs {
 		run := &l.Runs[i]
 		notes := strings.Join(l.notes(run, l.signing(i)), ", ")
-		fmt.Fprintf(table, "%s\t%s\t%s\t%s\n", run.Key, ShortCommit(run.GitCommit), tallied(run.Tally), notes)
+		labels := labelsOf(run)
+		rows = append(rows, []string{
+			run.Key, labels.Branch, ShortCommit(run.GitCommit), labels.Model, tallied(run.Tally), labels.meta(), notes,
+		})
+	}
+	return writeTable(w, rows)
+}
+
+// writeTable aligns rows under the first, and leaves out a column that holds nothing.
+func writeTable(w io.Writer, rows [][]string) error {
+	filled := make([]bool, len(rows[0]))
+	for _, row := range rows[1:] {
+		for column, cell := range row {
+			filled[column] = filled[column] || cell != ""
+		}
+	}
+	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
+	for _, row := range rows {
+		var cells []string
+		for column, cell := range row {
+			if filled[column] {
+				cells = append(cells, words.Line(cell))
+			}
+		}
+		fmt.Fprintln(table, strings.Join(cells, "\t"))
 	}
 	return table.Flush()
 }
@@ -88,7 +138,7 @@ func (l *RunList) notes(run *gitstore.Summary, signing approve.Signing) []string
 		notes = append(notes, "rejudged")
 	}
 	if run.SpentUSD > 0 {
-		notes = append(notes, "$"+Score(&run.SpentUSD))
+		notes = append(notes, words.USD(run.SpentUSD))
 	}
 	return notes
 }

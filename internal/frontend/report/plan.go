@@ -71,6 +71,10 @@ func PlanText(plan *runner.Plan, scope remedy.Scope) string {
 		text.WriteString(scope.Sprintf("%s: %s; %s takes one up, and %s drops one\n",
 			words.Count(len(plan.Unfinished), "unfinished run"), some(plan.Unfinished), resume.With("--resume"), drop))
 	}
+	if len(plan.Outdated) > 0 {
+		text.WriteString(scope.Sprintf("%s of other inputs: %s; %s drops one\n",
+			words.Count(len(plan.Outdated), "unfinished run"), some(plan.Outdated), remedy.Delete.With("--run", "KEY")))
+	}
 	return text.String()
 }
 

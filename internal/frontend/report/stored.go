@@ -32,6 +32,11 @@ func RunNotes(result *runner.Result) string {
 	if ids := result.Run.CasesWithoutAnswers(); len(ids) > 0 {
 		fmt.Fprintf(&text, "judged, and too large to record: the answers of %s\n", some(ids))
 	}
+	if result.AnswersFault != nil {
+		fmt.Fprintf(&text, "the run is stored, but keeping its answers failed: %v\n", result.AnswersFault)
+	} else if result.AnswersLeftOut > 0 {
+		fmt.Fprintf(&text, "judged, and not kept for lack of room: %s\n", words.Count(result.AnswersLeftOut, "answer"))
+	}
 	text.WriteString(retestNote(result))
 	if result.RetestCapped {
 		text.WriteString("the cap on cost stopped the extra samples\n")

@@ -57,7 +57,7 @@ func newCaseDetail(told *history.Story, result *gate.Result) *caseDetail {
 	switch {
 	case len(before) > 0 || told.Before == nil || result.Baseline.Key() == result.Run.Key():
 	case told.BeforeInFull:
-		story.NoBefore = "The baseline's run recorded no answer to this case."
+		story.NoBefore = "The baseline's run has no answer to this case in this clone."
 	default:
 		story.NoBefore = "A baseline holds no answers, and its run is not stored here."
 	}
@@ -112,9 +112,12 @@ func (v *view) oneCase(s *visit) error {
 		return err
 	}
 	id := s.r.FormValue("id")
-	story := history.ReadStories(s.Project, j.Result).Of(id)
+	story, err := history.ReadStory(s.Project, j.Result, id)
 	if story == nil {
 		return errNoSuchPage
+	}
+	if err != nil {
+		return err
 	}
 	s.below(j.Href, j.Run.CreatedAt, id)
 	detail := newCaseDetail(story, j.Result)

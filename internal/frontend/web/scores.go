@@ -110,7 +110,7 @@ func newScoreTable(r *http.Request, j *compared) scoreTable {
 	}
 	table.Figures = append(table.Figures, figure{badge{"neutral", showFailing}, failing})
 	table.Checks = slices.Sorted(maps.Keys(checks))
-	matches := searching(j.Run, table.Search)
+	matches := searching(j, table.Search)
 	table.Page = paginate(r, "scores", slices.DeleteFunc(rows, func(row *gate.Row) bool {
 		state := stateBadges[row.State()].Text
 		shown := table.Show == "" || table.Show == state || table.Show == showFailing && row.Fails()
@@ -123,18 +123,17 @@ func newScoreTable(r *http.Request, j *compared) scoreTable {
 }
 
 // searching looks for text, in any letter case, in ids, checks, reasons and recorded inputs and answers.
-func searching(run *record.Run, text string) func(*gate.Row) bool {
+func searching(j *compared, text string) func(*gate.Row) bool {
 	if text == "" {
 		return func(*gate.Row) bool { return true }
 	}
 	text = strings.ToLower(text)
 	holds := func(in *string) bool { return in != nil && strings.Contains(strings.ToLower(*in), text) }
 	said := map[string]bool{}
-	for i := range run.Results {
-		mentions := func(r record.Response) bool { return holds(r.Input) || holds(r.Output) }
-		if slices.ContainsFunc(run.Results[i].Responses, mentions) {
-			said[run.Results[i].ID] = true
-		}
+	answers, _ := j.Store.ReadAnswers(j.Run, func(string) bool { return true }) // the case's page reports a fault
+	mentions := func(r record.Response) bool { return holds(r.Input) || holds(r.Output) }
+	for id, samples := range answers {
+		said[id] = slices.ContainsFunc(samples, mentions)
 	}
 	return func(row *gate.Row) bool {
 		return said[row.CaseID] || holds(&row.CaseID) || holds(&row.Verdict().Assertion) || holds(&row.Verdict().Reason)

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"path/filepath"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/digline/digline-go/gitstore"
@@ -101,6 +102,10 @@ func (d *Draft) provenance(local record.Local, unmatched []string) *record.Prove
 	}
 	if root := d.Tree.Layout.Root; root != "." {
 		facts.Root = root
+	}
+	if r := d.project.Repo; r != nil {
+		branch, _ := r.Branch() // only a label, and a damaged HEAD fails the stamp
+		facts.Branch = strings.ToValidUTF8(branch, "\uFFFD")
 	}
 	if d.Baseline != nil {
 		facts.Baseline = new(d.Baseline.Key())

@@ -11,7 +11,7 @@ import (
 	"github.com/digline/digline-go/record"
 )
 
-// maxRecorded is the longest answer, in characters, that a run document holds.
+// maxRecorded is the longest answer, in characters, that is stored.
 const maxRecorded = 65536
 
 // answer calls the target and logs what came back, with the verdicts that cost nothing.
@@ -78,6 +78,11 @@ func (x *execution) kept(t *activeCase, answer *record.Response) *record.Respons
 	if !x.Suite.RecordResponses || t.Calibration != nil || answer == nil {
 		return nil
 	}
+	return x.storable(answer)
+}
+
+// storable is an answer as it may be written down.
+func (x *execution) storable(answer *record.Response) *record.Response {
 	if answer.Output != nil && utf8.RuneCountInString(*answer.Output) > maxRecorded {
 		return &record.Response{
 			Oversize: true, CostUSD: answer.CostUSD, LatencyMS: answer.LatencyMS, Usage: answer.Usage,

@@ -47,6 +47,8 @@ type Engine struct {
 
 	// log, if set, is told of each call as it ends.
 	log func(*entry) error
+	// answers, if set, keeps each answer once it is judged.
+	answers *answerKeeper
 	// earlier is what need not be asked again.
 	earlier earlierCalls
 	// library is set when a judge reads evidence.
@@ -209,10 +211,11 @@ func (x *execution) take(halt context.Context, t *activeCase, n int) error {
 				return err
 			}
 		}
-		if rule.MakesCalls() && s.Verdicts[i].Status == record.Error {
+		if s.Verdicts[i].Status == record.Error && rule.WouldCall(&t.Case.Case, s.Answer) {
 			x.unanswered.Store(true)
 		}
 	}
+	x.keepAnswer(t, n, s)
 	s.Answer = x.kept(t, s.Answer)
 	return x.listCalls(at, s)
 }

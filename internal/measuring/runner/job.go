@@ -20,7 +20,11 @@ type Options struct {
 	Providers target.Providers
 	// Cases holds patterns for case ids.
 	Cases []string
-	Shard record.Shard
+	// Failed leaves of those only the ones that last got worse, failed or errored.
+	Failed bool
+	Shard  record.Shard
+	// Samples overrides the suite's. The run is then partial, since it is not what the suite asks for.
+	Samples int
 	// Concurrency and MaxCost override the suite's.
 	Concurrency int
 	MaxCost     float64
@@ -93,6 +97,8 @@ func Prepare(p *project.Project, o Options) (*Job, error) {
 		j.engine.Baseline = cmp.Or(o.Baseline, draft.Baseline)
 	}
 	switch {
+	case o.Resume != "" && (o.Failed || o.Samples > 0):
+		err = errors.New("--resume keeps the cases and samples that it was begun with: leave out --failed and --samples")
 	case o.Resume != "":
 		err = j.resume()
 	case o.KeepErrors:
@@ -101,7 +107,10 @@ func Prepare(p *project.Project, o Options) (*Job, error) {
 		err = j.useStoredAnswers(o.Rejudge, o.JudgeSamples)
 	case o.ResumeIfPossible && j.resumeWhole():
 	default:
-		j.engine.Cases, err = selection(s, o.partial())
+		err = j.chooseCases()
+	}
+	if err == nil {
+		err = refuseUnjudgeable(s, j.engine.Cases)
 	}
 	if err == nil {
 		err = cmp.Or(j.planReplay(), j.plan())
@@ -150,7 +159,7 @@ func (j *Job) plan() (err error) {
 		}
 	}
 	idle, err := j.idleJournals()
-	plan.Unfinished = idle.unfinished
+	plan.Unfinished, plan.Outdated = idle.unfinished, idle.outdated
 	if j.journal == nil && plan.Rejudges == "" {
 		plan.Incomplete = idle.sameAs(run)
 	}
@@ -171,7 +180,8 @@ func (j *Job) Execute(ctx context.Context) (*Result, error) {
 	j.openEvidence()
 	j.redactDraft()
 	j.engine.Progress = j.Progress
-	result, err := j.journalled(func() (*Result, error) { return j.measure(ctx) })
+	measure := func() (*Result, error) { return j.measure(ctx) }
+	result, err := j.journalled(func() (*Result, error) { return j.keepingAnswers(measure) })
 	if err == nil && j.options.Out != "" {
 		err = j.export(result)
 	}

@@ -14,6 +14,7 @@ import (
 
 	"github.com/digline/digline-go/gitstore"
 	"github.com/digline/digline-go/internal/plumbing/remedy"
+	"github.com/digline/digline-go/internal/plumbing/words"
 	"github.com/digline/digline-go/record"
 )
 
@@ -29,6 +30,7 @@ type header struct {
 	Baseline       *string         `json:"baseline"`
 	Metadata       record.Metadata `json:"metadata"`
 	gitstore.JournalOrigin
+	Samples      int `json:"samples,omitzero"`
 	JudgeSamples int `json:"judge_samples,omitzero"`
 	// Local is the run's local inputs, and Environment the other variables that it ran with.
 	Local       record.Local `json:"local,omitempty"`
@@ -40,7 +42,8 @@ func headerOf(run *record.Run) *header {
 		Format: journalFormat, DiglineVersion: run.DiglineVersion,
 		CreatedAt: run.CreatedAt, StartedAt: record.FormatTime(time.Now()),
 		GitCommit: run.GitCommit, Baseline: run.Provenance.Baseline, Metadata: run.Metadata,
-		JudgeSamples: run.JudgeSamples, Local: run.Provenance.Local, Environment: environmentDigests(),
+		Samples: run.Provenance.Samples, JudgeSamples: run.JudgeSamples,
+		Local: run.Provenance.Local, Environment: environmentDigests(),
 		JournalOrigin: gitstore.JournalOrigin{
 			Inputs: run.InputsDigest(), Partial: run.Provenance.Partial, RejudgedFrom: run.RejudgedFrom,
 		},
@@ -53,10 +56,16 @@ type UnfinishedError struct {
 	Cause error
 	// Command is the one that goes on with it.
 	Command remedy.Command
+	// Disturbed lists the inputs that changed meanwhile, after which resuming makes no run that counts.
+	Disturbed []string
 }
 
 func (e *UnfinishedError) Error() string {
 	advice := fmt.Sprintf("the answers so far are kept: type %s", e.Suggests()[0])
+	if len(e.Disturbed) > 0 {
+		advice = fmt.Sprintf("%s changed while it was under way, so it is not worth resuming: type %s",
+			words.Line(words.Some(e.Disturbed)), e.Suggests()[0])
+	}
 	if errors.Is(e.Cause, context.Canceled) {
 		return advice
 	}
@@ -65,6 +74,9 @@ func (e *UnfinishedError) Error() string {
 
 // Suggests gives the command in the message.
 func (e *UnfinishedError) Suggests() []remedy.Command {
+	if len(e.Disturbed) > 0 {
+		return []remedy.Command{e.Command}
+	}
 	return []remedy.Command{e.Command.With("--resume", e.Key)}
 }
 
@@ -111,6 +123,9 @@ func (j *Job) journalled(task func() (*Result, error)) (*Result, error) {
 				return result, nil
 			}
 		}
+		if err != nil {
+			_ = j.store.DropAnswers(key) // or else they are the first to make room
+		}
 		_ = j.journal.Remove() // what is left behind is removed by the next run
 		return result, err
 	}
@@ -123,7 +138,7 @@ func (j *Job) journalled(task func() (*Result, error)) (*Result, error) {
 	if errKeep != nil && !errors.Is(err, errKeep) {
 		err = errors.Join(err, errKeep)
 	}
-	return nil, &UnfinishedError{Key: key, Cause: err, Command: commandOf(j.draft.Run.RejudgedFrom)}
+	return nil, &UnfinishedError{Key: key, Cause: err, Command: commandOf(j.draft.Run.RejudgedFrom), Disturbed: disturbed}
 }
 
 func (j *Job) newAttempt(key string) (*gitstore.Attempt, error) {
@@ -165,6 +180,8 @@ type idle struct {
 	// unfinished are of runs that this command can resume, and leftOver of runs
 	// that were stored just before their process died.
 	unfinished, leftOver []string
+	// outdated are of unfinished runs of other inputs, which it would refuse.
+	outdated []string
 	// kept are of stored runs that lack some answers.
 	kept map[string]gitstore.JournalOrigin
 }
@@ -179,7 +196,10 @@ func (j *Job) idleJournals() (idle, error) {
 			found.kept[journal.Key] = origin
 		case j.store.HasRun(journal.Key):
 			found.leftOver = append(found.leftOver, journal.Key)
-		case commandOf(origin.RejudgedFrom) == commandOf(j.options.Rejudge):
+		case commandOf(origin.RejudgedFrom) != commandOf(j.options.Rejudge):
+		case origin.Inputs != j.draft.Inputs.Digest():
+			found.outdated = append(found.outdated, journal.Key)
+		default:
 			found.unfinished = append(found.unfinished, journal.Key)
 		}
 	}

@@ -45,6 +45,8 @@ type Plan struct {
 	Edited   []string `json:"edited,omitempty"`
 	// Unfinished lists the other runs that could be resumed.
 	Unfinished []string `json:"unfinished,omitempty"`
+	// Outdated lists the unfinished runs that were begun with other inputs.
+	Outdated []string `json:"outdated,omitempty"`
 	// Incomplete is a stored run of the same inputs and cases that could be resumed instead.
 	Incomplete string `json:"incomplete,omitzero"`
 }

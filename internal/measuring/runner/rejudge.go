@@ -30,6 +30,10 @@ func (j *Job) useStoredAnswers(name string, judgeSamples int) error {
 	if err != nil {
 		return err
 	}
+	answers, err := j.store.ReadAnswers(source, func(string) bool { return true })
+	if err != nil {
+		return err
+	}
 	stored := make(map[string]*record.Case, len(source.Results))
 	for i := range source.Results {
 		stored[source.Results[i].ID] = &source.Results[i]
@@ -39,7 +43,7 @@ func (j *Job) useStoredAnswers(name string, judgeSamples int) error {
 		if c.Suspended != "" || c.Calibration != nil {
 			continue
 		}
-		if err := e.earlier.addStored(e.Suite, c.ID, stored[c.ID]); err != nil {
+		if err := e.earlier.addStored(e.Suite, c.ID, stored[c.ID], answers[c.ID]); err != nil {
 			return fmt.Errorf("run %s cannot be rejudged: case %q %w", source.Key(), c.ID, err)
 		}
 		if source.HasProvenance() && source.Provenance.Cases[c.ID] != run.Provenance.Cases[c.ID] {
@@ -55,26 +59,28 @@ func (j *Job) useStoredAnswers(name string, judgeSamples int) error {
 }
 
 // addStored takes a case's samples from its stored result, which may be nil.
-func (m *earlierCalls) addStored(s *suite.Suite, id string, stored *record.Case) error {
+func (m *earlierCalls) addStored(s *suite.Suite, id string, stored *record.Case, answers []record.Response) error {
 	switch {
 	case stored == nil || stored.Suspended:
 		return remedy.Errorf("was not asked in it: type %s", remedy.Run)
-	case stored.ErrorKind != "" && stored.FirstError() != nil && len(stored.Responses) == 0:
+	case stored.ErrorKind != "" && stored.FirstError() != nil && len(answers) == 0:
 		m.at(slot{Case: id}).Failure = &failure{Kind: stored.ErrorKind, Reason: stored.FirstError().Reason}
 		return nil
-	case len(stored.Responses) == 0:
-		return remedy.Errorf("has no recorded answer: set record_responses = true under [suite] in %s, then type %s",
-			s.Path, remedy.Run)
-	case len(stored.Responses) != s.Samples:
-		recorded := words.Count(len(stored.Responses), "recorded answer")
+	case len(answers) == 0:
+		return remedy.Errorf("has no recorded answer: type %s, without record_responses = false in %s; "+
+			"a merged run, or one of many long answers, needs record_responses = true", remedy.Run, s.Path)
+	case len(answers) != s.Samples:
+		recorded := words.Count(len(answers), "recorded answer")
 		return remedy.Errorf("has %s, and the suite asks for %d: type %s", recorded, s.Samples, remedy.Run)
 	}
-	for n := range stored.Responses {
-		switch answer := &stored.Responses[n]; {
+	for n := range answers {
+		switch answer := &answers[n]; {
 		case answer.Oversize:
 			return remedy.Errorf("had an answer that was too large to record: type %s", remedy.Run)
-		case answer.Withheld || answer.Output == nil:
+		case answer.Withheld:
 			return remedy.Errorf("had its answer withheld: type %s", remedy.Run)
+		case answer.Output == nil:
+			return remedy.Errorf("had an answer that was not kept: type %s", remedy.Run)
 		default:
 			m.at(slot{id, n}).Answer = answer
 		}

@@ -28,6 +28,9 @@ type Result struct {
 	Truncated int
 	// RetestCapped says that the cap on cost stopped the extra samples.
 	RetestCapped bool
+	// AnswersLeftOut counts the answers that found no room beside the run, and AnswersFault is what failed there.
+	AnswersLeftOut int
+	AnswersFault   error
 	// Resumable says that the journal was kept, to ask again for what has no answer.
 	Resumable bool
 	// InTheWay lists the shard files that count among the working tree's inputs.

@@ -119,6 +119,9 @@ func (j *Job) restore(journal *gitstore.Journal, key string) ([]*header, error) 
 	if j.engine.Cases, err = selection(j.engine.Suite, first.Partial); err != nil {
 		return nil, err
 	}
+	if err := j.overrideSamples(first.Samples); err != nil {
+		return nil, err
+	}
 	earlier.forgetMisfits(j.engine.Suite)
 	j.engine.earlier = earlier
 	if earlier.rejudging {

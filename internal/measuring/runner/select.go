@@ -1,6 +1,7 @@
 package runner
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"encoding/binary"
 	"errors"
@@ -57,6 +58,30 @@ func hashOf(id string) uint64 {
 	return binary.BigEndian.Uint64(sum[:])
 }
 
+// chooseCases gives a new run its cases and samples, and records how it falls short of a whole one.
+func (j *Job) chooseCases() (err error) {
+	o, s := j.options, j.engine.Suite
+	if o.Shard.Count > 0 && (o.Failed || o.Samples > 0) {
+		return errors.New("--shard cannot be combined with --failed or --samples: shards must add up to a whole run")
+	}
+	if o.Failed {
+		among, err := selection(s, o.partial())
+		if err != nil {
+			return err
+		}
+		o.Cases, err = failedCases(j.store, j.engine.Baseline, among)
+		if err != nil {
+			return err
+		}
+	}
+	if len(o.Cases) == 0 && o.Samples > 0 && o.Samples != s.Samples {
+		o.Cases = []string{"*"}
+	}
+	j.draft.Run.Provenance.Partial = o.partial()
+	j.engine.Cases, err = selection(s, o.partial())
+	return cmp.Or(err, j.overrideSamples(o.Samples))
+}
+
 // selection gives the cases of a run that is partial, or all when it is nil.
 func selection(s *suite.Suite, partial *record.Partial) ([]suite.Case, error) {
 	switch {
@@ -81,19 +106,31 @@ func matching(s *suite.Suite, patterns []string) ([]suite.Case, error) {
 	// An id is not a path, so * must match a slash too.
 	flat := func(text string) string { return strings.ReplaceAll(text, "/", "\x00") }
 	var cases []suite.Case
-	used := make([]bool, len(patterns))
+	// Most patterns are ids, and there may be as many as there are cases.
+	used := make(map[string]bool, len(patterns))
+	for _, pattern := range patterns {
+		used[pattern] = false
+	}
+	names := func(pattern string) bool {
+		_, given := used[pattern]
+		if given {
+			used[pattern] = true
+		}
+		return given
+	}
+	globs := slices.DeleteFunc(slices.Clone(patterns), isLiteral)
 	for _, c := range s.Cases {
-		var wanted bool
-		for i, pattern := range patterns {
-			if matches, _ := doublestar.Match(flat(pattern), flat(c.ID)); matches || pattern == c.ID {
-				wanted, used[i] = true, true
+		wanted := slices.Contains([]bool{names(c.ID), names(literally(c.ID))}, true)
+		for _, glob := range globs {
+			if matches, _ := doublestar.Match(flat(glob), flat(c.ID)); matches {
+				wanted, used[glob] = true, true
 			}
 		}
 		if wanted {
 			cases = append(cases, c)
 		}
 	}
-	if i := slices.Index(used, false); i >= 0 {
+	if i := slices.IndexFunc(patterns, func(pattern string) bool { return !used[pattern] }); i >= 0 {
 		ids := make([]string, len(s.Cases))
 		for n := range s.Cases {
 			ids[n] = s.Cases[n].ID
@@ -102,4 +139,32 @@ func matching(s *suite.Suite, patterns []string) ([]suite.Case, error) {
 		return nil, fmt.Errorf("--case %w", NoMatchError(cause))
 	}
 	return cases, nil
+}
+
+// globCharacters are those that mean something in a pattern.
+const globCharacters = `\*?[]{}`
+
+// literally gives the pattern that matches only id.
+func literally(id string) string {
+	var pattern strings.Builder
+	for _, r := range id {
+		if strings.ContainsRune(globCharacters, r) {
+			pattern.WriteByte('\\')
+		}
+		pattern.WriteRune(r)
+	}
+	return pattern.String()
+}
+
+// isLiteral reports whether a pattern is one that literally gives.
+func isLiteral(pattern string) bool {
+	for i := 0; i < len(pattern); i++ {
+		escapes := pattern[i] == '\\' && i+1 < len(pattern)
+		if escapes && strings.IndexByte(globCharacters, pattern[i+1]) >= 0 {
+			i++
+		} else if strings.IndexByte(globCharacters, pattern[i]) >= 0 {
+			return false
+		}
+	}
+	return true
 }

@@ -179,6 +179,7 @@ func (l *loader) readSettings() {
 	l.Concurrency = t.Int("concurrency", defaultConcurrency, 1)
 	l.ConcurrencySet = t.Has("concurrency")
 	l.RecordResponses = t.Bool("record_responses", false)
+	l.DropAnswers = t.Has("record_responses") && !l.RecordResponses
 	l.MaxCost, _ = t.Positive("max_cost")
 	l.readSampling()
 	l.readCaseFiles()

@@ -43,7 +43,7 @@ func (l *loader) readReplay(t *form.Table) {
 		l.Replay.Env = readUpstreams(env)
 	}
 	t.Done()
-	if l.settings.Values()["record_responses"] == false {
+	if l.DropAnswers {
 		t.Problem("", "replay keeps the text of requests and replies, which record_responses = false forbids: "+
 			"remove one of them")
 	}

@@ -35,9 +35,11 @@ type Suite struct {
 	WatchEnv             []string
 	Concurrency, Samples int
 	// ConcurrencySet says that the suite names a number, which is then never exceeded.
-	ConcurrencySet  bool
-	MinAgreement    *float64
-	RecordResponses bool
+	ConcurrencySet bool
+	MinAgreement   *float64
+	// RecordResponses puts answers in the run's document, and DropAnswers keeps
+	// them nowhere. With neither, they are kept beside the run.
+	RecordResponses, DropAnswers bool
 	// MaxCost is in USD, and zero when there is no limit.
 	MaxCost float64
 	Gate    Gate

@@ -120,6 +120,7 @@ var classes = sync.OnceValue(func() map[string]class {
 		"Provenance.Root":            dropped,
 		"Provenance.Logs":            dropped,
 		"Provenance.Named":           dropped,
+		"Provenance.Branch":          dropped,
 		"Provenance.Local":           dropped,
 		"Provenance.Target":          dropped,
 		"Provenance.Unmatched":       dropped,

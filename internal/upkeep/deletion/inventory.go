@@ -15,7 +15,7 @@ type Run struct {
 	Key   string `json:"key"`
 	// RejudgedFrom is the key of the run that it was rejudged from.
 	RejudgedFrom string `json:"replay_of,omitzero"`
-	// Files is its journal, its document under any name, and the copies that a migration kept.
+	// Files is its journal, its document under any name, its answers, and the copies that a migration kept.
 	Files []string `json:"files"`
 
 	created time.Time
@@ -62,6 +62,13 @@ func takeInventory(store *gitstore.Store) (*inventory, error) {
 		} else if run := held.addNamed(stem(stray.Path), stray.Path); run != nil {
 			run.unread = &stray
 		}
+	}
+	answered, err := store.RunsWithAnswers()
+	if err != nil {
+		return nil, err
+	}
+	for _, key := range answered {
+		held.addNamed(key, store.Answers(key))
 	}
 	for key, files := range originals {
 		if run := held.runs[key]; run != nil {

@@ -1,0 +1,67 @@
+package runner
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/digline/digline-go/internal/measuring/check"
+	"github.com/digline/digline-go/internal/measuring/suite"
+	"github.com/digline/digline-go/internal/plumbing/words"
+)
+
+// lackOf says what is missing, and how to supply it.
+var lackOf = map[check.Need]string{
+	check.NeedsExpected: "an expected value: give the case one, or move the check to the cases that have one",
+	check.NeedsContext:  "context: give the case a context, or the check evidence",
+	check.NeedsCost: "a cost, which the target does not report: " +
+		`set cost_path, or have a command with protocol = "jsonl" answer with cost_usd`,
+	check.NeedsToolCalls: "tool calls, which the target does not report: " +
+		`set tools_path or tool_calls_path, or have a command with protocol = "jsonl" answer with tool_calls`,
+	check.NeedsFirstToken: "the time to the first token, which only an HTTP target that streams has",
+}
+
+// refuseUnjudgeable refuses the checks that would give no verdict whatever the target answered.
+func refuseUnjudgeable(s *suite.Suite, cases []suite.Case) error {
+	type lack struct {
+		check string
+		need  check.Need
+	}
+	var found []lack
+	ids := map[lack][]string{}
+	for i := range cases {
+		c := &cases[i]
+		for _, rule := range s.RulesFor(c) {
+			need := rule.Lacks(&c.Case)
+			if need == check.NeedsNothing || c.Calibration == nil && mayReport(s, need) {
+				continue
+			}
+			key := lack{rule.Name, need}
+			if ids[key] == nil {
+				found = append(found, key)
+			}
+			ids[key] = append(ids[key], c.ID)
+		}
+	}
+	var problems []error
+	for _, key := range found {
+		problems = append(problems, fmt.Errorf("%s: check %q could not judge %s (%s), since it needs %s", s.Path,
+			key.check, words.Count(len(ids[key]), "case"), words.Line(words.Some(ids[key])), lackOf[key.need]))
+	}
+	return errors.Join(problems...)
+}
+
+// mayReport says whether the target has a way to supply what a check needs.
+func mayReport(s *suite.Suite, need check.Need) bool {
+	http := s.Target.HTTP
+	isWorker := s.Target.Command != nil && s.Target.Command.Program.Workers
+	switch need {
+	case check.NeedsCost:
+		return reportsCost(s.Target) || seesTarget(s)
+	case check.NeedsToolCalls:
+		hasPath := http != nil && http.ToolsPath+http.ToolCallsPath != ""
+		return s.Target.Provider != nil || isWorker || hasPath || seesTarget(s)
+	case check.NeedsFirstToken:
+		return http != nil
+	}
+	return false
+}
