@@ -85,7 +85,7 @@ func TestTheCacheOfSummariesFollowsTheFiles(t *testing.T) {
 	if got := environments(); got != "staging" {
 		t.Errorf("after an edit: %q", got)
 	}
-	s.put(s.summariesFile(), "{damaged")
+	s.put(s.Runs()+"/.summaries-4", "{damaged")
 	if got := environments(); got != "staging" {
 		t.Errorf("with a damaged cache: %q", got)
 	}

@@ -25,7 +25,8 @@ type Summary struct {
 	RejudgedFrom string       `json:"rejudged_from,omitzero"`
 	Local        record.Local `json:"local,omitempty"`
 	record.Tally
-	SpentUSD record.Float `json:"spent_usd,omitzero"`
+	SpentUSD record.Float  `json:"spent_usd,omitzero"`
+	Usage    *record.Usage `json:"usage,omitzero"`
 
 	// traits stays encoded, so that a listing does not pay for it.
 	traits record.Metadata
@@ -47,7 +48,7 @@ func Summarize(run *record.Run) Summary {
 		summary.GitCommit = *run.GitCommit
 	}
 	if run.Usage != nil {
-		summary.SpentUSD = run.Usage.SpentUSD()
+		summary.SpentUSD, summary.Usage = run.Usage.SpentUSD(), run.Usage
 	}
 	return summary
 }

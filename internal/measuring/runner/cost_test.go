@@ -98,12 +98,13 @@ type cachingModel struct {
 }
 
 func (m *cachingModel) Complete(_ context.Context, request *llm.Request) (*target.Completion, error) {
-	var prefix string
+	var text strings.Builder
 	var marked []string
 	var read, written int
 	m.mu.Lock()
 	for i, message := range request.Messages {
-		prefix += message.Text()
+		text.WriteString(message.Text())
+		prefix := text.String()
 		if request.CachesAfter(i) && m.cached[prefix] {
 			read = len(prefix)
 		}
@@ -119,7 +120,7 @@ func (m *cachingModel) Complete(_ context.Context, request *llm.Request) (*targe
 		m.cached[prefix] = true
 	}
 	completion := says("good")
-	completion.Usage = &record.Tokens{Input: int64(len(prefix) - written), CacheRead: int64(read), CacheWrite: int64(written - read)}
+	completion.Usage = &record.Tokens{Input: int64(text.Len() - written), CacheRead: int64(read), CacheWrite: int64(written - read)}
 	return completion, nil
 }
 

@@ -14,17 +14,18 @@ func (p *Plan) estimate(store *gitstore.Store, baseline *record.Run) error {
 	if err != nil {
 		return err
 	}
-	earlier := baseline
-	paid := func(run gitstore.Summary) bool { return run.SpentUSD > 0 && run.RejudgedFrom == "" }
-	if i := slices.IndexFunc(listing.Runs, paid); i >= 0 {
-		earlier, err = store.ReadRun(listing.Runs[i].Key)
+	runs := listing.Runs
+	if baseline != nil {
+		runs = append(slices.Clip(runs), gitstore.Summary{Usage: baseline.Usage})
 	}
-	if err != nil || earlier == nil || earlier.Usage == nil || earlier.Usage.SpentUSD() == 0 {
-		return err
+	for _, run := range runs {
+		if run.Usage != nil && run.Usage.SpentUSD() > 0 && run.RejudgedFrom == "" {
+			p.EstimateUSD = new(record.Float)
+			p.addEstimate("target", p.TargetCalls, &run.Usage.Target)
+			p.addEstimate("judge", p.JudgeCalls, &run.Usage.Judge)
+			break
+		}
 	}
-	p.EstimateUSD = new(record.Float)
-	p.addEstimate("target", p.TargetCalls, &earlier.Usage.Target)
-	p.addEstimate("judge", p.JudgeCalls, &earlier.Usage.Judge)
 	return nil
 }
 
