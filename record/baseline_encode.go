@@ -20,7 +20,7 @@ var (
 	documentDetails = []string{
 		"git_commit", "promoted_at", "resumed_at", "schema_version", "usage", "cases", "checks", "details",
 	}
-	provenanceDetails = []string{"baseline", "evidence", "inputs", "judges", "latency"}
+	provenanceDetails = []string{"baseline", "evidence", "inputs", "judges", "latency", "replay", "shared_calls"}
 	aggregateShown    = []string{"assertion", "score", "status", "threshold", "tolerance"}
 	// These say what a check found, and the other fields of a verdict what the check is.
 	verdictFindings = []string{"metadata", "reason", "sample_max", "sample_means", "sample_min", "samples", "score"}

@@ -21,7 +21,8 @@ func CallsText(run *record.Run) string {
 	}
 	text += fmt.Sprintf(", %d replayed", counts.Replayed)
 	if spentBy(run) > 0 || counts.SavedUSD > 0 {
-		text += fmt.Sprintf("; spent %s, saved %s", spentText(cmp.Or(run.Usage, &record.Usage{})), words.USD(counts.SavedUSD))
+		spent := spentText(cmp.Or(run.Usage, &record.Usage{}))
+		text += fmt.Sprintf("; spent %s, saved %s", spent, words.USD(counts.SavedUSD))
 	}
 	return text
 }
@@ -66,7 +67,8 @@ func replayNotes(run *record.Run) (notes []string) {
 	note(facts.Bypassed, "the application's calls bypass the gateway, so none was counted or replayed: "+
 		"see that it reads the variables of [replay], and that its .env does not override them")
 	note(len(facts.Unused) > 0, "no request came through %s", words.Some(facts.Unused))
-	note(len(facts.Rolled) > 0, "another model now answers for %s, so its recordings were void", words.Some(facts.Rolled))
+	note(len(facts.Rolled) > 0, "another model now answers for %s, so its recordings were void",
+		words.Some(facts.Rolled))
 	note(len(facts.Unchecked) > 0, "it was not checked today that the same model still answers for %s",
 		words.Some(facts.Unchecked))
 	note(facts.CanariesReplayed, "canaries were replayed, since this run could not ask them")

@@ -93,7 +93,7 @@ func (c RuleChange) Describe() string {
 	return fmt.Sprintf("%s %s from %v to %v", subject, verb, c.Before, c.After)
 }
 
-// findIgnoredText finds the new patterns of [replay]: a change to text that one matches is answered from old recordings.
+// findIgnoredText finds the new patterns of [replay]: a change to what one matches gets the old reply.
 func (r *Result) findIgnoredText() {
 	approved := cmp.Or(r.Baseline.Replay(), &record.Replay{}).Ignore
 	for _, pattern := range cmp.Or(r.Run.Replay(), &record.Replay{}).Ignore {

@@ -62,8 +62,8 @@ func events(body []byte) (all []string) {
 	}
 	var data []byte
 	end := func() {
-		if data = bytes.TrimSpace(data); len(data) > 0 {
-			all = append(all, string(data))
+		if event := bytes.TrimSpace(data); len(event) > 0 {
+			all = append(all, string(event))
 		}
 		data = data[:0]
 	}

@@ -122,7 +122,8 @@ func (s *Session) send(
 		s.recorder.models.saw(r, reply.Model, now)
 		return done(&made{reply: reply, Call: &recording.Call{
 			Key: r.key, Judge: s.Judge, Position: r.position, ContentType: contentType, Reply: data,
-			Time: now.Add(-latency).UTC(), LatencyMS: milliseconds(latency), FirstByteMS: milliseconds(body.began.Sub(sent)),
+			Time:      now.Add(-latency).UTC(),
+			LatencyMS: milliseconds(latency), FirstByteMS: milliseconds(body.began.Sub(sent)),
 		}})
 	}
 	response.Body = body

@@ -47,8 +47,11 @@ type route struct {
 	used    atomic.Bool
 }
 
-// Listen starts a gateway. connect gives the way to an upstream.
-func (r *Recorder) Listen(ctx context.Context, setup *Setup, connect func(*url.URL) http.RoundTripper) (*Gateway, error) {
+// Connect gives the way to an upstream.
+type Connect func(*url.URL) http.RoundTripper
+
+// Listen starts a gateway.
+func (r *Recorder) Listen(ctx context.Context, setup *Setup, connect Connect) (*Gateway, error) {
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	if err != nil {
 		return nil, err

@@ -36,7 +36,7 @@ type Upstream struct {
 func ReadSetup(declared map[string]string, dirs []string) (*Setup, error) {
 	files := secret.Dotenvs(dirs...)
 	isSet := func(name string) bool {
-		return os.Getenv(name) != "" || slices.ContainsFunc(files, func(f secret.Dotenv) bool { return f.Values[name] != "" })
+		return os.Getenv(name) != "" || anySets(files, name)
 	}
 	setup := &Setup{}
 	keys := llm.KeyVariables()
@@ -62,6 +62,10 @@ func ReadSetup(declared map[string]string, dirs []string) (*Setup, error) {
 	return setup, nil
 }
 
+func anySets(files []secret.Dotenv, name string) bool {
+	return slices.ContainsFunc(files, func(f secret.Dotenv) bool { return f.Values[name] != "" })
+}
+
 // keysOf names the variables that may hold the key for an address, and says whether its SDK insists on one.
 func keysOf(variable string) (names []string, needed bool) {
 	for _, provider := range llm.Providers {
@@ -71,8 +75,9 @@ func keysOf(variable string) (names []string, needed bool) {
 	}
 	for _, suffix := range []string{"_BASE_URL", "_API_BASE", "_API_URL", "_ENDPOINT", "_URL", "_HOST"} {
 		if prefix, found := strings.CutSuffix(variable, suffix); found {
+			names = []string{prefix + "_API_KEY", prefix + "_KEY", prefix + "_TOKEN"}
 			// Without a key, Azure's SDK signs in by other means.
-			return []string{prefix + "_API_KEY", prefix + "_KEY", prefix + "_TOKEN"}, !strings.HasPrefix(prefix, "AZURE")
+			return names, !strings.HasPrefix(prefix, "AZURE")
 		}
 	}
 	return nil, false
@@ -80,7 +85,7 @@ func keysOf(variable string) (names []string, needed bool) {
 
 func upstreamOf(variable, declared string, files []secret.Dotenv) (Upstream, error) {
 	upstream := Upstream{Variable: variable}
-	upstream.InDotenv = slices.ContainsFunc(files, func(f secret.Dotenv) bool { return f.Values[variable] != "" })
+	upstream.InDotenv = anySets(files, variable)
 	address, source := strings.TrimSpace(os.Getenv(variable)), "the environment"
 	if address == "" {
 		choices, err := choicesFor(variable, declared, files)
