@@ -57,7 +57,14 @@ func (l Layout) BaselineIn(files repo.Snapshot) (*record.Run, error) {
 }
 
 // ReadBaseline reads the working tree's baseline, or gives nil when there is none.
+// It refuses one that is in conflict.
 func (s *Store) ReadBaseline() (*record.Run, error) {
+	if s.assumed != nil {
+		return s.assumed, nil
+	}
+	if err := s.refuseConflict(); err != nil {
+		return nil, err
+	}
 	run, err := s.BaselineFrom(s.ReadFile)
 	if errors.Is(err, record.ErrOtherDetails) || errors.Is(err, ErrNoDetails) {
 		// A promotion may be between its two files.

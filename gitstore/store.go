@@ -22,6 +22,8 @@ type Store struct {
 	top string
 	// repo is nil unless git is to be asked about the committed files.
 	repo *repo.Repo
+	// assumed, unless nil, stands in for a baseline that is in conflict.
+	assumed *record.Run
 }
 
 // DamageError is a file of a store that cannot be used as it is.

@@ -30,7 +30,7 @@ func allCommands() []*cli.Command {
 		exampleAppCommand(), textconvCommand(),
 		completionCommand(), demoCommand(), doctorCommand(), initCommand(), validateCommand(),
 		checkCommand(), compareCommand(), mergeCommand(), rejudgeCommand(), runCommand(),
-		captureCommand(), promoteCommand(), registerCommand(),
+		captureCommand(), promoteCommand(), registerCommand(), resolveCommand(),
 		auditCommand(), hookCommand(), prCommand(),
 		baselineCommand(), diffCommand(), explainCommand(), listCommand(), logCommand(),
 		mcpCommand(), reportCommand(), viewCommand(),

@@ -129,14 +129,20 @@ func (w Writer) install(req InstallRequest, promotion *Promotion) error {
 
 // refuseStore says why the store can take no promotion, whatever the run.
 func (w Writer) refuseStore() error {
+	if err := w.refuseBooks(); err != nil {
+		return err
+	}
+	return w.refuseUnapproved()
+}
+
+// refuseBooks says why a promotion could not be written and committed.
+func (w Writer) refuseBooks() error {
 	written := append(w.Store.BaselineFiles(), w.Store.Register(), w.Store.Attributes())
 	if err := w.Store.RefuseIgnored(written...); err != nil {
 		return err
 	}
-	if _, err := register.Read(w.Store, w.Store.Register()); err != nil {
-		return err
-	}
-	return w.refuseUnapproved()
+	_, err := register.Read(w.Store, w.Store.Register())
+	return err
 }
 
 // refuseUnapproved stops a line from starting at a hand-edited baseline, from

@@ -136,6 +136,11 @@ func (w Writer) append(book *register.Book, line register.Entry, signers *regist
 // write stores a line of the suite's register and the edits that it approves,
 // all or nothing. The caller holds the lock.
 func (w Writer) write(line register.Entry, edits ...gitstore.Edit) (verify.Approval, error) {
+	return w.writeAll([]register.Entry{line}, edits)
+}
+
+// writeAll is write for several lines, and gives the last.
+func (w Writer) writeAll(lines []register.Entry, edits []gitstore.Edit) (approval verify.Approval, _ error) {
 	book, err := register.Read(w.Store, w.Store.Register())
 	if err != nil {
 		return verify.Approval{}, err
@@ -144,16 +149,18 @@ func (w Writer) write(line register.Entry, edits ...gitstore.Edit) (verify.Appro
 	if err != nil {
 		return verify.Approval{}, err
 	}
-	if line.Transition != nil && approvers != nil {
-		line.Withdraws, err = w.vanished(w.Store.Register(), book)
+	for _, line := range lines {
+		if line.Transition != nil && approvers != nil {
+			line.Withdraws, err = w.vanished(w.Store.Register(), book)
+			if err != nil {
+				return verify.Approval{}, err
+			}
+		}
+		line.Tenant, line.Suite = w.Store.Tenant, w.Store.Suite
+		approval, err = w.append(book, line, approvers)
 		if err != nil {
 			return verify.Approval{}, err
 		}
-	}
-	line.Tenant, line.Suite = w.Store.Tenant, w.Store.Suite
-	approval, err := w.append(book, line, approvers)
-	if err != nil {
-		return verify.Approval{}, err
 	}
 	attributes, err := w.Store.AttributeEdits()
 	if err != nil {

@@ -74,6 +74,7 @@ var ordinary = map[string]func(s *scene) (want string){
 			s.t.Fatal("the conflict left invalid JSON")
 		}
 		s.Git("checkout", "--theirs", baselineFile, detailsFile)
+		s.Git("add", baselineFile, detailsFile)
 		s.promoteAs(gitcommit.Options{})
 		s.Commit("merge")
 		s.wantPull("promotion")

@@ -132,7 +132,7 @@ func (c *suiteCheck) verifyAgainst(change Change, parent int) Change {
 		return change.as(Unverified, c.subject()+" changed before approvals were recorded", "")
 	case c.fork != nil && c.baseline(c.fork).digest != from:
 		return change.as(Diverged, "both this branch and its base changed "+c.subject(),
-			"merge the base or rebase on it, take the base's baseline, then type "+c.renewal())
+			"merge the base or rebase on it, "+c.settlement())
 	case to == register.None:
 		change.Undoes = len(c.lost) > 0 && c.withdrawn(fresh, approvers)
 		return change.as(Removed, c.subject()+" was removed without approval",
@@ -209,6 +209,14 @@ func (c *suiteCheck) unapproved(change Change, fresh []*register.Entry) Change {
 	}
 	return change.as(Unapproved, fmt.Sprintf("unapproved change to %s: %s", c.subject(), cause),
 		"commit its details and register with it, or "+restore(change.TrustedFiles...)+", then type "+c.renewal())
+}
+
+// settlement says how to settle a conflict between two baselines.
+func (c *suiteCheck) settlement() string {
+	if c.baseline(c.new).projected {
+		return "take the base's baseline, then type " + c.renewal()
+	}
+	return "then type " + remedy.Resolve.String()
 }
 
 // renewal names the commands that put a new baseline in force.

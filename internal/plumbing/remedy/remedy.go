@@ -47,6 +47,7 @@ var (
 	Promote  = ofSuite("promote")
 	Register = ofSuite("register")
 	Rejudge  = ofSuite("rejudge")
+	Resolve  = ofSuite("resolve")
 	Run      = ofSuite("run")
 	Validate = ofSuite("validate")
 	View     = ofSuite("view")

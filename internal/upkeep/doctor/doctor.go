@@ -34,6 +34,7 @@ const (
 	TrackedPrivate   Kind = "tracked_private"
 	Ignored          Kind = "ignored"
 	NotCheckedOut    Kind = "not_checked_out"
+	Conflict         Kind = "conflict"
 	AbandonedJournal Kind = "abandoned_journal"
 	MissingHook      Kind = "missing_hook"
 	MissingAttribute Kind = "missing_attributes"
@@ -42,7 +43,7 @@ const (
 
 // Blocks reports whether a finding of this kind can stop a command from judging.
 func (k Kind) Blocks() bool {
-	return slices.Contains([]Kind{Misfiled, Unreadable, TooNew, TrackedPrivate, Ignored, NotCheckedOut}, k)
+	return slices.Contains([]Kind{Misfiled, Unreadable, TooNew, TrackedPrivate, Ignored, NotCheckedOut, Conflict}, k)
 }
 
 // Finding is one thing that is wrong.
@@ -162,7 +163,7 @@ func (e *examination) inGit(repository *repo.Repo) error {
 	for _, root := range roots {
 		e.store(root)
 	}
-	return errors.Join(e.unseenFiles(repository), e.trackedFiles(repository), e.hooks(repository))
+	return errors.Join(e.conflicts(repository), e.unseenFiles(repository), e.trackedFiles(repository), e.hooks(repository))
 }
 
 // findRoots looks for suite files too, because git lists no file of a store that holds only runs.

@@ -10,6 +10,7 @@ import (
 	"github.com/digline/digline-go/gitstore"
 	"github.com/digline/digline-go/gitstore/repo"
 	"github.com/digline/digline-go/internal/gating/hook"
+	"github.com/digline/digline-go/internal/measuring/project"
 	"github.com/digline/digline-go/internal/plumbing/remedy"
 	"github.com/digline/digline-go/ledger"
 )
@@ -43,6 +44,24 @@ func (e *examination) unseenFiles(repository *repo.Repo) error {
 		for _, file := range needed {
 			e.failed(file, store.RefuseIgnored(file), restore)
 		}
+	}
+	return err
+}
+
+func (e *examination) conflicts(repository *repo.Repo) error {
+	files, err := repository.Conflicts()
+	var reported gitstore.Layout
+	for _, file := range files {
+		layout, isBaseline := gitstore.BaselineFileOf(file)
+		if !isBaseline || layout == reported {
+			continue
+		}
+		reported = layout
+		scope := project.ScopeOf(repository.Worktree(), layout.Root, e.suiteFiles[layout])
+		e.add(Finding{
+			Kind: Conflict, Path: layout.Baseline(), Remedy: scope.Sprintf("type %s", remedy.Resolve),
+			Message: fmt.Sprintf("%s %v", layout.Baseline(), gitstore.ErrConflict),
+		})
 	}
 	return err
 }
