@@ -34,7 +34,7 @@ func (p *Project) Begin() (*Draft, error) {
 	var stamp string
 	var local record.Local
 	var unmatched []string
-	var errs [3]error // kept apart so that the same fault is always reported first
+	var errs [3]error // kept apart so that the baseline's fault, such as a conflict, is always reported first
 	_ = parallel.All(
 		func() error { local, unmatched, errs[0] = d.readInputs(); return nil },
 		func() error { d.Baseline, errs[1] = p.Store.ReadBaseline(); return nil },
@@ -45,7 +45,7 @@ func (p *Project) Begin() (*Draft, error) {
 			return nil
 		},
 	)
-	if err := cmp.Or(cmp.Or(errs[:]...), p.RefuseTwin(d.Baseline)); err != nil {
+	if err := cmp.Or(errs[1], errs[0], errs[2], p.RefuseTwin(d.Baseline)); err != nil {
 		return nil, err
 	}
 	s := d.Tree.Suite
