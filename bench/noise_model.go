@@ -24,6 +24,7 @@ const simulatedRate = 0.05
 
 // scenario is a simulated application and the suite that tests it.
 type scenario struct {
+	// samples is zero for "auto".
 	cases, samples int
 	// passFail and graded count the checks of each kind.
 	passFail, graded int
@@ -33,19 +34,32 @@ type scenario struct {
 	flaky float64
 	// everything adds canaries, aggregates by group, and a latency that drifts between runs.
 	everything bool
+	// rates, if set, holds the pass rate of each case, in place of flaky.
+	rates  []float64
+	replay replayModel
 }
 
 // fault is what happens to the application between the baseline and the run.
 type fault struct {
 	// broken makes the last case, which is never flaky, fail every time.
 	broken bool
+	// missedOnce has that case fail one sample of the baseline.
+	missedOnce bool
+	// fixed has it fail every sample of the baseline, and none of the run.
+	fixed bool
 	// drift takes this share off every pass rate and every graded score.
 	drift float64
+	// driftEvery, if set, keeps the drift to every so-manyth case.
+	driftEvery int
 }
 
 func (m scenario) suite() *suite.Suite {
 	var text, cases strings.Builder
-	fmt.Fprintf(&text, "[suite]\nname = 's'\ncases = 'cases.jsonl'\nconcurrency = 1\nsamples = %d\n", m.samples)
+	samples := "'auto'"
+	if m.samples > 0 {
+		samples = strconv.Itoa(m.samples)
+	}
+	fmt.Fprintf(&text, "[suite]\nname = 's'\ncases = 'cases.jsonl'\nconcurrency = 1\nsamples = %s\n", samples)
 	fmt.Fprintf(&text, "[gate]\nfalse_alarm_rate = %v\n", simulatedRate)
 	text.WriteString("[target]\ntype = 'command'\ncommand = ['app']\n")
 	for i := range m.passFail {
@@ -84,7 +98,11 @@ type application struct {
 	slowness float64
 	// grades holds the scores of the last answer.
 	grades []float64
-	calls  int
+	// calls counts those that no recording answered.
+	calls int
+	// changed is false while the baseline is made.
+	changed bool
+	recordings
 }
 
 func (m scenario) application(random *rand.Rand) *application {
@@ -96,21 +114,23 @@ func (m scenario) application(random *rand.Rand) *application {
 			if c >= m.passFail || i < min(m.cases-1, int(m.flaky*float64(m.cases))) {
 				quality = 0.30 + 0.65*random.Float64()
 			}
+			if m.rates != nil {
+				quality = m.rates[i]
+			}
 			a.quality[i] = append(a.quality[i], quality)
 		}
 	}
 	return a
 }
 
-func (a *application) Answer(_ context.Context, c *checks.Case) (*target.Reply, error) {
-	a.calls++
-	index, common := must(strconv.Atoi(c.ID)), a.random.NormFloat64()
+func (a *application) Answer(ctx context.Context, c *checks.Case) (*target.Reply, error) {
+	index, call := must(strconv.Atoi(c.ID)), llm.CallOf(ctx)
+	random := a.ask(index, call)
+	common := random.NormFloat64()
 	output := "answer"
 	for i, quality := range a.quality[index] {
-		if quality *= 1 - a.drift; a.broken && index == a.cases-1 {
-			quality = 0
-		}
-		chance := math.Sqrt(a.correlation)*common + math.Sqrt(1-a.correlation)*a.random.NormFloat64()
+		quality = a.withFault(quality, index, call.Sample)
+		chance := math.Sqrt(a.correlation)*common + math.Sqrt(1-a.correlation)*random.NormFloat64()
 		if i >= a.passFail {
 			// Every other grader gives tenths, as judges do, which makes ties.
 			steps := []float64{1e6, 10}[(i-a.passFail)%2]
@@ -123,6 +143,17 @@ func (a *application) Answer(_ context.Context, c *checks.Case) (*target.Reply, 
 	return &target.Reply{Response: record.Response{Kind: record.Text, Output: &output, LatencyMS: &latency}}, nil
 }
 
+func (a *application) withFault(quality float64, index, sample int) float64 {
+	fails := a.changed && a.broken || !a.changed && (a.fixed || a.missedOnce && sample == 2)
+	switch {
+	case fails && index == a.cases-1:
+		return 0
+	case a.changed && index%max(1, a.driftEvery) == 0:
+		return quality * (1 - a.drift)
+	}
+	return quality
+}
+
 func (a *application) Close() error { return nil }
 
 func (a *application) Ask(context.Context, *llm.Model, string, string) (*target.Reply, error) {
@@ -133,45 +164,45 @@ func (a *application) Run(_ context.Context, program *checks.Program, _ []byte) 
 	return fmt.Appendf(nil, `{"score":%v,"reason":"graded"}`, a.grades[must(strconv.Atoi(program.Command[1]))]), nil
 }
 
+// run makes a baseline when it is given none.
 func (a *application) run(s *suite.Suite, baseline *record.Run) *record.Run {
-	a.calls, a.slowness = 0, 0.9+0.2*a.random.Float64()
-	engine := &runner.Engine{Suite: s, Cases: s.Cases, Target: a, Tools: a, Baseline: baseline}
+	a.calls, a.slowness, a.changed, a.digests = 0, 0.9+0.2*a.random.Float64(), baseline != nil, record.Calls{}
+	engine := &runner.Engine{
+		Suite: s, Cases: s.Cases, Target: a, Tools: a, Baseline: baseline, Calls: a.digests,
+		Sampling: runner.Sampling{Every: baseline == nil},
+	}
 	outcome := must(engine.Run(context.Background()))
-	facts := &record.Provenance{
-		Version: record.ProvenanceVersion,
-		Samples: s.Samples, FalseAlarmRate: s.Gate.FalseAlarmRate, Extra: outcome.Extra,
-		Labels: s.Labels(), Groups: s.Groups(), Aggregates: map[string]record.Metric{},
-	}
-	for _, aggregate := range s.Aggregates {
-		facts.Aggregates[aggregate.ID] = aggregate.Metric
-	}
+	facts := s.Provenance()
+	facts.Extra, facts.Calls, facts.Deterministic = outcome.Extra, outcome.Calls, outcome.Deterministic
 	return &record.Run{Results: outcome.Results, Aggregate: outcome.Aggregate, Provenance: facts}
 }
 
 // trials sums simulated comparisons, each with an application and a baseline of its own.
 type trials struct {
 	count, failed int
-	// named counts the comparisons that proved the last case worse.
-	named int
-	// extraCalls is the mean share of calls beyond the planned ones.
-	extraCalls float64
+	// named counts the comparisons that proved the last case worse, and gained those that ask for a promotion.
+	named, gained int
+	// calls is the mean number that a run paid for, for each case.
+	calls float64
 }
 
 func (m scenario) simulate(f fault, count int, seed uint64) trials {
 	s, sum := m.suite(), trials{count: count}
 	for trial := range count {
 		app := m.application(rand.New(rand.NewPCG(seed, uint64(trial))))
-		baseline := app.run(s, nil)
 		app.fault = f
+		baseline := app.run(s, nil)
 		result := must(gate.Compare(app.run(s, baseline), baseline))
 		if result.Exit() != gate.Fine {
 			sum.failed++
+		} else if len(result.Gains()) > 0 {
+			sum.gained++
 		}
 		namesLastCase := func(row *gate.Row) bool { return row.Gates() && row.CaseID == s.Cases[m.cases-1].ID }
 		if len(result.Select(namesLastCase)) > 0 {
 			sum.named++
 		}
-		sum.extraCalls += (float64(app.calls)/float64(m.cases*m.samples) - 1) / float64(count)
+		sum.calls += float64(app.calls) / float64(m.cases*count)
 	}
 	return sum
 }

@@ -87,13 +87,18 @@ type JournalOrigin struct {
 	Inputs       string          `json:"inputs"`
 	Partial      *record.Partial `json:"partial"`
 	RejudgedFrom string          `json:"rejudged_from,omitzero"`
+	// Completes is the key of the run whose samples this one completes, if any.
+	Completes string `json:"completes,omitzero"`
 	// Kept says that the run is stored, and that its journal stays to ask again for what has no answer.
 	Kept bool `json:"kept,omitzero"`
+	// StoppedEarly says that every call was answered, and that it stays for a promotion to complete the samples.
+	StoppedEarly bool `json:"stopped_early,omitzero"`
 }
 
-// Resumable reports whether the journal of a stored run was kept.
+// Resumable reports whether the journal of a stored run was kept, to ask again for what has no answer.
 func (s *Store) Resumable(key string) bool {
-	return s.OriginOf(JournalInfo{Files: []string{s.attempt(key, 1)}}).Kept
+	origin := s.OriginOf(JournalInfo{Files: []string{s.attempt(key, 1)}})
+	return origin.Kept && !origin.StoppedEarly
 }
 
 // OriginOf reads a journal's origin. It is empty when the first line cannot be read.

@@ -6,8 +6,8 @@ import (
 )
 
 // Extra is the samples that a case got beyond the planned ones, because it
-// looked worse than the baseline. They enter no score. A baseline keeps them
-// only to show what its approval gave up: no run is compared with them.
+// looked worse than the baseline, or fixed. They enter no score. A baseline keeps
+// them to show what its approval gave up: no test compares a run with them.
 type Extra struct {
 	// Asked is zero for a case that was passed over, since the extra calls were used up.
 	Asked int `json:"asked"`

@@ -16,6 +16,8 @@ type Provenance struct {
 	Aggregates map[string]Metric `json:"aggregates,omitempty"`
 	// AllowTruncated says that text which max_tokens cut off was judged as it stood.
 	AllowTruncated bool `json:"allow_truncated,omitzero"`
+	// AutoSamples says that a case may have fewer samples than Samples, since the run stopped once it could pass.
+	AutoSamples bool `json:"auto_samples,omitzero"`
 	// Baseline is the key of the baseline in force when the run began.
 	Baseline *string `json:"baseline"`
 	// Calls and SharedCalls vouch for recordings. They and Replay are set when the suite has [replay].
@@ -24,6 +26,8 @@ type Provenance struct {
 	Branch string `json:"branch,omitzero"`
 	// Cases holds a digest of each case, by id.
 	Cases map[string]string `json:"cases"`
+	// Deterministic says that no two samples of a case differed, here or in the baselines back to one with all.
+	Deterministic bool `json:"deterministic,omitzero"`
 	// Evidence holds each unit that a judge read, by id.
 	Evidence map[string]Artifact `json:"evidence,omitempty"`
 	// ExpectConfig names the settings that the target was held to. Their values are in the run's TargetConfig.

@@ -27,11 +27,13 @@ const WithheldReason = "reason withheld: it may quote the answer"
 // Verdict is one check's result on one case, or an aggregate's on the run.
 //
 // The first line of an error's Reason names the cause and quotes nothing;
-// what a server or program said goes on the lines after it.
+// what a server or program said goes on the lines after it. Critical is nil
+// unless the suite overrides the default: see IsCritical.
 type Verdict struct {
 	Assertion           string   `json:"assertion"`
 	AssertionID         string   `json:"assertion_id"`
 	CheckType           string   `json:"check_type,omitzero"`
+	Critical            *bool    `json:"critical,omitzero"`
 	FloorStandardErrors Float    `json:"floor_standard_errors,omitzero"`
 	Judged              bool     `json:"judged,omitzero"`
 	Metadata            Metadata `json:"metadata"`

@@ -7,6 +7,7 @@ import (
 	"github.com/digline/digline-go/internal/approving/gitcommit"
 	"github.com/digline/digline-go/internal/frontend/report"
 	"github.com/digline/digline-go/internal/measuring/project"
+	"github.com/digline/digline-go/internal/measuring/runner"
 )
 
 func promoteCommand() *cli.Command {
@@ -14,13 +15,18 @@ func promoteCommand() *cli.Command {
 		Name: "promote", Category: approveCategory,
 		Usage: "approve a run as the baseline",
 		Description: "It writes the baseline and the register line that approves it. " +
-			"The commit that holds them is the approval.",
+			"The commit that holds them is the approval. " +
+			"Under samples = \"auto\" it first takes the samples that the run left out, and compares again.",
 		Flags: suiteFlags(append([]cli.Flag{
 			runFlag(),
 			&cli.StringFlag{Name: "replacing", Usage: "refuse unless the baseline is `KEY`, or none (default: " +
 				"the one in force when the run began)"},
 			&cli.StringSliceFlag{Name: "accepting-pin", Usage: "accept the change to the pinned `FILE`; " +
 				"repeat it for each"},
+			&cli.Float64Flag{
+				Name: "max-cost", Usage: "stop before the run and the samples that complete it cost more than `USD`",
+				DefaultText: "the suite's",
+			},
 			allFlag(),
 		}, commitFlags()...)...),
 		Action: inProject(promote),
@@ -40,9 +46,17 @@ func committing(c *cli.Context) gitcommit.Options {
 }
 
 func promote(c *cli.Context, p *project.Project) error {
+	spending, err := runOptions(c)
+	if err != nil {
+		return err
+	}
+	measure := func(options runner.Options) (*runner.Result, error) {
+		options.MaxCost = spending.MaxCost
+		return runSuite(c, p, options)
+	}
 	promotion, err := approve.Promote(c.Context, p, approve.PromoteRequest{
 		Run: c.String("run"), Replacing: c.String("replacing"), AcceptingPins: c.StringSlice("accepting-pin"),
-		Committing: committing(c),
+		Committing: committing(c), Measure: measure,
 	})
 	if err != nil {
 		return err

@@ -34,6 +34,7 @@ func viewCommand() *cli.Command {
 
 func view(c *cli.Context) (err error) {
 	options := web.Options{Project: projectOptions(c), AllowPromote: c.Bool("allow-promote"), Stderr: c.App.ErrWriter}
+	options.Providers = providers
 	if c.IsSet("judge") {
 		if options.Judge, err = decisionJudge(c.String("judge")); err != nil {
 			return err

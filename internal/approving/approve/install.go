@@ -109,6 +109,9 @@ func (w Writer) install(req InstallRequest, promotion *Promotion) error {
 	if err := refusePins(promotion.AcceptedPins, req); err != nil {
 		return err
 	}
+	if err := refuseIncomplete(promotion.Comparison); err != nil {
+		return err
+	}
 	line := comparisonLine(promotion.Comparison, register.Accepted)
 	line.Act, line.Approver = register.Promotion, req.Approver
 	if req.Baseline.Projected {

@@ -3,6 +3,7 @@ package approve
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"time"
 
@@ -24,9 +25,11 @@ type PromoteRequest struct {
 	// Approver is as in InstallRequest.
 	Approver   register.Person
 	Committing gitcommit.Options
+	// Measure completes a run that stopped early. Without it, such a run is refused.
+	Measure Measure
 }
 
-// Promote makes a run the baseline. Whatever it refuses, it writes nothing.
+// Promote makes a run the baseline. Whatever it refuses, it writes no baseline.
 func Promote(ctx context.Context, p *project.Project, req PromoteRequest) (*Promotion, error) {
 	tree, inputs, err := workingInputs(p)
 	if err != nil {
@@ -62,10 +65,25 @@ func Promote(ctx context.Context, p *project.Project, req PromoteRequest) (*Prom
 		return nil, err
 	}
 	promotion, err := Writer{Store: p.Store, Repo: p.Repo}.Install(ctx, install)
+	if lacking, ok := errors.AsType[lacksSamplesError](err); ok && req.Measure != nil {
+		return promoteCompleted(ctx, p, req, lacking.Result)
+	}
 	if err == nil && !promotion.Already {
 		promotion.Outlier = outlierOf(p.Store, run)
 	}
 	return promotion, err
+}
+
+// promoteCompleted promotes the run that completes the one of a comparison, in place of the same baseline.
+func promoteCompleted(ctx context.Context, p *project.Project, req PromoteRequest, seen *gate.Result) (
+	*Promotion, error,
+) {
+	run, err := complete(seen, req.Measure)
+	if err != nil {
+		return nil, err
+	}
+	req.Run, req.Replacing, req.Measure = run.Key(), keyOf(seen.Baseline), nil
+	return Promote(ctx, p, req)
 }
 
 func workingInputs(p *project.Project) (*project.Tree, gitstore.Inputs, error) {

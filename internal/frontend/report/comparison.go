@@ -106,6 +106,9 @@ func (c *Comparison) rows(wanted func(*gate.Row) bool) []Item {
 		if row.Scored() {
 			item.Text = Movement(row)
 		}
+		if row.Critical {
+			item.Text += "; the check is critical, and a sample failed it"
+		}
 		if row.Recalled {
 			item.Text += "; a recalled case"
 		}

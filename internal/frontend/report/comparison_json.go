@@ -23,6 +23,7 @@ type ComparisonJSON struct {
 	Counts         countsJSON   `json:"counts"`
 	// Noise is absent under the row-by-row rule.
 	Noise *noiseJSON `json:"noise,omitzero"`
+	PassK passKJSON  `json:"pass_k,omitzero"`
 	// Calls is absent without [replay].
 	Calls *CallsJSON `json:"calls,omitzero"`
 
@@ -80,7 +81,8 @@ func (c *Comparison) JSON(full bool) *ComparisonJSON {
 		OutputVersion: OutputVersion, Suite: run.Suite,
 		ExitCode: c.Exit(), Worse: c.Worse(), UnjudgedCauses: c.Causes(),
 		Sentence: c.Sentence(), Note: strings.Join(c.Advice(), "; "),
-		Noise: c.noiseJSON(), Calls: callsJSON(run), RunKey: new(run.Key()), Signature: c.Signing.String(),
+		Noise: c.noiseJSON(), PassK: c.passK(),
+		Calls: callsJSON(run), RunKey: new(run.Key()), Signature: c.Signing.String(),
 		Counts:   countsJSON{n.Regressed, n.Improved, n.Unchanged, n.New, n.Missing, n.Errored},
 		Unjudged: c.UnjudgedCases(), Suspended: run.Tally().Suspended,
 		WithinNoise: n.WithinNoise, OnTheLine: n.OnTheLine,

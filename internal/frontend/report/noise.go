@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/digline/digline-go/internal/gating/gate"
 	"github.com/digline/digline-go/internal/measuring/runner"
@@ -36,6 +37,7 @@ func (c *Comparison) addNoise(o *Outline) {
 		}
 		return items
 	}
+	o.Add("Looks worse across cases, and lacks samples", Blocking, itemsOf(c.UndersampledChecks(), checkNoiseItem))
 	o.Add(undecidedTitle, Neutral, c.rowsIn(gate.StateUndecided))
 	o.Add("Taken to be deterministic", Neutral, byCheck("no extra samples confirm that this is not chance",
 		func(n *gate.CheckNoise) []string { return n.Unconfirmed }))
@@ -43,7 +45,7 @@ func (c *Comparison) addNoise(o *Outline) {
 	for _, check := range c.Noise.Checks {
 		if check.Trend == gate.TrendSteady {
 			steady = append(steady, check)
-		} else if check.Trend != gate.TrendWorse {
+		} else if check.Trend != gate.TrendWorse && !check.Undersampled {
 			varying = append(varying, check)
 		}
 	}
@@ -87,20 +89,60 @@ func checkNoiseItem(n gate.CheckNoise) Item {
 	return item
 }
 
-func (c *Comparison) noiseFacts() []Fact {
-	if c.Noise == nil {
-		return nil
+func (c *Comparison) noiseFacts() (facts []Fact) {
+	if c.Noise != nil {
+		value := "false-alarm rate " + Score(&c.Noise.Rate)
+		if c.Run.StoppedEarly() {
+			value += ", stopped early"
+		}
+		if c.Noise.ExtraSamples > 0 {
+			value += ", " + words.Count(c.Noise.ExtraSamples, "extra sample")
+		}
+		facts = append(facts, Fact{"noise", value})
 	}
-	value := "false-alarm rate " + Score(&c.Noise.Rate)
-	if c.Noise.ExtraSamples > 0 {
-		value += ", " + words.Count(c.Noise.ExtraSamples, "extra sample")
+	var sides []string
+	passK := c.passK()
+	if !falls(passK.Run) && !falls(passK.Baseline) {
+		return facts
 	}
-	return []Fact{{"noise", value}}
+	if passK.Run != nil {
+		sides = append(sides, passKText(passK.Run))
+	}
+	if passK.Baseline != nil {
+		sides = append(sides, "baseline "+passKText(passK.Baseline))
+	}
+	return append(facts, Fact{"pass^k", strings.Join(sides, "; ")})
+}
+
+// passKJSON holds pass^1, pass^2 and so on.
+type passKJSON struct {
+	Run      []record.Float `json:"run,omitempty"`
+	Baseline []record.Float `json:"baseline,omitempty"`
+}
+
+func (c *Comparison) passK() passKJSON { return passKJSON{gate.PassK(c.Run), gate.PassK(c.Baseline)} }
+
+// falls reports whether pass^k says more than the share of cases that pass.
+func falls(chances []record.Float) bool {
+	return len(chances) > 0 && chances[len(chances)-1] < chances[0]
+}
+
+// passKText gives the first few, and the last.
+func passKText(chances []record.Float) string {
+	const first = 4
+	var texts []string
+	for i, chance := range chances {
+		if i < first || i == len(chances)-1 {
+			texts = append(texts, fmt.Sprintf("^%d %.3f", i+1, chance))
+		}
+	}
+	return strings.Join(texts, ", ")
 }
 
 type noiseJSON struct {
 	FalseAlarmRate record.Float      `json:"false_alarm_rate"`
 	ExtraSamples   int               `json:"extra_samples"`
+	StoppedEarly   bool              `json:"stopped_early"`
 	TooFewSamples  int               `json:"too_few_samples"`
 	Checks         []gate.CheckNoise `json:"checks"`
 }
@@ -109,7 +151,7 @@ func (c *Comparison) noiseJSON() *noiseJSON {
 	if c.Noise == nil {
 		return nil
 	}
-	return &noiseJSON{c.Noise.Rate, c.Noise.ExtraSamples, c.TooFewSamples(), c.Noise.Checks}
+	return &noiseJSON{c.Noise.Rate, c.Noise.ExtraSamples, c.Run.StoppedEarly(), c.TooFewSamples(), c.Noise.Checks}
 }
 
 func retestNote(result *runner.Result) string {
@@ -126,6 +168,28 @@ func retestNote(result *runner.Result) string {
 	}
 	slices.Sort(ids)
 	return fmt.Sprintf("took %d extra samples of %s: %s\n", taken, words.Count(len(ids), "case"), some(ids))
+}
+
+// samplingPlan says which samples a run may take beyond those that its plan counts.
+func samplingPlan(plan *runner.Plan) string {
+	var text strings.Builder
+	var clauses []string
+	if plan.MayTakeMore {
+		const more = "each case gets up to %d samples while the run cannot pass"
+		clauses = append(clauses, fmt.Sprintf(more, plan.Samples))
+	}
+	if retest := plan.Retest; retest.Calls > 0 {
+		const extra = "a case that looks worse or fixed gets about %d extra samples, at most %d"
+		clauses = append(clauses, fmt.Sprintf(extra, retest.Samples, record.MaxExtraSamples))
+	}
+	if clauses != nil {
+		text.WriteString(strings.Join(clauses, "; ") + "\n")
+	}
+	if plan.Retest.Unprovable {
+		text.WriteString("warning: the baseline has too few samples for so many scores, " +
+			"so one broken case cannot be proven worse: raise samples, and promote\n")
+	}
+	return text.String()
 }
 
 // OutlierWarning is empty unless a promoted run scored unusually high.

@@ -13,8 +13,12 @@ import (
 func PlanText(plan *runner.Plan, scope remedy.Scope) string {
 	var text strings.Builder
 	switch {
-	case plan.Resumes != "":
-		fmt.Fprintf(&text, "resuming run %s: %s already made", plan.Resumes, words.Count(plan.Reused, "call"))
+	case plan.Resumes != "" || plan.Completes != "":
+		action := "resuming run " + plan.Resumes
+		if plan.Completes != "" {
+			action = "completing the samples of run " + plan.Completes
+		}
+		fmt.Fprintf(&text, "%s: %s already made", action, words.Count(plan.Reused, "call"))
 		if plan.SpentUSD > 0 {
 			fmt.Fprintf(&text, ", for %s", words.USD(plan.SpentUSD))
 		}
@@ -27,35 +31,14 @@ func PlanText(plan *runner.Plan, scope remedy.Scope) string {
 		fmt.Fprintf(&text, ", shard %s", plan.Shard)
 	}
 	fmt.Fprintf(&text, ": %s", words.Count(plan.Cases-plan.Suspended, "case"))
-	if plan.Samples > 1 {
+	if plan.Samples > 1 && !plan.StopsEarly {
 		fmt.Fprintf(&text, " × %d samples", plan.Samples)
 	}
 	if plan.Suspended > 0 {
 		fmt.Fprintf(&text, " (%d more suspended)", plan.Suspended)
 	}
-	text.WriteString(", " + words.Count(plan.TargetCalls, "target call"))
-	text.WriteString(", " + words.Count(plan.JudgeCalls, "judge call"))
-	if plan.EstimateUSD != nil {
-		fmt.Fprintf(&text, ", about %s", words.USD(*plan.EstimateUSD))
-	}
-	if len(plan.EstimateOmits) > 0 {
-		fmt.Fprintf(&text, " without the %s calls", strings.Join(plan.EstimateOmits, " and "))
-	}
-	if plan.Replays {
-		text.WriteString(", less what is replayed")
-	}
-	if plan.MaxCostUSD > 0 {
-		fmt.Fprintf(&text, ", capped at %s", words.USD(plan.MaxCostUSD))
-	}
-	text.WriteString("\n")
-	if retest := plan.Retest; retest.Calls > 0 {
-		fmt.Fprintf(&text, "a case that looks worse than the baseline gets up to %d extra samples: "+
-			"at most %d more target calls\n", retest.Samples, retest.Calls)
-	}
-	if plan.Retest.Unprovable {
-		text.WriteString("warning: the baseline has too few samples for so many scores, " +
-			"so one broken case cannot be proven worse: raise samples, and promote\n")
-	}
+	text.WriteString(", " + PriceText(plan) + "\n")
+	text.WriteString(samplingPlan(plan))
 	if plan.TargetUncapped {
 		text.WriteString("the target reports no cost, so the cap holds for judges only\n")
 	}
@@ -74,6 +57,26 @@ func PlanText(plan *runner.Plan, scope remedy.Scope) string {
 	if len(plan.Outdated) > 0 {
 		text.WriteString(scope.Sprintf("%s of other inputs: %s; %s drops one\n",
 			words.Count(len(plan.Outdated), "unfinished run"), some(plan.Outdated), remedy.Delete.With("--run", "KEY")))
+	}
+	return text.String()
+}
+
+// PriceText counts and prices the calls of a plan.
+func PriceText(plan *runner.Plan) string {
+	var text strings.Builder
+	text.WriteString(words.Count(plan.TargetCalls, "target call"))
+	text.WriteString(", " + words.Count(plan.JudgeCalls, "judge call"))
+	if plan.EstimateUSD != nil {
+		fmt.Fprintf(&text, ", about %s", words.USD(*plan.EstimateUSD))
+	}
+	if len(plan.EstimateOmits) > 0 {
+		fmt.Fprintf(&text, " without the %s calls", strings.Join(plan.EstimateOmits, " and "))
+	}
+	if plan.Replays {
+		text.WriteString(", less what is replayed")
+	}
+	if plan.MaxCostUSD > 0 {
+		fmt.Fprintf(&text, ", capped at %s", words.USD(plan.MaxCostUSD))
 	}
 	return text.String()
 }

@@ -98,7 +98,7 @@ func (v *view) compareWith(s *visit, status int, form promoteForm) error {
 		data.Promoted = promoted
 	}
 	if v.AllowPromote && s.SuitePath != "" && (!j.IsBaseline() || form.Refusal != nil) {
-		form.describe(j, s.Repo != nil)
+		form.describe(j, s.Project)
 		data.Form = &form
 	}
 	return s.render(status, "Run of "+when(j.Run.CreatedAt), "comparison", data)

@@ -9,6 +9,9 @@ import (
 
 	"github.com/digline/digline-go/internal/approving/approve"
 	"github.com/digline/digline-go/internal/approving/gitcommit"
+	"github.com/digline/digline-go/internal/frontend/report"
+	"github.com/digline/digline-go/internal/measuring/project"
+	"github.com/digline/digline-go/internal/measuring/runner"
 	"github.com/digline/digline-go/register"
 )
 
@@ -17,6 +20,8 @@ type promoteForm struct {
 	Replacing string
 	Pins      []string
 	CanCommit bool
+	// Price is what completing the run's samples will cost, if it lacks any.
+	Price string
 	// Commit and Message are what the person chose, which a refusal keeps.
 	Commit  bool
 	Message string
@@ -25,13 +30,41 @@ type promoteForm struct {
 	Obstacle error
 }
 
-func (f *promoteForm) describe(c *compared, inGit bool) {
-	f.Replacing, f.CanCommit, f.Pins = register.None, inGit, c.Pins.Broken()
+func (f *promoteForm) describe(c *compared, p *project.Project) {
+	f.Replacing, f.CanCommit, f.Pins = register.None, p.Repo != nil, c.Pins.Broken()
 	if c.Baseline != nil {
 		f.Replacing = c.Baseline.Key()
 	}
-	if _, err := c.PromoteCommand(); err != nil {
+	_, err := c.PromoteCommand()
+	if err == nil && c.Run.LacksSamples() {
+		f.Price, err = priceOfCompleting(p, c.Run.Key())
+	}
+	if err != nil {
 		f.Obstacle = c.Scope.Wrap(err)
+	}
+}
+
+func priceOfCompleting(p *project.Project, key string) (string, error) {
+	job, err := runner.Prepare(p, runner.Options{Complete: key})
+	if err != nil {
+		return "", err
+	}
+	return report.PriceText(&job.Plan), job.Close()
+}
+
+// measureAt completes a run's samples, but only at the price that the page showed.
+func (v *view) measureAt(ctx context.Context, p *project.Project, price string) approve.Measure {
+	return func(options runner.Options) (*runner.Result, error) {
+		options.Providers = v.Providers
+		job, err := runner.Prepare(p, options)
+		if err != nil {
+			return nil, err
+		}
+		defer job.Close()
+		if report.PriceText(&job.Plan) != price {
+			return nil, errors.New("completing the run's samples has another price than the page showed: see below")
+		}
+		return job.Execute(ctx)
 	}
 }
 
@@ -45,9 +78,11 @@ func (v *view) promote(s *visit) error {
 		return errors.New("the form does not say which baseline it replaces: reload the page")
 	}
 	// A closed tab must not stop a promotion between its files and its commit.
-	promotion, err := approve.Promote(context.WithoutCancel(s.r.Context()), s.Project, approve.PromoteRequest{
+	ctx := context.WithoutCancel(s.r.Context())
+	promotion, err := approve.Promote(ctx, s.Project, approve.PromoteRequest{
 		Run: s.r.PathValue("run"), Replacing: sent.Get("replacing"), AcceptingPins: sent["pin"],
 		Committing: gitcommit.Options{Commit: form.Commit, Message: form.Message, Stderr: v.Stderr},
+		Measure:    v.measureAt(ctx, s.Project, sent.Get("price")),
 	})
 	if err != nil {
 		form.Refusal = suiteScope(s.Project).Wrap(err)

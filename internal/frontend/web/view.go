@@ -16,6 +16,7 @@ import (
 	"github.com/digline/digline-go/internal/frontend/web/page"
 	"github.com/digline/digline-go/internal/knowledge/decision"
 	"github.com/digline/digline-go/internal/measuring/project"
+	"github.com/digline/digline-go/internal/measuring/target"
 )
 
 // Options says what the view shows and what it may do.
@@ -23,6 +24,8 @@ type Options struct {
 	// Project keeps the view to one suite when its Suite is set.
 	Project      project.Options
 	AllowPromote bool
+	// Providers reaches the models, when a promotion must complete a run's samples.
+	Providers target.Providers
 	// DecisionDir, unless empty, holds the decision records.
 	DecisionDir string
 	// Judge, unless nil, reviews changes when a person asks for it.

@@ -6,6 +6,7 @@ import (
 	"github.com/digline/digline-go/internal/approving/approve"
 	"github.com/digline/digline-go/internal/gating/gate"
 	"github.com/digline/digline-go/internal/plumbing/remedy"
+	"github.com/digline/digline-go/record"
 )
 
 // Advice says what to do next. Commands stand between backticks.
@@ -33,6 +34,9 @@ func (c *Comparison) nextStep() []string {
 		return nil
 	case errored && c.Noise != nil:
 		return say("fix what could not be judged, then type %s", remedy.Check)
+	}
+	if c.MovedByItself() {
+		return nil // a promotion would only approve one more draw
 	}
 	reason := c.reasonToPromote()
 	if reason == "" && (!c.Run.HasProvenance() || c.Run.InputsDigest() != "") {
@@ -92,17 +96,31 @@ func (c *Comparison) extraSamplesAdvice() string {
 		"any cap on cost must leave room for them", remedy.Check)
 }
 
+// lineForRate says what gives a false-alarm rate to a suite that has none.
+func lineForRate(facts *record.Provenance) string {
+	switch {
+	case facts.Samples >= record.AutoSampleCount:
+		return "set false_alarm_rate = 0.05 under [gate]"
+	case facts.MinAgreement != nil:
+		return `set samples = "auto" under [suite], and remove min_agreement`
+	}
+	return `set samples = "auto" under [suite]`
+}
+
 func (c *Comparison) noiseAdvice() []string {
 	switch {
+	case c.MovedByItself():
+		return []string{"the inputs are the baseline's, so this is noise, or a change outside the repository",
+			"to fail only on what is proven, " + lineForRate(c.Run.Provenance)}
 	case c.RateWouldHelp() && c.Run.FalseAlarmRate() > 0:
 		return []string{"every difference counted, since the baseline has no false_alarm_rate: " +
 			"the rate holds from the next promotion"}
 	case c.RateWouldHelp():
 		return []string{"the samples disagree, so this may be chance: " +
-			"set false_alarm_rate = 0.05 under [gate] to fail only on what is proven"}
+			lineForRate(c.Run.Provenance) + " to fail only on what is proven"}
 	case c.Exit() == gate.Fine && len(c.In(gate.StateUndecided)) > 0:
 		return []string{"some scores look worse and are not proven: read those cases; " +
-			"to tell such drops from chance, raise samples and promote"}
+			"to tell such drops from chance, set samples to a higher number and promote"}
 	}
 	return nil
 }

@@ -155,9 +155,12 @@ func (c *change) resumable(p plan, run *record.Run) bool {
 }
 
 // worthRepeating reports whether the deciding run lacks answers that the runner can add from
-// its journal, or, made beside another baseline, the extra samples that this one calls for.
+// its journal, or, made beside another baseline, the samples that this one calls for.
 func (c *change) worthRepeating(p plan, runs tally) bool {
 	result := runs.deciding()
+	if result.Exit() == gate.Fine {
+		return c.trigger.keepsGains && !result.Run.Provenance.NoRatchet && result.FixesToProve()
+	}
 	return result.Exit() == gate.Unjudged && (result.Counts.Undersampled > 0 || c.resumable(p, result.Run))
 }
 

@@ -26,7 +26,7 @@ type Counts struct {
 
 // Thinned reports whether the row's score leaves out samples that could not be judged.
 func (r *Result) Thinned(row *Row) bool {
-	return row.CaseID != "" && row.Counted() && row.After != nil &&
+	return row.CaseID != "" && row.Counted() && row.After != nil && !r.Run.Provenance.AutoSamples &&
 		len(row.After.Samples) > 0 && len(row.After.Samples) < r.Run.Provenance.Samples
 }
 
@@ -60,6 +60,7 @@ func (r *Result) count() {
 			tick(&c.CanaryMoved, row.Canary)
 		}
 	}
+	c.Undersampled += len(r.UndersampledChecks())
 	c.NewChecks = len(newFails)
 	for _, fails := range newFails {
 		tick(&c.NewChecksFailing, fails)

@@ -12,6 +12,8 @@ import (
 const (
 	fixShare  = 0.1
 	usualRate = 0.05
+	// fixTests counts the ways to prove one, which split that: by planned samples, across cases, by a streak.
+	fixTests = 3
 )
 
 // GivesUp reports whether promoting the run accepts what the gate would have stopped.
@@ -39,12 +41,12 @@ func (r *Result) provenFixes() map[*Row]bool {
 	}
 	rows := r.sampledRows()
 	var leastPs []float64
-	for i := range rows {
-		if rows[i].ranks != nil {
-			leastPs = append(leastPs, rows[i].ranks.Reversed().LeastP())
+	for _, row := range rows {
+		if row.ranks != nil {
+			leastPs = append(leastPs, row.ranks.Reversed().LeastP())
 		}
 	}
-	rowLevel, _ := stats.Share(level/2, leastPs)
+	rowLevel, _ := stats.Share(level/fixTests, leastPs)
 	checks := byCheck(rows)
 
 	fixed := map[*Row]bool{}
@@ -52,7 +54,7 @@ func (r *Result) provenFixes() map[*Row]bool {
 		if !slices.ContainsFunc(check.rows, (*sampledRow).nowPasses) {
 			continue
 		}
-		betterAcross := check.test().Reversed().Proves(level / 2 / float64(len(checks)))
+		betterAcross := check.test(stats.Scaled).Reversed().Proves(level / fixTests / float64(len(checks)))
 		for _, row := range check.rows {
 			if !row.nowPasses() {
 				continue
@@ -60,11 +62,21 @@ func (r *Result) provenFixes() map[*Row]bool {
 			// Under a rate, samples that agree show a check to be steady only if there are enough of them.
 			enough := r.Noise == nil || stats.SeparationChance(len(row.before), len(row.after)) <= level
 			steady := !check.noisy && enough
-			fixed[row.Row] = steady || betterAcross || row.ranks != nil && row.ranks.Reversed().Proves(rowLevel)
+			// Under samples = "auto", the rows that look fixed would set their own level.
+			byPlanned := !r.Run.Provenance.AutoSamples && row.ranks != nil && row.ranks.Reversed().Proves(rowLevel)
+			byStreak := r.Noise != nil && row.fixed(r.Noise.retest).proven()
+			fixed[row.Row] = steady || betterAcross || byPlanned || byStreak
 		}
 	}
 	return fixed
 }
+
+// FixesToProve reports whether the run lacks the further samples that could prove a fix.
+func (r *Result) FixesToProve() bool {
+	return r.Noise != nil && slices.ContainsFunc(r.sampledRows(), r.looksFixed) && len(r.Gains()) == 0
+}
+
+func (r *Result) looksFixed(row *sampledRow) bool { return row.fixed(r.Noise.retest).open() }
 
 func (r *sampledRow) nowPasses() bool {
 	return r.Flipped() && r.After.Status == record.Pass && !r.Canary

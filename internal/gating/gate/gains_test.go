@@ -3,6 +3,7 @@ package gate_test
 import (
 	"math/rand/v2"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/digline/digline-go/record"
@@ -20,6 +21,8 @@ func TestAFixInANoisySuiteMustBeProven(t *testing.T) {
 		"a flaky case":              {[]string{"01000", "11111"}, []string{"11111", "11111"}, 0},
 		"moves that cancel out":     {was("00000"), now("11111"), 0},
 		"many flaky cases":          {times(8, "01000"), times(8, "11111"), 8},
+		"further samples":           {was("00000"), now("11111+" + strings.Repeat("1", 15)), 1},
+		"one of them fails":         {was("00000"), now("11111+11111011111111111111"), 0},
 		"many samples":              {was("0000000000"), now("1111111111"), 1},
 	} {
 		if gains := compare(t, noisyRun(rule, c.before...), noisyRun(rule, c.after...)).Gains(); len(gains) != c.gains {

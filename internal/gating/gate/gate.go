@@ -79,9 +79,7 @@ func Compare(run, baseline *record.Run) (*Result, error) {
 	case run.NameTable() != baseline.NameTable():
 		return nil, errors.New("the two projections come from different name tables, so their tokens cannot be paired")
 	}
-	result.pairCases()
-	result.pairAggregates()
-	result.weighNoise()
+	result.decideRows()
 	result.count()
 	result.compareArtifacts()
 	result.TargetConfig = compareValues(&baseline.TargetConfig, &run.TargetConfig)
@@ -89,6 +87,16 @@ func Compare(run, baseline *record.Run) (*Result, error) {
 	result.compareRules()
 	result.findWeakenings()
 	return result, nil
+}
+
+func (r *Result) decideRows() {
+	r.pairCases()
+	r.pairAggregates()
+	if rate := RateInForce(r.Baseline.FalseAlarmRate(), r.Run.FalseAlarmRate()); rate > 0 {
+		r.weighNoise(rate)
+	} else {
+		r.holdCritical()
+	}
 }
 
 // Worse reports whether any check or aggregate regressed.

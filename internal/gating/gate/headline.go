@@ -29,7 +29,7 @@ func (r *Result) Sentence() string {
 	for _, cause := range r.Causes() {
 		clauses = append(clauses, r.explain(cause, cases))
 	}
-	say(len(clauses) == 0 && r.Noise == nil, "nothing got worse in %s", cases)
+	say(len(clauses) == 0 && !r.anyNoisy(), "nothing got worse in %s", cases)
 	say(len(clauses) == 0, "nothing is proven worse in %s", cases)
 	say(r.TooFewSamples() > 0, "too few samples to tell for %s", words.Count(r.TooFewSamples(), "check"))
 	say(n.ImprovedScores > 0, "%s improved", words.Count(n.ImprovedScores, "score"))

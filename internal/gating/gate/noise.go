@@ -21,6 +21,10 @@ type Noise struct {
 	Checks []CheckNoise
 	// ExtraSamples counts the samples that were taken beyond the planned ones.
 	ExtraSamples int
+
+	retest Retest
+	// taken is how many samples every case has, in a run that stopped early, and otherwise everySample.
+	taken int
 }
 
 // Trend is what became of a check as a whole.
@@ -65,6 +69,8 @@ type CheckNoise struct {
 	// Unconfirmed lists the cases that a steady check failed by the row-by-row
 	// rule with no extra samples to show that they are not flaky.
 	Unconfirmed []string `json:"unconfirmed"`
+	// Undersampled says that the check looks worse across cases, and that the run stopped too early to tell.
+	Undersampled bool `json:"undersampled,omitzero"`
 }
 
 // Drifted lists the checks that are proven worse across their cases.
@@ -73,6 +79,12 @@ func (r *Result) Drifted() []CheckNoise {
 		return nil
 	}
 	return slices.DeleteFunc(slices.Clone(r.Noise.Checks), func(c CheckNoise) bool { return c.Trend != TrendWorse })
+}
+
+// anyNoisy reports whether a check was decided by tests, and not row by row.
+func (r *Result) anyNoisy() bool {
+	isNoisy := func(c CheckNoise) bool { return c.Trend != TrendSteady }
+	return r.Noise != nil && slices.ContainsFunc(r.Noise.Checks, isNoisy)
 }
 
 // TooFewSamples counts the checks and aggregates about which the samples cannot tell.
@@ -110,63 +122,111 @@ func (r *Result) RateWouldHelp() bool {
 	})
 }
 
+// MovedByItself reports whether the row-by-row rule saw scores move, though
+// the files, the target's settings and the judges are the baseline's.
+func (r *Result) MovedByItself() bool {
+	if r.Baseline == nil || r.Noise != nil || !r.sameFiles() || len(r.TargetConfig)+len(r.JudgeConfig) > 0 {
+		return false
+	}
+	return r.Counts.Regressed+r.Counts.Improved > 0
+}
+
 // checkRows is the rows of one check. Cases' own checks of one name count as one.
 type checkRows struct {
 	name  string
 	rows  []*sampledRow
 	noisy bool
+	// taken is as in Noise, for these rows.
+	taken int
 	// grouped is made when an aggregate first asks for a group.
 	grouped map[string][]*sampledRow
 }
 
-// weighNoise decides anew the rows of the checks whose samples disagree.
-func (r *Result) weighNoise() {
-	rate := RateInForce(r.Baseline.FalseAlarmRate(), r.Run.FalseAlarmRate())
-	if rate == 0 {
-		return
+// across is what the tests across cases are held to.
+type across struct {
+	// level proves a change.
+	level float64
+	// early is zero unless the run stopped early. Then nothing is proven worse, and a test that
+	// reaches this level keeps the run from passing.
+	early float64
+}
+
+// share divides both among tests.
+func (a across) share(leastPs []float64) across {
+	a.level, _ = stats.Share(a.level, leastPs)
+	if a.early > 0 {
+		early, _ := stats.Share(a.early, leastPs)
+		a.early = max(early, a.level)
 	}
-	r.Noise = &Noise{Rate: rate}
+	return a
+}
+
+// weighNoise decides anew the rows of the checks whose samples disagree.
+func (r *Result) weighNoise(rate record.Float) {
+	rows := r.sampledRows()
+	r.Noise = &Noise{
+		Rate: rate, taken: takenOfAll(rows),
+		retest: PlanRetest(r.Baseline, rate, len(r.Run.Results), r.Run.Provenance.Samples),
+	}
 	for _, extra := range r.Run.Provenance.Extra {
 		r.Noise.ExtraSamples += extra.Asked
 	}
-	rows := r.sampledRows()
+	planned, spent := r.plannedLevel(rows)
+	checks := byCheck(rows)
+	for _, check := range checks {
+		check.decideRows(planned, r.Noise.retest)
+	}
+
+	limits := across{level: (1-extraShare)*float64(rate) - spent}
+	if taken := r.Noise.taken; taken != everySample {
+		limits.early = goOnChance[min(taken, len(goOnChance))-1]
+	}
+	if aggregates := r.aggregateTests(checks); len(aggregates) > 0 {
+		limits = across{limits.level / 2, limits.early / 2}
+		decideAggregates(aggregates, limits)
+	}
+	r.holdCritical()
+	tests, leastPs := make([]stats.Test, len(checks)), make([]float64, len(checks))
+	for i, check := range checks {
+		tests[i] = check.test(stats.Scaled)
+		leastPs[i] = tests[i].LeastP()
+	}
+	limits = limits.share(leastPs)
+	for i, check := range checks {
+		r.Noise.Checks = append(r.Noise.Checks, check.decide(tests[i], limits))
+	}
+	r.excusePassedOver(rows)
+}
+
+// plannedLevel is the level of each test of one row's planned samples, and what they spend together.
+func (r *Result) plannedLevel(rows []*sampledRow) (level, spent float64) {
+	// Rows that look worse have more samples than others, which would set their own level.
+	if r.Run.Provenance.AutoSamples {
+		return 0, 0
+	}
 	// Every level is set from the pooled samples alone. Which side a sample is
 	// on, and so whether a check looks steady, must not move it.
 	var leastPs []float64
-	for i := range rows {
-		leastPs = rows[i].appendLeastPs(leastPs)
+	for _, row := range rows {
+		leastPs = row.appendLeastPs(leastPs)
 	}
-	planned, spent := stats.Share(plannedShare*float64(rate), leastPs)
-	retest := PlanRetest(r.Baseline, rate, len(r.Run.Results), r.Run.Provenance.Samples)
-	across := (1-extraShare)*float64(rate) - spent
+	return stats.Share(plannedShare*float64(r.Noise.Rate), leastPs)
+}
 
-	checks := byCheck(rows)
-	if aggregates := r.aggregateTests(checks); len(aggregates) > 0 {
-		across /= 2
-		decideAggregates(aggregates, across)
+// excusePassedOver asks for no more samples of the cases that a run left alone once it was proven worse.
+func (r *Result) excusePassedOver(rows []*sampledRow) {
+	if !slices.ContainsFunc(rows, (*sampledRow).Gates) {
+		return
 	}
-	tests := make([]stats.Test, len(checks))
-	leastPs = leastPs[:0]
-	for i, check := range checks {
-		tests[i] = check.test()
-		leastPs = append(leastPs, tests[i].LeastP())
-	}
-	level, _ := stats.Share(across, leastPs)
-	for i, check := range checks {
-		if check.noisy {
-			for _, row := range check.rows {
-				row.decideByTest(planned, retest)
-			}
-		}
-		r.Noise.Checks = append(r.Noise.Checks, check.decide(tests[i], level))
+	for _, row := range rows {
+		row.Undersampled = row.Undersampled && !row.passedOver
 	}
 }
 
-func byCheck(rows []sampledRow) []*checkRows {
+func byCheck(rows []*sampledRow) []*checkRows {
 	var checks []*checkRows
 	named := map[string]*checkRows{}
-	for i := range rows {
-		row := &rows[i]
+	for _, row := range rows {
 		check := named[row.After.Assertion]
 		if check == nil {
 			check = &checkRows{name: row.After.Assertion}
@@ -175,28 +235,48 @@ func byCheck(rows []sampledRow) []*checkRows {
 		check.rows = append(check.rows, row)
 		check.noisy = check.noisy || !alike(row.before) || !alike(row.after) || !alike(row.all())
 	}
+	for _, check := range checks {
+		check.taken = takenOfAll(check.rows)
+	}
 	return checks
 }
 
-func (c *checkRows) test() stats.Test {
+func (c *checkRows) decideRows(level float64, retest Retest) {
+	for _, row := range c.rows {
+		if c.noisy {
+			row.decideByTest(level, retest)
+		} else if row.lacking > 0 {
+			row.postpone()
+		}
+	}
+}
+
+func (c *checkRows) test(number numbering) stats.Test {
 	var test stats.Test
 	for _, row := range c.rows {
-		if row.ranks != nil && !row.Canary {
-			test = append(test, stats.Scaled(row.before, row.after))
+		if !row.Canary {
+			test = row.appendStrata(test, c.taken, number)
 		}
 	}
 	return test
 }
 
-func (c *checkRows) decide(test stats.Test, level float64) CheckNoise {
+func (c *checkRows) decide(test stats.Test, limits across) CheckNoise {
 	found := CheckNoise{Check: c.name, Trend: TrendSteady}
-	var change stats.Change
+	// planned is the change as every planned sample would measure it, which says what the check can catch.
+	var change, planned stats.Change
 	for _, row := range c.rows {
 		found.list(row, c.noisy)
-		if !row.Canary {
-			change.Add(row.before, row.after)
-			found.Tolerance += row.tolerance()
+		if row.Canary {
+			continue
 		}
+		change.Add(row.before, row.firstSamples(c.taken))
+		if c.taken == everySample {
+			planned = change
+		} else {
+			planned.Add(row.before, row.before)
+		}
+		found.Tolerance += row.tolerance()
 	}
 	if c.noisy {
 		found.Trend = TrendNoDifference
@@ -209,7 +289,12 @@ func (c *checkRows) decide(test stats.Test, level float64) CheckNoise {
 		found.Low, found.High = rounded(max(-1, after-before-margin)), rounded(min(1, after-before+margin))
 		found.Tolerance = record.Round(found.Tolerance / record.Float(found.Cases))
 		if c.noisy {
-			found.judge(test, &change, level)
+			found.SmallestDrop = rounded(min(1, planned.SmallestDrop(limits.level, 1)))
+			found.SamplesToHalve = planned.SamplesToHalve(limits.level)
+			found.findTrend(test, &change, limits)
+			if c.keepsFromPassing(&found, limits) {
+				found.Trend, found.Undersampled = TrendTooFew, true
+			}
 		}
 	}
 	switch {
@@ -222,19 +307,18 @@ func (c *checkRows) decide(test stats.Test, level float64) CheckNoise {
 	return found
 }
 
-func (c *CheckNoise) judge(test stats.Test, change *stats.Change, level float64) {
+func (c *CheckNoise) findTrend(test stats.Test, change *stats.Change, limits across) {
 	// A check that would miss a drop of this much has shown nothing by passing.
 	const blind = 0.2
-	c.SmallestDrop, c.SamplesToHalve = rounded(min(1, change.SmallestDrop(level, 1))), change.SamplesToHalve(level)
 	// With a tolerance, what must be proven is a change larger than it.
 	var excused record.Float
 	if c.Tolerance > 0 {
-		excused = c.Tolerance + record.Float(change.Margin(level))
+		excused = c.Tolerance + record.Float(change.Margin(limits.level))
 	}
 	switch {
-	case -c.Change > excused && test.Proves(level):
+	case limits.early == 0 && -c.Change > excused && test.Proves(limits.level):
 		c.Trend = TrendWorse
-	case c.Change > excused && test.Z() < -1 && test.Reversed().Proves(level):
+	case c.Change > excused && test.Z() < -1 && test.Reversed().Proves(limits.level):
 		c.Trend = TrendBetter
 	case c.SmallestDrop > blind:
 		c.Trend = TrendTooFew
@@ -251,7 +335,7 @@ func (c *CheckNoise) list(row *sampledRow, noisy bool) {
 	add(&c.Undecided, row.Undecided)
 	add(&c.WithinNoise, row.WithinNoise && !row.Undecided)
 	add(&c.Flaky, wavers(row.before, row.Before.Threshold) || wavers(row.all(), row.After.Threshold))
-	add(&c.Unconfirmed, !noisy && row.Gates() && len(row.extra) == 0)
+	add(&c.Unconfirmed, !noisy && row.Gates() && !row.Critical && len(row.extra) == 0)
 }
 
 func wavers(samples []record.Float, threshold record.Float) bool {

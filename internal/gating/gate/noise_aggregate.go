@@ -9,9 +9,9 @@ import (
 
 // aggregateTest is the row of an aggregate, with the test of the samples that it is made from.
 type aggregateTest struct {
-	row   *Row
-	test  stats.Test
-	noisy bool
+	row  *Row
+	test stats.Test
+	over *checkRows
 }
 
 func (r *Result) aggregateTests(checks []*checkRows) []aggregateTest {
@@ -22,7 +22,7 @@ func (r *Result) aggregateTests(checks []*checkRows) []aggregateTest {
 		metric, known := facts.Aggregates[row.Verdict().AssertionID]
 		over := slices.IndexFunc(checks, func(check *checkRows) bool { return check.name == metric.Over })
 		if known && over >= 0 && row.Scored() && row.Counted() {
-			tests = append(tests, aggregateTest{row, checks[over].metricTest(metric, facts), checks[over].noisy})
+			tests = append(tests, aggregateTest{row, checks[over].metricTest(metric, facts), checks[over]})
 		}
 	}
 	return tests
@@ -52,7 +52,7 @@ func (c *checkRows) metricTest(metric record.Metric, facts *record.Provenance) s
 		}
 		if label := facts.Labels[row.CaseID]; label != "" {
 			counted = append(counted, row)
-			for _, score := range slices.Concat(row.before, row.after) {
+			for _, score := range slices.Concat(samplesOf(row.Before), row.firstSamples(c.taken)) {
 				pooled.Count(label, record.StatusOf(score, row.After.Threshold) == record.Pass)
 			}
 		}
@@ -64,27 +64,34 @@ func (c *checkRows) metricTest(metric record.Metric, facts *record.Provenance) s
 		if facts.Labels[row.CaseID] == record.Positive {
 			weight = positive
 		}
-		if stratum := stats.Passing(row.before, row.after, row.After.Threshold, weight); stratum.Varies() {
-			test = append(test, stratum)
-		}
+		test = row.appendStrata(test, c.taken, func(before, after []record.Float) stats.Stratum {
+			return stats.Passing(before, after, row.After.Threshold, weight)
+		})
 	}
 	return test
 }
 
-func decideAggregates(aggregates []aggregateTest, rate float64) {
+func decideAggregates(aggregates []aggregateTest, limits across) {
 	leastPs := make([]float64, len(aggregates))
 	for i, aggregate := range aggregates {
 		leastPs[i] = aggregate.test.LeastP()
 	}
-	level, _ := stats.Share(rate, leastPs)
+	limits = limits.share(leastPs)
 	for _, aggregate := range aggregates {
-		row, test := aggregate.row, aggregate.test
-		if !aggregate.noisy {
+		row, test, level := aggregate.row, aggregate.test, limits.level
+		if !aggregate.over.noisy {
+			if slices.ContainsFunc(aggregate.over.rows, func(r *sampledRow) bool { return r.Undersampled }) {
+				row.postpone()
+			}
 			continue
 		}
 		moved := row.Flipped() || !row.tolerated()
 		row.Outcome, row.Floor, row.WithinNoise = Unchanged, nil, false
 		switch {
+		case test.Proves(limits.early):
+			row.Undecided, row.Undersampled = true, true
+		case limits.early > 0: // a case is likelier to pass on one sample than on five, so the scores are not alike
+			row.WithinNoise = moved
 		case moved && row.Delta < 0 && test.Proves(level):
 			row.Outcome = Regressed
 		case moved && row.Delta > 0 && test.Reversed().Proves(level):

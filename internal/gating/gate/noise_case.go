@@ -21,28 +21,39 @@ type sampledRow struct {
 	// planned and asked count the samples that the run took, first and as extra
 	// ones, with those that could not be judged.
 	planned, asked int
+	// lacking counts the planned samples that the run did not take, since it stopped early.
+	lacking int
+	// sameCalls is as Result.sameCalls gives it.
+	sameCalls []bool
 	// passedOver says that the run had no extra calls left for the case.
 	passedOver bool
 	// ranks is the test of the planned samples. It is nil when they are all alike.
 	ranks stats.Test
 }
 
-func (r *Result) sampledRows() []sampledRow {
+func (r *Result) sampledRows() []*sampledRow {
 	facts, retested := r.Run.Provenance, map[string]*record.Case{}
 	for i := range r.Run.Results {
 		if result := &r.Run.Results[i]; facts.Extra[result.ID].Scores != nil {
 			retested[result.ID] = result
 		}
 	}
-	rows := make([]sampledRow, 0, len(r.Rows))
+	rows := make([]*sampledRow, 0, len(r.Rows))
 	for i := range r.Rows {
 		row := &r.Rows[i]
 		if row.CaseID == "" || !row.Scored() || !row.Counted() {
 			continue
 		}
-		sampled := sampledRow{
+		sampled := &sampledRow{
 			Row: row, before: samplesOf(row.Before), after: samplesOf(row.After), planned: facts.Samples,
 		}
+		if facts.AutoSamples {
+			sampled.planned, sampled.lacking = len(sampled.after), max(0, facts.Samples-len(sampled.after))
+		}
+		if approved := r.Baseline.Provenance; approved.Deterministic && len(sampled.before) == 1 {
+			sampled.before = slices.Repeat(sampled.before, record.AutoSampleCount)
+		}
+		sampled.sameCalls = r.sameCalls(sampled)
 		if result := retested[row.CaseID]; result != nil {
 			sampled.take(result, facts.Extra[row.CaseID])
 		}
@@ -78,6 +89,12 @@ func samplesOf(v *record.Verdict) []record.Float {
 
 // all is the run's samples, planned and extra.
 func (r *sampledRow) all() []record.Float { return append(slices.Clip(r.after), r.extra...) }
+
+// tested is the samples that the test of ranks reads. Their number is fixed before the
+// run, so it leaves out those that a streak took beyond it.
+func (r *sampledRow) tested(retest Retest) []record.Float {
+	return append(slices.Clip(r.after), r.extra[:min(len(r.extra), retest.Samples)]...)
+}
 
 // appendLeastPs adds an entry for each way in which the row can gate: a canary has two.
 func (r *sampledRow) appendLeastPs(leastPs []float64) []float64 {
@@ -129,48 +146,66 @@ func (r *sampledRow) suspect() bool {
 	if r.ranks == nil || max(r.Delta, -r.Delta) <= r.excused() {
 		return false
 	}
+	if r.lacking > 0 {
+		return r.looksWorseEarly()
+	}
 	z := r.ranks.Z()
 	return z >= suspectZ || r.Canary && z <= -suspectZ || r.apart(r.after)
 }
 
-// provable reports whether the extra samples that the row has yet to get could gate it.
+// provable reports whether the samples that the row has yet to get could gate it.
 func (r *sampledRow) provable(retest Retest) bool {
-	return r.asked < retest.Samples && r.moves(r.unscored()+retest.Samples-r.asked, retest.level)
+	if r.ranks == nil {
+		return false
+	}
+	broken := r.broken(retest)
+	if broken.open() && broken.length+r.unscored() < broken.needed {
+		return true
+	}
+	toCome := r.lacking + retest.Samples - r.asked
+	return toCome > 0 && r.suspect() && r.moves(r.unscored()+toCome, retest.level)
 }
 
-// decideByTest holds the planned samples to level, and all of them to the retest's.
+// provenWorse reports whether the planned and the extra samples together show a fall.
+func (r *sampledRow) provenWorse(retest Retest) bool {
+	return r.retested() && r.fell(r.before, r.tested(retest), retest.level) || r.broken(retest).proven()
+}
+
+// retested is false for planned samples that equal the baseline's, so that a run always passes beside itself.
+func (r *sampledRow) retested() bool { return len(r.extra) > 0 && !slices.Equal(r.before, r.after) }
+
+// decideByTest holds the planned samples to level, and all of them to the retest's. Extra samples
+// are pooled with the planned ones that called for them. That is sound because their level is as
+// if every case had been given them.
 func (r *sampledRow) decideByTest(level float64, retest Retest) {
 	r.Outcome, r.Floor, r.WithinNoise = Unchanged, nil, false
-	// Extra samples are pooled with the planned ones that called for them. That
-	// is sound because their level is as if every case had been given them.
-	retested := len(r.extra) > 0 && !slices.Equal(r.before, r.after)
 	var z float64
 	if r.ranks != nil && stats.SeparationChance(len(r.before), len(r.after)) <= level {
 		z = r.ranks.Z()
 	}
+	rose := r.retested() && r.fell(r.tested(retest), r.before, retest.level)
 	switch {
-	case z > 0 && r.fell(r.before, r.after, level), retested && r.fell(r.before, r.all(), retest.level):
+	case z > 0 && r.fell(r.before, r.after, level), r.provenWorse(retest):
 		r.Outcome = Regressed
-	case z < 0 && r.fell(r.after, r.before, level), retested && r.fell(r.all(), r.before, retest.level):
+	case z < 0 && r.fell(r.after, r.before, level), rose, r.fixed(retest).proven():
 		r.Outcome = Improved
-	case r.hangsOnErrors(retest.level):
+	case r.hangsOnErrors(retest):
 		r.Outcome = Errored
 	default:
 		r.WithinNoise = r.Flipped() || !r.tolerated()
-		if r.suspect() {
-			r.Undersampled = !r.passedOver && r.provable(retest)
-			r.Undecided = r.Undersampled || !retested || r.moves(0, doubtLevel)
-		}
+		r.Undersampled = r.provable(retest)
+		r.Undecided = r.Undersampled || r.suspect() && (!r.retested() || r.moves(0, doubtLevel))
 	}
 }
 
 // hangsOnErrors reports whether the samples without a score would decide the
 // row: they cost it an at_least, or at their worst they would gate it.
-func (r *sampledRow) hangsOnErrors(level float64) bool {
+func (r *sampledRow) hangsOnErrors(retest Retest) bool {
 	if r.unscored() == 0 {
 		return false
 	}
 	meanPasses := record.StatusOf(rounded(stats.Mean(r.after)), r.After.Threshold) == record.Pass
 	lostQuorum := r.Flipped() && r.Fails() && meanPasses
-	return lostQuorum || r.moves(r.unscored(), level)
+	broken := r.broken(retest)
+	return lostQuorum || r.moves(r.unscored(), retest.level) || broken.open() && !r.provable(retest)
 }

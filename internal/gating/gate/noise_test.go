@@ -62,9 +62,15 @@ func TestVerdictsUnderARate(t *testing.T) {
 		{"a flip by chance", 0, times(30, "11111"), append([]string{"11000"}, times(29, "11111")...), gate.Fine, gate.TrendNoDifference, gate.Unchanged},
 		{"a tiny suite", 0, []string{"11110"}, []string{"11100"}, gate.Fine, gate.TrendTooFew, gate.Unchanged},
 		{"a broken case with no extra samples", 0, was("11111"), now("00000"), gate.Unjudged, gate.TrendTooFew, gate.Unchanged},
-		{"one that the run had no calls left for", 0, was("11111"), now("00000+"), gate.Fine, gate.TrendTooFew, gate.Unchanged},
+		{"one that the run had no calls left for", 0, was("11111"), now("00000+"), gate.Unjudged, gate.TrendTooFew, gate.Unchanged},
 		{"one whose extra samples ended early, beside another baseline", 0, was("11111"), now("00000+00"), gate.Unjudged, gate.TrendTooFew, gate.Unchanged},
 		{"a broken case with them", 0, was("11111"), now("00000" + fifteen("0")), gate.Worse, gate.TrendCasesWorse, gate.Regressed},
+		{"a broken case that had missed once", 0, was("11011"), now("00000" + fifteen("0")), gate.Worse, gate.TrendCasesWorse, gate.Regressed},
+		{"the same, with too few extra samples", 0, was("11011"), now("00000+00000"), gate.Unjudged, gate.TrendTooFew, gate.Unchanged},
+		{"the same, with extra samples that errored", 0, was("11011"), now("00000" + fifteen("x")), gate.Unjudged, gate.TrendTooFew, gate.Errored},
+		{"the same, cleared by one pass", 0, was("11011"), now("00000+00100"), gate.Fine, gate.TrendTooFew, gate.Unchanged},
+		{"a case that no number of samples could prove broken", 0, was("10000"), now("00000"), gate.Fine, gate.TrendTooFew, gate.Unchanged},
+		{"one that was passed over beside a proven one", 0, was("11111", "11111"), now("00000+", "00000"+fifteen("0")), gate.Worse, gate.TrendCasesWorse, gate.Unchanged},
 		{"an unlucky case", 0, was("11111"), now("00000+101101011010110"), gate.Fine, gate.TrendTooFew, gate.Unchanged},
 		{"extra samples that errored", 0, was("11111"), now("00000" + fifteen("x")), gate.Unjudged, gate.TrendTooFew, gate.Errored},
 		{"a broken case among few flaky ones", 0, []string{"11111", "11110"}, []string{"00000", "11111"}, gate.Worse, gate.TrendCasesWorse, gate.Regressed},
@@ -118,12 +124,12 @@ func TestEndingARetestEarlyLosesNothing(t *testing.T) {
 		low := []string{"000000001", "0001", "2345678", "222222222289"}[random.IntN(4)]
 		baseline, planned := noisyRun(rule, was(draw(5, "891"))...), draw(5, low)
 		with := func(extra string) *record.Run { return noisyRun(rule, now(planned+"+"+extra)...) }
-		most, suspects := gate.PlanRetest(baseline, 0.05, 21, 5), gate.Suspects(with("").Results, 5, baseline)
+		most, suspects := gate.PlanRetest(baseline, 0.05, 21, 5), gate.Suspects(with(""), baseline, false)
 		if len(suspects) == 0 {
 			continue
 		}
-		extra, taken := draw(most.Samples, low), 0
-		for most.Wants(suspects[0], with(extra[:taken]).Provenance.Extra["0"]) {
+		extra, taken := draw(record.MaxExtraSamples, low), 0
+		for most.Wants(suspects[0], with(extra[:taken]).Provenance.Extra["0"]) > taken {
 			taken++
 		}
 		got, want := compare(t, baseline, with(extra[:taken])).Exit(), compare(t, baseline, with(extra)).Exit()

@@ -38,6 +38,8 @@ type Row struct {
 	Undecided bool
 	// Undersampled marks an Undecided row whose run lacks the extra samples that could prove it worse.
 	Undersampled bool
+	// Critical marks a row that is Regressed because a critical check failed a sample.
+	Critical bool
 	// Unpaired marks a Missing and a New row of one name: the check was edited.
 	Unpaired bool
 	// Dropped marks a Missing row whose case was still judged: the check is gone.

@@ -24,7 +24,7 @@ type RuleChange struct {
 	Change                 Change
 	Direction              Direction
 	Field                  string
-	// Before and After are record.Float, int or nil.
+	// Before and After are record.Float, int, bool or nil.
 	Before, After any
 	// Expansion says why a group's aggregate is new: "new_group" or "now_grouped".
 	Expansion string
@@ -65,6 +65,7 @@ func (r *Result) compareRules() {
 			add(rule)
 		case row.Outcome != New && row.Outcome != Missing:
 			compareLimits(rule, row, add)
+			compareCritical(rule, row, add)
 			if row.After.Judged && row.Scored() {
 				marks.compare(rule, row, add)
 			}
@@ -130,8 +131,16 @@ func (r *Result) compareSuiteRules(add func(RuleChange)) {
 		}
 		return
 	}
-	if before.Samples != after.Samples {
+	// A partial run may take other samples than its suite asks for.
+	if before.Samples != after.Samples && !r.Run.IsPartial() {
 		add(moved(RuleChange{}, "samples", before.Samples, after.Samples, after.Samples < before.Samples))
+	}
+	switch {
+	case before.AutoSamples == after.AutoSamples || r.Run.IsPartial():
+	case after.AutoSamples: // stopping early costs some power
+		add(RuleChange{Field: autoSamplesField, Change: Added, Direction: Loosened})
+	default:
+		add(RuleChange{Field: autoSamplesField, Change: Removed, Direction: Tightened})
 	}
 	if was, now := orZero(before.MinAgreement), orZero(after.MinAgreement); was != now {
 		add(moved(RuleChange{}, "min_agreement", was, now, now < was))
@@ -154,6 +163,8 @@ func (r *Result) compareSuiteRules(add func(RuleChange)) {
 		add(moved(RuleChange{}, "false_alarm_rate", was, now, now < was))
 	}
 }
+
+const autoSamplesField = `samples = "auto"`
 
 func orZero(number *record.Float) record.Float {
 	if number == nil {

@@ -84,7 +84,7 @@ func (c RuleChange) Describe() string {
 	if c.lowered {
 		verb = "lowered"
 	}
-	if c.Direction == "" {
+	if c.Direction == "" || c.Field == criticalField {
 		verb = "changed"
 	}
 	if c.Assertion != "" {

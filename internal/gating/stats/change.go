@@ -2,6 +2,7 @@ package stats
 
 import (
 	"math"
+	"slices"
 
 	"gonum.org/v1/gonum/mathext"
 
@@ -37,13 +38,20 @@ func (c *Change) Add(before, after []record.Float) {
 	c.Cases, c.samples = c.Cases+1, c.samples+len(after)
 	c.before, c.after = c.before+Mean(before), c.after+Mean(after)
 	for _, side := range [][]record.Float{before, after} {
-		variance := Variance(side) / float64(len(side))
-		c.variance, c.unsure = c.variance+variance, c.unsure+variance*variance/float64(max(1, len(side)-1))
+		// One sample shows no spread, so the other side's stands in.
+		spread := side
+		if len(side) == 1 {
+			spread = slices.MaxFunc([][]record.Float{before, after}, byLength)
+		}
+		variance := Variance(spread) / float64(len(side))
+		c.variance, c.unsure = c.variance+variance, c.unsure+variance*variance/float64(max(1, len(spread)-1))
 		for _, score := range side {
 			c.graded = c.graded || score != 0 && score != 1
 		}
 	}
 }
+
+func byLength(a, b []record.Float) int { return len(a) - len(b) }
 
 // Means gives the mean score of each side.
 func (c *Change) Means() (before, after float64) {

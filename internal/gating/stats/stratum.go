@@ -59,11 +59,23 @@ func gcd(a, b int) int {
 // Scaled numbers samples in quarters of the case's own standard deviation, so
 // that a few erratic cases do not drown what the steady ones say.
 func Scaled(before, after []record.Float) Stratum {
-	var room [32]record.Float
-	pooled := append(append(room[:0], before...), after...)
+	return scaled(before, after, func(pooled []record.Float) float64 { return math.Sqrt(Variance(pooled)) })
+}
+
+// ScaledByRarity is Scaled with more weight on a case that seldom falls below its best. When a
+// run has only a sample or two of each case, a failure there is the first sign of a drop.
+func ScaledByRarity(before, after []record.Float) Stratum {
+	return scaled(before, after, func(pooled []record.Float) float64 {
+		shortfall := float64(slices.Max(pooled)) - Mean(pooled)
+		return math.Sqrt(math.Sqrt(Variance(pooled)) * shortfall)
+	})
+}
+
+func scaled(before, after []record.Float, spread func(pooled []record.Float) float64) Stratum {
+	pooled := slices.Concat(before, after)
 	s := Stratum{values: make([]int, len(pooled)), before: len(before)}
 	if lowest := slices.Min(pooled); lowest < slices.Max(pooled) {
-		unit := math.Sqrt(Variance(pooled)) / 4
+		unit := spread(pooled) / 4
 		for i, score := range pooled {
 			s.values[i] = int(float64(score-lowest)/unit + 0.5)
 		}

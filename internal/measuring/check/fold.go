@@ -35,6 +35,18 @@ func (r *Rule) Fold(samples []record.Verdict, minAgreement float64) record.Verdi
 	return r.count(v, samples)
 }
 
+// FoldFirst is Fold for the first few of the planned samples. at_least then
+// counts out of the judgements that were made.
+func (r *Rule) FoldFirst(samples []record.Verdict) record.Verdict {
+	first := *r
+	first.judgements = min(r.judgements, len(samples)*r.Repeats)
+	v := first.Fold(samples, 0)
+	if len(samples) == 1 { // the repeats of one answer are no samples of the case
+		v.Samples, v.SampleMin, v.SampleMax, v.SampleMeans = nil, nil, nil, false
+	}
+	return v
+}
+
 // average scores the mean of the samples. Errored ones count against agreement.
 // A judge or a program may be to blame for one, so it is left out of the mean.
 // A check that calls nothing can fail only on the answer, which then scores 0.

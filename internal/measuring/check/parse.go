@@ -33,6 +33,7 @@ func Parse(t *form.Table, samples int) *Rule {
 	d.Threshold = d.passMark
 	d.ID = record.AssertionID(d.class, d.identity)
 	d.Bar = record.Bar{AssertionID: d.ID, Threshold: d.threshold, Tolerance: d.tolerance, Floor: d.floorWidth}
+	d.readCritical()
 	d.readAtLeast(max(samples, 1))
 	t.Done()
 	if len(t.Problems()) > known {
@@ -170,6 +171,7 @@ func readRepeated(t *form.Table) *draft {
 		inner.Problem("type", "repeated cannot hold another repeated: raise its samples instead")
 		return nil
 	}
+	inner.Refuse("critical", "put it on the repeated check")
 	inner.Refuse("at_least", "put it on the repeated check, which counts all the judgements")
 	d := read(inner)
 	if d == nil {

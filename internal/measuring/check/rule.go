@@ -21,6 +21,8 @@ type Rule struct {
 	Bar                  record.Bar
 	// Judged marks a check whose score is a judge's opinion.
 	Judged bool
+	// Critical marks a check of which one failing sample gates.
+	Critical bool
 	// Model and Program are the graders that the check calls, if any.
 	Model   *llm.Model
 	Program *Program
@@ -175,7 +177,7 @@ func (r *Rule) Errored(reason string) record.Verdict {
 func (r *Rule) blank(threshold record.Float) record.Verdict {
 	return record.Verdict{
 		Assertion: r.Name, AssertionID: r.ID, CheckType: r.Type, Origin: r.origin, Judged: r.Judged,
-		Threshold: threshold, Tolerance: r.Tolerance, FloorStandardErrors: r.floor,
+		Threshold: threshold, Tolerance: r.Tolerance, FloorStandardErrors: r.floor, Critical: r.criticalMark(),
 	}
 }
 

@@ -91,15 +91,12 @@ func (d *Draft) readInputs() (local record.Local, unmatched []string, err error)
 
 func (d *Draft) provenance(local record.Local, unmatched []string) *record.Provenance {
 	s := d.Tree.Suite
-	facts := &record.Provenance{
-		Version: record.ProvenanceVersion, SuitePath: s.Path, Target: s.Target.Type(),
-		Inputs: d.Inputs.Digest(), Local: local, Watch: d.Tree.Watch, Unmatched: unmatched,
-		Named: d.Tree.namedOnly(), Logs: d.Tree.logs(), Instruments: d.graders(),
-		Samples: s.Samples, MinAgreement: (*record.Float)(s.MinAgreement),
-		FalseAlarmRate: s.Gate.FalseAlarmRate, NoRatchet: s.Gate.NoRatchet,
-		Cases:        make(map[string]string, len(s.Cases)),
-		PrivateCases: slices.ContainsFunc(s.CaseFiles, func(file string) bool { return local[file] != "" }),
-	}
+	facts := s.Provenance()
+	facts.SuitePath, facts.Target = s.Path, s.Target.Type()
+	facts.Inputs, facts.Local, facts.Watch, facts.Unmatched = d.Inputs.Digest(), local, d.Tree.Watch, unmatched
+	facts.Named, facts.Logs, facts.Instruments = d.Tree.namedOnly(), d.Tree.logs(), d.graders()
+	facts.Cases = make(map[string]string, len(s.Cases))
+	facts.PrivateCases = slices.ContainsFunc(s.CaseFiles, func(file string) bool { return local[file] != "" })
 	if root := d.Tree.Layout.Root; root != "." {
 		facts.Root = root
 	}
@@ -112,12 +109,6 @@ func (d *Draft) provenance(local record.Local, unmatched []string) *record.Prove
 	}
 	for i := range s.Cases {
 		facts.Cases[s.Cases[i].ID] = s.Cases[i].Digest()
-	}
-	if len(s.Aggregates) > 0 {
-		facts.Labels, facts.Groups, facts.Aggregates = s.Labels(), s.Groups(), map[string]record.Metric{}
-		for _, aggregate := range s.Aggregates {
-			facts.Aggregates[aggregate.ID] = aggregate.Metric
-		}
 	}
 	return facts
 }

@@ -46,6 +46,9 @@ func (x *execution) answer(halt context.Context, t *activeCase, at slot) (*sampl
 		return logged.Taken, x.note(logged)
 	}
 	s := &sample{Answer: &reply.Response, Config: x.shared(reply.Config)}
+	if x.Suite.AutoSamples {
+		s.Digest = answerDigest(s.Answer)
+	}
 	s.addCalls(targetRule, logged.Calls)
 	x.judgeFree(t, s)
 	x.assumeNoCalls(t, s, logged)

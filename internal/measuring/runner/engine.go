@@ -40,8 +40,11 @@ type Engine struct {
 	Concurrency int
 	// MaxCost is in USD; zero is no cap.
 	MaxCost float64
-	// Baseline, if set, decides which cases get extra samples.
+	// Baseline, if set, decides which cases get more samples.
 	Baseline *record.Run
+	Sampling Sampling
+	// Calls, if set, is where the digests of calls are kept as they come.
+	Calls record.Calls
 	// Progress, if set, is called as each case ends, from many goroutines.
 	Progress func()
 
@@ -57,6 +60,8 @@ type Engine struct {
 	recorder *replay.Recorder
 	// judgeSamples is how often a judge scores each answer, to measure its spread.
 	judgeSamples int
+	// storedAnswers counts each case's answers in the run that is rejudged. It is nil for a live run.
+	storedAnswers map[string]int
 	// firstConcurrency is where the calls to a server begin.
 	firstConcurrency int
 	cache            target.CachePlan
@@ -78,6 +83,8 @@ type Outcome struct {
 	// Unanswered says that a call failed or gave no verdict, and RetestCapped
 	// that the cap on cost stopped the extra samples.
 	Unanswered, RetestCapped bool
+	// Deterministic is as in record.Provenance.
+	Deterministic bool
 	// Calls is set under replay. Bypassed says that the target called no model through the gateway.
 	Calls    record.Calls
 	Bypassed bool
@@ -108,11 +115,14 @@ type execution struct {
 // activeCase is a case under way. Its samples are taken side by side.
 type activeCase struct {
 	*suite.Case
+	depth
 	rules       []*check.Rule
 	samples     []*sample
-	left        atomic.Int32
+	done        atomic.Int32
 	failed      atomic.Bool
 	firstSample firstAlone
+	// answersVary says that two of its samples had different answers.
+	answersVary bool
 	// configs holds the configurations that its answers reported.
 	configs []record.Values
 	// assumed says that a sample of it is Assumed.
@@ -125,12 +135,17 @@ func (e *Engine) Run(ctx context.Context) (*Outcome, error) {
 	e.Secrets = cmp.Or(e.Secrets, &secret.Set{})
 	e.Concurrency = cmp.Or(e.Concurrency, e.Suite.Concurrency)
 	x := &execution{Engine: e, calls: ctx, meter: newMeter(e.MaxCost, e.earlier.bill)}
-	x.replayed.calls = record.Calls{}
-	samples := e.Suite.Samples
+	x.replayed.calls = e.Calls
+	if e.Calls == nil {
+		x.replayed.calls = record.Calls{}
+	}
+	// samples is the most that any case gets at first.
+	samples := 1
 	active := make([]activeCase, len(e.Cases))
 	results := make([]record.Case, len(e.Cases))
 	for i := range active {
 		x.begin(&active[i], &e.Cases[i])
+		samples = max(samples, active[i].answers)
 	}
 	x.scheduler = newScheduler(active, samples)
 	if e.cache.Samples {
@@ -139,13 +154,13 @@ func (e *Engine) Run(ctx context.Context) (*Outcome, error) {
 	err := parallel.Each(ctx, len(active)*samples, e.Concurrency, func(halt context.Context, _ int) error {
 		i := x.scheduler.nextSample()
 		t := &active[i/samples]
-		if t.Suspended == "" {
+		if t.Suspended == "" && i%samples < t.answers {
 			if err := x.take(halt, t, i%samples); err != nil {
 				return err
 			}
 		}
-		if t.left.Add(-1) == 0 {
-			results[i/samples], t.samples = x.fold(t), nil
+		if int(t.done.Add(1)) == samples {
+			results[i/samples] = x.fold(t)
 			if e.Progress != nil {
 				e.Progress()
 			}
@@ -160,7 +175,7 @@ func (e *Engine) Run(ctx context.Context) (*Outcome, error) {
 		return nil, err
 	}
 	outcome.Results = reconcile(e.Suite, e.Cases, results)
-	outcome.Extra, err = x.retest(ctx, outcome)
+	err = x.takeMore(ctx, active, outcome)
 	if err = cmp.Or(x.discardUnpaired(outcome), err, x.newRequests()); err != nil {
 		return nil, err
 	}
@@ -168,7 +183,7 @@ func (e *Engine) Run(ctx context.Context) (*Outcome, error) {
 	outcome.Latency, outcome.Judges = x.meter.bill.latency, x.meter.bill.judges
 	outcome.Calls, outcome.otherCalls = x.replayed.calls, e.earlier.counts
 	outcome.otherCalls.SavedUSD += x.replayed.savedUSD
-	outcome.Unanswered = x.unanswered.Load()
+	outcome.Unanswered, outcome.Deterministic = x.unanswered.Load(), x.deterministic(active, outcome)
 	if len(e.Cases) == len(e.Suite.Cases) {
 		outcome.Aggregate = aggregate(e.Suite, outcome.Results)
 	}
@@ -176,12 +191,13 @@ func (e *Engine) Run(ctx context.Context) (*Outcome, error) {
 }
 
 func (x *execution) begin(t *activeCase, c *suite.Case) {
-	t.Case, t.rules, t.samples = c, x.Suite.RulesFor(c), x.earlier.of(c.ID, x.Suite.Samples)
-	t.left.Store(int32(len(t.samples)))
+	t.Case, t.rules = c, x.Suite.RulesFor(c)
+	t.depth = x.firstDepth(c, t.rules)
+	t.samples = x.earlier.of(c.ID, t.answers)
 	t.failed.Store(firstFailure(t.samples) != nil)
 }
 
-// take brings one sample to the point where every check has a verdict.
+// take brings one sample to the point where every check that reads it has a verdict.
 func (x *execution) take(halt context.Context, t *activeCase, n int) error {
 	// A replay-only run goes on, to count the new requests.
 	if t.failed.Load() && !x.replayOnly() {
@@ -206,7 +222,7 @@ func (x *execution) take(halt context.Context, t *activeCase, n int) error {
 		x.judgeFree(t, s)
 	}
 	for i, rule := range t.rules {
-		if s.Verdicts[i].Status == "" {
+		if s.Verdicts[i].Status == "" && n < t.of(rule) {
 			if err := x.judgePaid(halt, t, at, i); err != nil {
 				return err
 			}
@@ -216,43 +232,60 @@ func (x *execution) take(halt context.Context, t *activeCase, n int) error {
 		}
 	}
 	x.keepAnswer(t, n, s)
-	s.Answer = x.kept(t, s.Answer)
+	if !s.due() {
+		s.Answer = x.kept(t, s.Answer)
+	}
 	return x.listCalls(at, s)
 }
 
-// fold makes a case's result from its samples.
+// fold makes a case's result from its samples, and lets go of them if no more can come.
 func (x *execution) fold(t *activeCase) record.Case {
-	result := blank(t.Case)
+	result, samples := blank(t.Case), t.samples
+	if t.judged == x.Suite.Samples {
+		t.samples = nil
+	}
 	if result.Suspended {
 		return result
 	}
-	if failed := firstFailure(t.samples); failed != nil {
+	if failed := firstFailure(samples); failed != nil {
 		result.ErrorKind, result.Verdicts = failed.Kind, errored(t.rules, failed.Reason)
 		return result
 	}
-	for _, s := range t.samples {
-		if s.Answer != nil {
-			result.Responses = append(result.Responses, *s.Answer)
+	t.configs = nil
+	for _, s := range samples {
+		answer := s.Answer
+		if s.due() { // it is held whole, for the judges that may yet read it
+			answer = x.kept(t, answer)
 		}
+		if answer != nil {
+			result.Responses = append(result.Responses, *answer)
+		}
+		t.answersVary = t.answersVary || s.Digest != samples[0].Digest
 		t.assumed = t.assumed || s.Assumed
 		if s.Config != nil {
 			t.configs = append(t.configs, s.Config)
 		}
 	}
-	result.Verdicts = t.samples[0].Verdicts
-	var agreement float64
-	if x.Suite.MinAgreement != nil {
-		agreement = *x.Suite.MinAgreement
-	}
-	column := make([]record.Verdict, len(t.samples))
+	result.Verdicts = make([]record.Verdict, len(t.rules))
 	for i, rule := range t.rules {
-		for n, s := range t.samples {
-			column[n] = s.Verdicts[i]
-		}
-		result.Verdicts[i] = rule.Fold(column, agreement)
-		noteSpread(&result.Verdicts[i], t.samples, i)
+		result.Verdicts[i] = x.foldCheck(rule, i, samples[:t.of(rule)])
 	}
 	return result
+}
+
+// foldCheck makes the verdict of the check at an index.
+func (x *execution) foldCheck(rule *check.Rule, index int, samples []*sample) (verdict record.Verdict) {
+	column := make([]record.Verdict, len(samples))
+	for n, s := range samples {
+		column[n] = s.Verdicts[index]
+	}
+	if len(samples) < x.Suite.Samples {
+		verdict = rule.FoldFirst(column)
+	} else {
+		verdict = rule.Fold(column, *cmp.Or(x.Suite.MinAgreement, new(0.0)))
+	}
+	noteSpread(&verdict, samples, index)
+	return verdict
 }
 
 // blank is a case's result before any verdict.

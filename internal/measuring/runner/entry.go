@@ -19,6 +19,8 @@ type sample struct {
 	Answer  *record.Response `json:"answer,omitzero"`
 	Config  record.Values    `json:"config,omitzero"`
 	Failure *failure         `json:"failure,omitzero"`
+	// Digest is that of the answer, under samples = "auto".
+	Digest uint64 `json:"digest,omitzero"`
 	// Verdicts has a place for each of the case's checks. One without a status is still due.
 	Verdicts []record.Verdict `json:"verdicts,omitzero"`
 	// Assumed says that a verdict holds only if the application really called no model.

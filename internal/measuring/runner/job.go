@@ -38,6 +38,8 @@ type Options struct {
 	KeepErrors bool
 	// ResumeIfPossible takes up the newest whole run that fits and lacks answers, or else begins a new one.
 	ResumeIfPossible bool
+	// Complete is the key of a run that stopped early. The job takes every sample that it left out.
+	Complete string
 	// Rejudge names the run whose recorded answers stand in for the target. With
 	// Resume it only says that a rejudging is meant: the journal names the run.
 	Rejudge      string
@@ -99,6 +101,7 @@ func Prepare(p *project.Project, o Options) (*Job, error) {
 	switch {
 	case o.Resume != "" && (o.Failed || o.Samples > 0):
 		err = errors.New("--resume keeps the cases and samples that it was begun with: leave out --failed and --samples")
+	case o.Complete != "" && j.takeUpForCompletion():
 	case o.Resume != "":
 		err = j.resume()
 	case o.KeepErrors:
@@ -112,6 +115,7 @@ func Prepare(p *project.Project, o Options) (*Job, error) {
 	if err == nil {
 		err = refuseUnjudgeable(s, j.engine.Cases)
 	}
+	j.limitSampling()
 	if err == nil {
 		err = cmp.Or(j.planReplay(), j.plan())
 	}
@@ -140,12 +144,13 @@ func (j *Job) plan() (err error) {
 	plan.MaxCostUSD = record.Float(e.MaxCost)
 	plan.TargetUncapped = e.MaxCost > 0 && plan.TargetCalls > 0 && !reportsCost(e.Suite.Target) && !seesTarget(e.Suite)
 	plan.Replays = e.Suite.Replay != nil && !j.options.Replay.Live
+	plan.Completes = j.options.Complete
 	plan.Rejudges, plan.Edited = run.RejudgedFrom, j.Plan.Edited
 	if run.IsPartial() {
 		plan.Shard = run.Provenance.Partial.Shard
 	}
 	if j.journal != nil {
-		whole := (&Engine{Suite: e.Suite, Cases: e.Cases, judgeSamples: e.judgeSamples}).plan()
+		whole := e.fromScratch().plan()
 		if plan.Rejudges != "" {
 			whole.TargetCalls = 0
 		}
@@ -241,6 +246,7 @@ func (j *Job) measure(ctx context.Context) (*Result, error) {
 	run := j.draft.Run
 	run.Results, run.Aggregate, run.Usage = outcome.Results, outcome.Aggregate, &outcome.Usage
 	run.Provenance.Extra, run.Provenance.Latency = outcome.Extra, outcome.Latency
+	run.Provenance.Deterministic = outcome.Deterministic
 	recordJudges(run, outcome.Judges)
 	if err := cmp.Or(j.recordEvidence(), j.recordReplay(outcome)); err != nil {
 		return nil, err

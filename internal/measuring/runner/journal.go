@@ -32,20 +32,24 @@ type header struct {
 	gitstore.JournalOrigin
 	Samples      int `json:"samples,omitzero"`
 	JudgeSamples int `json:"judge_samples,omitzero"`
+	// EverySample says that the run does not stop early.
+	EverySample bool `json:"every_sample,omitzero"`
 	// Local is the run's local inputs, and Environment the other variables that it ran with.
 	Local       record.Local `json:"local,omitempty"`
 	Environment record.Local `json:"environment,omitempty"`
 }
 
-func headerOf(run *record.Run) *header {
+func (j *Job) header() *header {
+	run := j.draft.Run
 	return &header{
 		Format: journalFormat, DiglineVersion: run.DiglineVersion,
 		CreatedAt: run.CreatedAt, StartedAt: record.FormatTime(time.Now()),
 		GitCommit: run.GitCommit, Baseline: run.Provenance.Baseline, Metadata: run.Metadata,
-		Samples: run.Provenance.Samples, JudgeSamples: run.JudgeSamples,
+		Samples: run.Provenance.Samples, JudgeSamples: run.JudgeSamples, EverySample: j.engine.Sampling.Every,
 		Local: run.Provenance.Local, Environment: environmentDigests(),
 		JournalOrigin: gitstore.JournalOrigin{
 			Inputs: run.InputsDigest(), Partial: run.Provenance.Partial, RejudgedFrom: run.RejudgedFrom,
+			Completes: j.options.Complete,
 		},
 	}
 }
@@ -107,7 +111,7 @@ func (j *Job) journalled(task func() (*Result, error)) (*Result, error) {
 		return writeLine(e, attempt.Append)
 	}
 	var result *Result
-	if err = writeLine(headerOf(j.draft.Run), attempt.Append); err == nil {
+	if err = writeLine(j.header(), attempt.Append); err == nil {
 		result, err = task()
 	}
 	// What a replay-only run was told cost nothing.
@@ -118,8 +122,8 @@ func (j *Job) journalled(task func() (*Result, error)) (*Result, error) {
 		_ = attempt.Close(false)
 		if err == nil && worthKeeping.Load() {
 			j.dropSuperseded()
-			result.Resumable = j.unanswered && j.keep() == nil
-			if result.Resumable {
+			if (j.unanswered || completable(result.Run)) && j.keep() == nil {
+				result.Resumable = j.unanswered
 				return result, nil
 			}
 		}

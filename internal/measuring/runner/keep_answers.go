@@ -16,13 +16,14 @@ type answerKeeper struct {
 	leftOut atomic.Int64
 }
 
-// keepAnswer is called when every check has judged a sample. Extra samples are not kept.
+// keepAnswer is called when every check that reads a sample has judged it. Extra samples are not kept.
 func (x *execution) keepAnswer(t *activeCase, n int, s *sample) {
 	keeper := x.answers
 	if keeper == nil || s.Answer == nil || t.Calibration != nil || n >= x.Suite.Samples {
 		return
 	}
-	failing := slices.ContainsFunc(s.Verdicts, func(v record.Verdict) bool { return v.Status != record.Pass })
+	fails := func(v record.Verdict) bool { return v.Status == record.Fail || v.Status == record.Error }
+	failing := slices.ContainsFunc(s.Verdicts, fails)
 	if !keeper.writer.HasRoom(failing) || !keeper.writer.Add(t.ID, n, x.storable(s.Answer)) {
 		keeper.leftOut.Add(1)
 	}

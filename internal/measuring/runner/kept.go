@@ -11,7 +11,7 @@ import (
 	"github.com/digline/digline-go/record"
 )
 
-// keep lets go of the journal of a stored run that lacks some answers. Since
+// keep lets go of the journal of a stored run that lacks some answers or samples. Since
 // it may stay long, it first loses each answer and reply that no check still needs.
 func (j *Job) keep() error {
 	_, needed, err := j.read(j.journal, false)
@@ -24,7 +24,7 @@ func (j *Job) keep() error {
 		var kept any
 		switch {
 		case first && json.Unmarshal(line, &h) == nil:
-			h.Kept, kept = true, &h
+			h.Kept, h.StoppedEarly, kept = true, !j.unanswered, &h
 		case json.Unmarshal(line, &e) == nil:
 			kept = needed.trim(&e)
 		default:
@@ -56,7 +56,7 @@ func (j *Job) carryOver(to *gitstore.Journal) error {
 	if err != nil {
 		return err
 	}
-	if err = writeLine(headerOf(j.draft.Run), attempt.Append); err == nil {
+	if err = writeLine(j.header(), attempt.Append); err == nil {
 		err = j.journal.Read(func(_ string, first bool, line []byte) error {
 			if first {
 				return nil
@@ -90,7 +90,8 @@ func (j *Job) dropSuperseded() {
 // sameAs gives the key of a kept journal with the inputs and cases of run, or "".
 func (i idle) sameAs(run *record.Run) (newest string) {
 	for key, origin := range i.kept {
-		if origin.Inputs == run.InputsDigest() && reflect.DeepEqual(origin.Partial, run.Provenance.Partial) {
+		same := origin.Inputs == run.InputsDigest() && reflect.DeepEqual(origin.Partial, run.Provenance.Partial)
+		if same && !origin.StoppedEarly {
 			newest = max(newest, key)
 		}
 	}

@@ -191,6 +191,7 @@ func combine(draft *project.Draft, shards []shard) error {
 	run.TargetConfig, run.Usage = first.TargetConfig, &record.Usage{}
 	metadata := first.Metadata.Object()
 	run.Provenance.Extra = map[string]record.Extra{}
+	run.Provenance.Deterministic = true
 	judges := record.Judges{}
 	var results []record.Case
 	var witness *shard // the first in which the target answered, and so could report its settings
@@ -198,6 +199,7 @@ func combine(draft *project.Draft, shards []shard) error {
 		results = append(results, next.Results...)
 		maps.Copy(run.Provenance.Extra, next.Provenance.Extra)
 		mergeReplay(run.Provenance, next.Provenance)
+		run.Provenance.Deterministic = run.Provenance.Deterministic && next.Provenance.Deterministic
 		run.Provenance.Latency.Add(next.Provenance.Latency.Answers, next.Provenance.Latency.MeanMS)
 		run.Provenance.OwnEndpoint = run.Provenance.OwnEndpoint || next.Provenance.OwnEndpoint
 		for judge, replies := range next.Provenance.Judges {

@@ -22,7 +22,10 @@ type Plan struct {
 	Shard       record.Shard `json:"shard,omitzero"`
 	TargetCalls int          `json:"target_calls"`
 	JudgeCalls  int          `json:"judge_calls"`
-	// Retest bounds the extra samples, which the calls and the estimate leave out.
+	// StopsEarly says that the calls are those of the first samples, and MayTakeMore that a baseline may call for more.
+	StopsEarly  bool `json:"stops_early,omitzero"`
+	MayTakeMore bool `json:"may_take_more,omitzero"`
+	// Retest sizes the extra samples, which the calls and the estimate leave out.
 	Retest gate.Retest `json:"extra_samples,omitzero"`
 	// EstimateUSD is nil when no earlier run tells what calls cost.
 	EstimateUSD *record.Float `json:"estimate_usd"`
@@ -39,6 +42,8 @@ type Plan struct {
 	Resumes  string       `json:"resumes,omitzero"`
 	Reused   int          `json:"reused,omitzero"`
 	SpentUSD record.Float `json:"spent_usd,omitzero"`
+	// Completes is the key of the run whose samples it completes, for a promotion.
+	Completes string `json:"completes,omitzero"`
 	// Rejudges is the key of the run whose answers are judged again, and Edited
 	// lists the cases that changed after they were answered.
 	Rejudges string   `json:"rejudges,omitzero"`
@@ -75,16 +80,20 @@ func (e *Engine) plan() Plan {
 			plan.Suspended++
 			continue
 		}
-		samples, rules := e.earlier.of(c.ID, plan.Samples), e.Suite.RulesFor(c)
+		rules := e.Suite.RulesFor(c)
+		first := e.firstDepth(c, rules)
+		samples := e.earlier.of(c.ID, first.answers)
+		plan.StopsEarly = plan.StopsEarly || first.judged < plan.Samples
 		if firstFailure(samples) != nil {
 			continue
 		}
-		for _, s := range samples {
+		for n, s := range samples {
 			if s == nil && c.Calibration == nil {
 				plan.TargetCalls++
 			}
 			for index, rule := range rules {
 				switch calls := rule.JudgeCalls * max(1, e.judgeSamples); {
+				case n >= first.of(rule):
 				case s == nil:
 					plan.JudgeCalls += calls
 				case s.Verdicts == nil || s.Verdicts[index].Status == "":
@@ -93,7 +102,7 @@ func (e *Engine) plan() Plan {
 			}
 		}
 	}
-	plan.Retest = e.planRetest()
+	plan.Retest, plan.MayTakeMore = e.planRetest(), plan.StopsEarly && e.Baseline != nil
 	return plan
 }
 

@@ -14,7 +14,7 @@ import (
 // useStoredAnswers puts a stored run's answers in the place of the target's.
 func (j *Job) useStoredAnswers(name string, judgeSamples int) error {
 	e, run := &j.engine, j.draft.Run
-	e.judgeSamples = judgeSamples
+	e.judgeSamples, e.storedAnswers = judgeSamples, map[string]int{}
 	hasJudge := slices.ContainsFunc(e.Suite.AllRules(), func(rule *check.Rule) bool { return rule.Judged })
 	if judgeSamples > 0 && !hasJudge {
 		return fmt.Errorf("--judge-samples measures a judge, and %s has no judged check", e.Suite.Path)
@@ -46,6 +46,7 @@ func (j *Job) useStoredAnswers(name string, judgeSamples int) error {
 		if err := e.earlier.addStored(e.Suite, c.ID, stored[c.ID], answers[c.ID]); err != nil {
 			return fmt.Errorf("run %s cannot be rejudged: case %q %w", source.Key(), c.ID, err)
 		}
+		e.storedAnswers[c.ID] = len(answers[c.ID])
 		if source.HasProvenance() && source.Provenance.Cases[c.ID] != run.Provenance.Cases[c.ID] {
 			j.Plan.Edited = append(j.Plan.Edited, c.ID)
 		}
@@ -69,7 +70,7 @@ func (m *earlierCalls) addStored(s *suite.Suite, id string, stored *record.Case,
 	case len(answers) == 0:
 		return remedy.Errorf("has no recorded answer: type %s, without record_responses = false in %s; "+
 			"a merged run, or one of many long answers, needs record_responses = true", remedy.Run, s.Path)
-	case len(answers) != s.Samples:
+	case len(answers) > s.Samples || len(answers) < s.Samples && !s.AutoSamples:
 		recorded := words.Count(len(answers), "recorded answer")
 		return remedy.Errorf("has %s, and the suite asks for %d: type %s", recorded, s.Samples, remedy.Run)
 	}

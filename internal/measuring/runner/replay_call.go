@@ -282,7 +282,7 @@ func (e *Engine) admitUnderCap() func(context.Context, replay.Planned) (func(rep
 	}
 }
 
-// listCalls records the digest of a sample that has every verdict.
+// listCalls records the digest of a sample, as far as it is judged.
 func (x *execution) listCalls(at slot, s *sample) error {
 	if x.recorder == nil {
 		return nil
@@ -292,7 +292,9 @@ func (x *execution) listCalls(at slot, s *sample) error {
 		x.replayed.calls.Set(at.Case, at.Sample, digest)
 		x.replayed.seen = x.replayed.seen || slices.ContainsFunc(s.calls[targetRule], recording.Ref.IsStored)
 	})
-	s.calls = nil
+	if !s.due() {
+		s.calls = nil
+	}
 	return err
 }
 

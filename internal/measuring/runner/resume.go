@@ -87,9 +87,10 @@ func (j *Job) takeUp(key string) error {
 	j.journal = journal
 
 	first := headers[0]
+	j.options.Complete, j.engine.Sampling.Every = cmp.Or(j.options.Complete, first.Completes), first.EverySample
 	run.GitCommit, run.Provenance.Baseline, run.Provenance.Partial = first.GitCommit, first.Baseline, first.Partial
 	run.Metadata = headers[len(headers)-1].Metadata
-	later := slices.Concat(headers[1:], []*header{headerOf(run)})
+	later := slices.Concat(headers[1:], []*header{j.header()})
 	if first.Kept { // a stored run is never rewritten, so this one keeps its own key
 		j.completes, later = key, later[len(later)-1:]
 	} else {
@@ -161,7 +162,7 @@ func (m *earlierCalls) read(line []byte) {
 
 // refuseOtherConditions keeps the answers of two systems out of one run.
 func (j *Job) refuseOtherConditions(headers []*header) error {
-	now := headerOf(j.draft.Run)
+	now := j.header()
 	for _, then := range headers {
 		changed, err := j.project.ChangedSince(then.Inputs, then.Local, j.draft.Inputs)
 		changed = slices.DeleteFunc(changed, func(name string) bool {

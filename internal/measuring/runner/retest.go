@@ -3,7 +3,6 @@ package runner
 import (
 	"cmp"
 	"context"
-	"errors"
 
 	"github.com/digline/digline-go/internal/gating/gate"
 	"github.com/digline/digline-go/internal/measuring/check"
@@ -19,55 +18,87 @@ func (e *Engine) planRetest() gate.Retest {
 			asked++
 		}
 	}
+	if e.Sampling.NoExtras {
+		return gate.Retest{}
+	}
 	return gate.PlanRetest(e.Baseline, e.Suite.Gate.FalseAlarmRate, asked, e.Suite.Samples)
 }
 
-func (p *Plan) callsTarget() bool { return p.TargetCalls > 0 || p.Retest.Calls > 0 }
+func (p *Plan) callsTarget() bool { return p.TargetCalls > 0 || p.Retest.Calls > 0 || p.MayTakeMore }
 
-// retest takes extra samples of the cases that look worse than the baseline.
-// They are numbered after the planned ones, so a journal holds them like any other.
-func (x *execution) retest(ctx context.Context, outcome *Outcome) (map[string]record.Extra, error) {
+// retest takes extra samples of the cases that look worse than the baseline, or fixed, and reports whether
+// it took any. They are numbered after the planned ones, so a journal holds them like any other.
+func (x *execution) retest(ctx context.Context, outcome *Outcome) (tookAny bool, err error) {
 	most := x.planRetest()
 	if most.Calls == 0 {
-		return nil, nil
+		return false, nil
 	}
 	cases := make(map[string]*suite.Case, len(x.Cases))
 	for i := range x.Cases {
 		cases[x.Cases[i].ID] = &x.Cases[i]
 	}
-	extras, left := map[string]record.Extra{}, most.Calls
-	// One case at a time, so that a cap on cost cuts off the least suspect ones.
-	for _, suspect := range gate.Suspects(outcome.Results, x.Suite.Samples, x.Baseline) {
-		c := cases[suspect.ID]
-		rules, samples := x.Suite.RulesFor(c), x.earlier.of(c.ID, x.Suite.Samples+most.Samples)
-		extra := scoresOf(nil, rules, nil)
-		for left >= most.Samples && most.Wants(suspect, extra) {
-			// Each round doubles them: a flaky case is let go soon, and a broken one takes few rounds.
-			to := min(len(samples), x.Suite.Samples+max(x.Suite.Samples, 2*extra.Asked))
-			err := x.takeExtra(ctx, c, samples[:to], x.Suite.Samples+extra.Asked)
-			if stop, ok := errors.AsType[*StopError](err); ok && stop.Capped {
-				outcome.RetestCapped = true
-				return extras, nil // a set cut short is dropped: its size would depend on the scores
-			} else if err != nil {
-				return nil, err
-			}
-			extra = scoresOf(samples[x.Suite.Samples:to], rules, outcome.TargetConfig)
-		}
-		extras[c.ID], left = extra, left-extra.Asked
+	if outcome.Extra == nil {
+		outcome.Extra = map[string]record.Extra{}
 	}
-	return extras, nil
+	left, proven := most.Calls, false
+	// One case at a time, so that a cap on cost cuts off the least suspect ones.
+	for _, suspect := range gate.Suspects(x.soFar(outcome), x.Baseline, x.provesFixes()) {
+		c := cases[suspect.ID]
+		extra, seen := outcome.Extra[c.ID]
+		// Once a case is proven worse or fixed, the run needs a promotion whatever else is fixed.
+		if suspect.Fixed && proven {
+			break
+		}
+		decides := suspect.Fixed || most.CouldProve(suspect)
+		switch {
+		case seen:
+		case left >= most.Samples || decides && !proven:
+			// A set that the cap cuts short is dropped: its size would depend on the scores.
+			extra, err = x.retestCase(ctx, c, outcome.TargetConfig, func(extra record.Extra) int {
+				return most.Wants(suspect, extra)
+			})
+			if err != nil {
+				return false, err
+			}
+			tookAny = true
+		default:
+			extra = scoresOf(nil, x.Suite.RulesFor(c), nil)
+		}
+		outcome.Extra[c.ID] = extra
+		left, proven = left-extra.Asked, proven || most.Proves(suspect, extra)
+	}
+	return tookAny, nil
+}
+
+// retestCase takes extra samples until it has as many as wanted says.
+func (x *execution) retestCase(
+	ctx context.Context, c *suite.Case, config record.Values, wanted func(record.Extra) int,
+) (record.Extra, error) {
+	planned, rules := x.Suite.Samples, x.Suite.RulesFor(c)
+	samples := x.earlier.of(c.ID, planned+record.MaxExtraSamples)
+	extra := scoresOf(nil, rules, nil)
+	for want := wanted(extra); want > extra.Asked; want = wanted(extra) {
+		// Each round doubles them: a flaky case is let go soon, and a broken one takes few rounds.
+		to := planned + min(want, max(planned, 2*extra.Asked))
+		if err := x.takeExtra(ctx, c, samples[:to], planned+extra.Asked); err != nil {
+			return extra, err
+		}
+		extra = scoresOf(samples[planned:to], rules, config)
+	}
+	return extra, nil
 }
 
 // takeExtra fills samples from an index on.
 func (x *execution) takeExtra(ctx context.Context, c *suite.Case, samples []*sample, from int) error {
 	rules := x.Suite.RulesFor(c)
+	all := depth{len(samples), len(samples)}
 	err := parallel.Each(ctx, len(samples)-from, x.Concurrency, func(halt context.Context, i int) error {
 		s := samples[from+i]
 		if s != nil && s.Failure == nil && (len(s.Verdicts) != len(rules) || s.due() && s.Answer == nil) {
 			samples[from+i] = nil // a damaged journal left it unusable
 		}
 		// An activeCase of its own, since one failed call must not end the others.
-		return x.take(halt, &activeCase{Case: c, rules: rules, samples: samples}, from+i)
+		return x.take(halt, &activeCase{Case: c, rules: rules, samples: samples, depth: all}, from+i)
 	})
 	return cmp.Or(ctx.Err(), err)
 }

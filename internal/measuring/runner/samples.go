@@ -24,7 +24,18 @@ func (j *Job) overrideSamples(n int) error {
 		}
 	}
 	overridden := *own
-	overridden.Samples = n
+	overridden.Samples, overridden.AutoSamples, j.draft.Run.Provenance.AutoSamples = n, false, false
 	j.engine.Suite, j.draft.Run.Provenance.Samples = &overridden, n
 	return nil
+}
+
+// limitSampling sets what the job's purpose asks of its samples. A resumed run has said whether it takes them all.
+func (j *Job) limitSampling() {
+	o, partial, sampling := &j.options, j.draft.Run.Provenance.Partial, &j.engine.Sampling
+	isShard := partial != nil && partial.Shard.Count > 0
+	// No shard can tell whether the whole may pass.
+	sampling.Every = sampling.Every || isShard || o.Samples > 0 || o.Complete != ""
+	sampling.NoExtras = partial != nil && !isShard
+	// A run that may make no call must not be blocked by trying to prove a fix.
+	sampling.NoFixes = sampling.NoExtras || o.Replay.ReplayOnly
 }

@@ -19,7 +19,10 @@ func (x *execution) discardUnpaired(outcome *Outcome) error {
 		return nil
 	}
 	x.unanswered.Store(true)
-	samples := x.Suite.Samples + x.planRetest().Samples
+	samples := x.Suite.Samples
+	if x.planRetest().Calls > 0 {
+		samples += record.MaxExtraSamples
+	}
 	for i := range x.Cases {
 		c := &x.Cases[i]
 		if reasons[c.ID] == "" || c.Suspended != "" {

@@ -193,14 +193,6 @@ func (l *loader) readSettings() {
 	t.Refuse("disclosure", noDisclosure)
 }
 
-func (l *loader) readSampling() {
-	t := l.settings
-	l.Samples = t.Int("samples", 1, 1)
-	if agreement, ok := check.ParseAgreement(t, l.Samples); ok {
-		l.MinAgreement = &agreement
-	}
-}
-
 func (l *loader) readCaseFiles() {
 	t := l.settings
 	t.Require("cases")

@@ -36,7 +36,9 @@ type Suite struct {
 	Concurrency, Samples int
 	// ConcurrencySet says that the suite names a number, which is then never exceeded.
 	ConcurrencySet bool
-	MinAgreement   *float64
+	// AutoSamples says that a run stops short of Samples once it can pass.
+	AutoSamples  bool
+	MinAgreement *float64
 	// RecordResponses puts answers in the run's document, and DropAnswers keeps
 	// them nowhere. With neither, they are kept beside the run.
 	RecordResponses, DropAnswers bool

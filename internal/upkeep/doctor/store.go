@@ -187,7 +187,7 @@ func (e *examination) journals(store *gitstore.Store) {
 	journals, err := store.Journals()
 	e.failed(store.Runs(), err, fixFolder)
 	for _, journal := range journals {
-		if journal.Live || store.Resumable(journal.Key) {
+		if journal.Live || store.OriginOf(journal).Kept {
 			continue
 		}
 		finding := Finding{
