@@ -22,7 +22,7 @@ func (o *Outline) Brief() *Outline {
 		})
 		switch {
 		case len(section.Items) == 0:
-		case passes:
+		case passes && !section.Whole:
 			brief.Summary = append(brief.Summary, section.Title+": "+section.digest())
 		default:
 			brief.Sections = append(brief.Sections, section)

@@ -50,7 +50,7 @@ func (c *Comparison) OutlineWithoutAdvice() *Outline {
 	o.Add("Edited checks", Blocking, c.editedChecks())
 	o.Add("Weakened", Blocking, itemsOf(c.Weakenings, func(w gate.Weakening) Item { return Item{Text: w.Text} }))
 	c.addNoise(o)
-	o.Add("Replay", Neutral, c.replayNotes())
+	c.addReplay(o)
 	o.Add("Scores that leave out samples", Neutral, c.rows(c.Thinned))
 	o.Add("Evidence that changed", Neutral, c.evidence())
 	o.Add("Files under test that changed", Neutral, artifacts(c.Artifacts))

@@ -56,6 +56,8 @@ type Section struct {
 	Omitted int
 	// Skipped makes each item a skipped test in JUnit.
 	Skipped bool
+	// Whole keeps it from being cut to one line when the result passes.
+	Whole bool
 }
 
 // Item is one finding.

@@ -86,6 +86,17 @@ func replayNotes(run *record.Run) (notes []string) {
 	return notes
 }
 
+func (c *Comparison) addReplay(o *Outline) {
+	items := c.replayNotes()
+	if len(items) == 0 {
+		return
+	}
+	// A run that can replay nothing passes, and costs the whole suite each time.
+	facts := c.Run.Replay()
+	defeated := facts.Bypassed || facts.Unstable != nil
+	o.Sections = append(o.Sections, Section{Title: "Replay", Items: items, Whole: defeated})
+}
+
 func (c *Comparison) replayNotes() []Item {
 	items := Sentences(replayNotes(c.Run)...)
 	if d := c.UnstableRequest(); d != nil {
