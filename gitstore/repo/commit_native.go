@@ -164,25 +164,12 @@ func withStaged(entries, staged []indexEntry) (next []indexEntry) {
 func (p *commitPlan) indexWith(staged []indexEntry) *index {
 	entries := slices.Clone(p.index.entries)
 	for i := range entries {
-		if p.hidesEdit(&entries[i]) {
-			entries[i].stat.size = 0
+		// Git distrusts an entry that is as new as the index. In a newer index it needs the mark for "look again".
+		if stat := &entries[i].stat; stat.mtime.seconds >= p.index.written.seconds {
+			stat.size = 0
 		}
 	}
 	return &index{version: p.index.version, entries: withStaged(entries, staged)}
-}
-
-// hidesEdit reports an entry that git distrusts only for being as new as the
-// index, and rightly. In a newer index it would pass for unchanged.
-func (p *commitPlan) hidesEdit(e *indexEntry) bool {
-	if e.stat.mtime.seconds < p.index.written.seconds || e.stat.mode == ModeSubmodule {
-		return false
-	}
-	f, err := p.inspect(e.path)
-	if err != nil || f.stat.mode == modeOther || f.stat.mode == modeFolder || f.stat.size != e.stat.size {
-		return err != nil
-	}
-	id, _, err := p.hashFile(f)
-	return err != nil || id != e.id
 }
 
 func (p *commitPlan) writeReflogs(ref string, id ID) error {
