@@ -112,8 +112,8 @@ func runBesidePromptfoo(b *bench) {
 		cases, peerRounds int
 		must              float64
 	}{
-		{"`run`, 10 cases, 4 checks, OpenAI mock", 10, b.rounds, 1. / 25},
-		{"`run`, 10,000 cases, 4 checks, OpenAI mock", manyCases, 1, 1. / 30},
+		{"`run`, 10 cases, 4 checks, OpenAI mock", 10, b.rounds, 1. / 50},
+		{"`run`, 10,000 cases, 4 checks, OpenAI mock", manyCases, 1, 1. / 40},
 	} {
 		b.writeModelSuite(m, size.cases, concurrency)
 		var ours, theirs cost
@@ -124,7 +124,7 @@ func runBesidePromptfoo(b *bench) {
 		}
 		eval := b.promptfooEval(m, size.cases)
 		m.expect(size.cases*size.peerRounds, func() { theirs = b.timed(eval, size.peerRounds) })
-		b.compareTimes(size.work, "promptfoo", ours, theirs, size.must, 1./50)
+		b.compareTimes(size.work, "promptfoo", ours, theirs, size.must, 1./100)
 		if size.cases == manyCases {
 			b.compareMemory("the same, peak memory", "promptfoo", ours, theirs, 1./4)
 		}

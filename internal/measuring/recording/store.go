@@ -14,10 +14,12 @@ import (
 	"encoding/hex"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path"
 	"sync"
+	"syscall"
 
 	"github.com/digline/digline-go/gitstore"
 	"github.com/digline/digline-go/internal/plumbing/disk"
@@ -116,20 +118,36 @@ func (s *Store) Put(data []byte) (Digest, error) {
 	return digest, s.write(digest.Path(), data)
 }
 
-func (s *Store) read(file string) []byte {
-	if !s.isReadable(file) {
+// read takes what cannot be read for missing.
+func (s *Store) read(name string) []byte {
+	if s.root == nil {
 		return nil
 	}
-	data, _ := s.root.ReadFile(file) // what cannot be read is as good as missing
+	// Not blocking, since a cache may have brought a named pipe.
+	file, err := s.root.OpenFile(name, os.O_RDONLY|syscall.O_NONBLOCK, 0)
+	if err != nil {
+		return nil
+	}
+	defer file.Close()
+	info, err := file.Stat()
+	if err != nil || !isObject(info) {
+		return nil
+	}
+	data := make([]byte, info.Size())
+	if _, err := io.ReadFull(file, data); err != nil {
+		return nil
+	}
 	return data
 }
+
+func isObject(info fs.FileInfo) bool { return info.Mode().IsRegular() && info.Size() <= MaxBytes }
 
 func (s *Store) isReadable(file string) bool {
 	if s.root == nil {
 		return false
 	}
 	info, err := s.root.Stat(file)
-	return err == nil && info.Mode().IsRegular() && info.Size() <= MaxBytes
+	return err == nil && isObject(info)
 }
 
 func (s *Store) write(file string, data []byte) error {
