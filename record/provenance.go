@@ -20,10 +20,10 @@ type Provenance struct {
 	AutoSamples bool `json:"auto_samples,omitzero"`
 	// Baseline is the key of the baseline in force when the run began.
 	Baseline *string `json:"baseline"`
-	// Calls and SharedCalls vouch for recordings. They and Replay are set when the suite has [replay].
-	Calls Calls `json:"calls,omitempty"`
 	// Branch is the one that was checked out. A baseline has none.
 	Branch string `json:"branch,omitzero"`
+	// Calls and SharedCalls vouch for recordings. They and Replay are set when the suite has [replay].
+	Calls Calls `json:"calls,omitempty"`
 	// Cases holds a digest of each case, by id.
 	Cases map[string]string `json:"cases"`
 	// Deterministic says that no two samples of a case differed, here or in the baselines back to one with all.

@@ -95,10 +95,13 @@ func reasonsFlag() cli.Flag {
 	}
 }
 
-// showsPrivate reports whether the output may hold answers. Some CI systems give a job a terminal, and log it.
+// isWatched reports whether w goes to a person and not to a log. Some CI systems give a job a terminal, and log it.
+func isWatched(w io.Writer) bool { return isTerminal(w) && os.Getenv("CI") == "" }
+
+// showsPrivate reports whether the output may hold answers.
 func showsPrivate(c *cli.Context) bool {
 	isText := formatOf(c) == "text" || formatOf(c) == "" // a hook has no --format
-	return c.Bool("reasons") || isText && isTerminal(c.App.Writer) && os.Getenv("CI") == ""
+	return c.Bool("reasons") || isText && isWatched(c.App.Writer)
 }
 
 // terminalFor says how to write text to w.

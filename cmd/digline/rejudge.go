@@ -20,7 +20,7 @@ func rejudgeCommand() *cli.Command {
 				Name:  "judge-samples",
 				Usage: "ask each judge `M` times about each answer, and report its range", DefaultText: "once",
 			},
-			resumeFlag(), jsonFlag(),
+			resumeFlag(), reasonsFlag(), jsonFlag(),
 		}, spendingFlags()...)...),
 		Action: inProject(rejudge),
 	}

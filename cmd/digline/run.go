@@ -33,7 +33,7 @@ func runCommand() *cli.Command {
 			},
 			&cli.StringFlag{Name: "out", Usage: "also write the run to `FILE`"},
 			&cli.BoolFlag{Name: "dry-run", Usage: "print the calls that would be made, and make none"},
-			jsonFlag(),
+			reasonsFlag(), jsonFlag(),
 		)...),
 		Action: inProject(runAndStore),
 	}
@@ -173,7 +173,7 @@ func runAndPrint(c *cli.Context, p *project.Project, options runner.Options) err
 
 // printStored ends a command that stored a run and compares nothing.
 func printStored(c *cli.Context, result *runner.Result) (err error) {
-	say(c, "%s", report.RunSummary(result, scopeOf(c)))
+	say(c, "%s", report.RunSummary(result, scopeOf(c), c.Bool("reasons") || isWatched(c.App.ErrWriter)))
 	if c.Bool("json") {
 		err = report.JSON(c.App.Writer, report.RunJSON(result))
 	} else {

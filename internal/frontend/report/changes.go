@@ -15,6 +15,12 @@ import (
 func (c *Comparison) errors() []Item {
 	var items []Item
 	index := map[string]int{}
+	unanswered := map[string]bool{}
+	for i := range c.Run.Results {
+		if result := &c.Run.Results[i]; result.ErrorKind == record.ErrorRaised {
+			unanswered[result.ID] = true
+		}
+	}
 	for _, finding := range c.Errors {
 		cause := finding.Verdict.PublicReason()
 		if i, seen := index[cause]; seen && finding.CaseID != "" {
@@ -23,6 +29,9 @@ func (c *Comparison) errors() []Item {
 		}
 		item := c.item(finding.CaseID, finding.Verdict)
 		item.Text = cmp.Or(cause, "the cause is withheld")
+		if c.Faults && unanswered[finding.CaseID] {
+			item.Reason = finding.Verdict.Reason
+		}
 		_, item.Reason, _ = strings.Cut(item.Reason, "\n")
 		if finding.CaseID != "" {
 			index[cause], item.Check = len(items), ""

@@ -15,7 +15,7 @@ type Comparison struct {
 	Reasons bool
 	// Answers adds the answers of the cases that got worse, and the text of their requests to models.
 	Answers bool
-	// Faults lets through what a target or a grader said when it failed, as Reasons does.
+	// Faults lets through what a target said when it gave no answer, as Reasons does.
 	Faults bool
 	// Place, unless nil, says where a case is written.
 	Place func(caseID string) (file string, line int)
@@ -139,8 +139,7 @@ func (c *Comparison) item(caseID string, verdict *record.Verdict) Item {
 
 func (c *Comparison) reason(verdict *record.Verdict) string {
 	reason := verdict.Reason
-	shown := c.Reasons || c.Faults && verdict.Status == record.Error
-	if !shown {
+	if !c.Reasons {
 		reason = verdict.PublicReason()
 	}
 	if reason == record.WithheldReason {

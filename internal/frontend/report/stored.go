@@ -50,14 +50,15 @@ func RunNotes(result *runner.Result) string {
 }
 
 // RunSummary counts a stored run's cases and names the causes of its errors.
-func RunSummary(result *runner.Result, scope remedy.Scope) string {
+// private adds the details that may quote an answer.
+func RunSummary(result *runner.Result, scope remedy.Scope, private bool) string {
 	var text strings.Builder
 	text.WriteString(storedSentence(result.Run) + "\n")
 	for _, note := range replayNotes(result.Run) {
 		text.WriteString(words.Line(note) + "\n")
 	}
 	const mostCauses = 5
-	groups := errorsByCause(result.Run)
+	groups := errorsByCause(result.Run, private)
 	for _, group := range groups[:min(len(groups), mostCauses)] {
 		fmt.Fprintf(&text, "error in %s: %s\n", some(group.ids), strings.ReplaceAll(group.reason, "\n", "\n  "))
 	}
@@ -118,31 +119,34 @@ func spentText(usage *record.Usage) string {
 	return fmt.Sprintf("%s without %s, whose cost is unknown", total, strings.Join(unknown, " and "))
 }
 
-// sharedCause is the cases, or aggregates, whose errors have one cause, with the first one's whole reason.
+// sharedCause is the cases, or aggregates, whose errors have one cause, with the first one's reason.
 type sharedCause struct {
 	reason string
 	ids    []string
 }
 
-func errorsByCause(run *record.Run) []*sharedCause {
+func errorsByCause(run *record.Run, private bool) []*sharedCause {
 	var groups []*sharedCause
 	byCause := map[string]*sharedCause{}
-	add := func(id string, verdict *record.Verdict) {
+	add := func(id string, verdict *record.Verdict, kind record.ErrorKind) {
 		if verdict == nil || verdict.Status != record.Error {
 			return
 		}
 		cause := verdict.PublicReason()
 		if byCause[cause] == nil {
-			byCause[cause] = &sharedCause{reason: verdict.Reason}
+			byCause[cause] = &sharedCause{reason: cause}
+			if private || kind == record.ErrorRaised {
+				byCause[cause].reason = verdict.Reason
+			}
 			groups = append(groups, byCause[cause])
 		}
 		byCause[cause].ids = append(byCause[cause].ids, id)
 	}
 	for i := range run.Results {
-		add(run.Results[i].ID, run.Results[i].FirstError())
+		add(run.Results[i].ID, run.Results[i].FirstError(), run.Results[i].ErrorKind)
 	}
 	for i := range run.Aggregate {
-		add(run.Aggregate[i].Assertion, &run.Aggregate[i])
+		add(run.Aggregate[i].Assertion, &run.Aggregate[i], "")
 	}
 	return groups
 }

@@ -191,6 +191,7 @@ func TestRejudge(t *testing.T) {
 	equal(t, "score, from first judgements", *run.Results[0].Verdicts[0].Score, 0.6)
 	equal(t, "spread", *WidestSpread(run), Spread{CaseID: "c0", Check: "llm_rubric", Min: 0.6, Max: 0.9})
 
+	must(t, r.project().Store.DropAnswers(run.Key()))
 	_, err := r.prepare(Options{Rejudge: run.Key()})
 	wantError(t, err, "record_responses = true")
 	r.write("cases.jsonl", strings.Join(numbered(4), "\n"))

@@ -56,12 +56,23 @@ func TestAStoredRunWithErrorsIsCompletedUnderANewKey(t *testing.T) {
 }
 
 func TestAKeptJournalHoldsOnlyTheAnswersThatAJudgeStillNeeds(t *testing.T) {
-	r := newRig(t, "", priced+judged, numbered(3)...)
+	r := newRig(t, "record_responses = false", priced+judged, numbered(3)...)
 	r.refuse("judge", "good 1")
 	r.run(Options{})
 	stored := r.stored()
 	equal(t, "the unjudged answer is kept", strings.Contains(stored, "echo good 1"), true)
 	equal(t, "a judged answer or its reply is kept", strings.Contains(stored, "echo good 0") || strings.Contains(stored, `"reply"`), false)
+}
+
+func TestAnInterruptedRunKeepsTheAnswersOfEveryAttemptBesideIt(t *testing.T) {
+	r := newRig(t, "concurrency = 1", priced+contains, numbered(4)...)
+	wantError(t, r.interruptAt(3, Options{}), "--resume")
+	run := r.run(Options{Resume: project.Latest})
+	answers, err := r.project().Store.ReadAnswers(run, func(string) bool { return true })
+	must(t, err)
+	equal(t, "cases with an answer", len(answers), 4)
+	equal(t, "the first attempt's", *answers["c0"][0].Output, "echo good 0")
+	equal(t, "answers in the run", len(run.Results[0].Responses), 0)
 }
 
 func TestKeptJournalsDoNotPileUp(t *testing.T) {
