@@ -25,7 +25,9 @@ func Rounded(score *record.Float, beside ...record.Float) string {
 	exact := record.Round(*score)
 	for scale := 1e3; scale < 1e6; scale *= 10 {
 		round := func(x record.Float) record.Float { return record.Float(math.Round(float64(x)*scale) / scale) }
-		confused := func(other record.Float) bool { return record.Round(other) != exact && round(other) == round(exact) }
+		confused := func(other record.Float) bool {
+			return record.Round(other) != exact && round(other) == round(exact)
+		}
 		if !confused(0) && !confused(1) && !slices.ContainsFunc(beside, confused) {
 			return Score(new(round(exact)))
 		}

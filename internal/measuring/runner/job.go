@@ -100,7 +100,7 @@ func Prepare(p *project.Project, o Options) (*Job, error) {
 	}
 	switch {
 	case o.Resume != "" && (o.Failed || o.Samples > 0):
-		err = errors.New("--resume keeps the cases and samples that it was begun with: leave out --failed and --samples")
+		err = errors.New("--resume keeps its run's cases and samples: leave out --failed and --samples")
 	case o.Complete != "" && j.takeUpForCompletion():
 	case o.Resume != "":
 		err = j.resume()

@@ -142,7 +142,8 @@ func (j *Job) journalled(task func() (*Result, error)) (*Result, error) {
 	if errKeep != nil && !errors.Is(err, errKeep) {
 		err = errors.Join(err, errKeep)
 	}
-	return nil, &UnfinishedError{Key: key, Cause: err, Command: commandOf(j.draft.Run.RejudgedFrom), Disturbed: disturbed}
+	command := commandOf(j.draft.Run.RejudgedFrom)
+	return nil, &UnfinishedError{Key: key, Cause: err, Command: command, Disturbed: disturbed}
 }
 
 func (j *Job) newAttempt(key string) (*gitstore.Attempt, error) {
