@@ -1,6 +1,9 @@
 package repo
 
-import "slices"
+import (
+	"os"
+	"slices"
+)
 
 // Stage is one of the versions that the index holds of a file in conflict.
 type Stage uint32
@@ -27,6 +30,14 @@ func (r *Repo) Conflicts() ([]string, error) {
 		}
 	}
 	return slices.Compact(files), nil
+}
+
+// Rebasing reports whether a rebase has stopped part of the way. Unlike Unfinished work, it allows commits.
+func (r *Repo) Rebasing() bool {
+	return slices.ContainsFunc([]string{"rebase-merge", "rebase-apply/rebasing"}, func(state string) bool {
+		_, err := os.Stat(under(r.gitDir, state))
+		return err == nil
+	})
 }
 
 // IndexAt is the index with each file in conflict as one stage has it.

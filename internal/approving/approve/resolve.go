@@ -63,6 +63,7 @@ func Resolve(ctx context.Context, p *project.Project, req ResolveRequest) (*Reso
 		return nil, err
 	}
 	work := w.work("Settle the baseline of suite "+p.Store.Suite, slices.Concat(merged, p.Store.BaselineFiles())...)
+	work.Settles = true
 	r.Promotion = w.settled(p, sides)
 	if r.Promotion == nil {
 		r.Sides = sides
@@ -123,7 +124,7 @@ func mergedRun(p *project.Project, req ResolveRequest) (*record.Run, error) {
 	}
 	if !req.Options.Replay.Live && req.Options.Resume == "" {
 		stored, err := p.CurrentRun(tree, inputs)
-		if err == nil && refuseRun(p, tree, inputs, stored) == nil {
+		if err == nil && !stored.LacksSamples() && refuseRun(p, tree, inputs, stored) == nil {
 			return stored, nil
 		}
 	}
@@ -131,11 +132,16 @@ func mergedRun(p *project.Project, req ResolveRequest) (*record.Run, error) {
 		return nil, remedy.Errorf("--accept approves a run of these files that you have seen: type %s first",
 			remedy.Resolve)
 	}
+	req.Options.Samples = tree.Suite.Samples // a run could stop early beside one side only
 	result, err := req.Measure(p, req.Options)
 	if err != nil {
 		return nil, err
 	}
-	if err := refuseRun(p, tree, inputs, result.Run); err != nil {
+	err = refuseRun(p, tree, inputs, result.Run)
+	if err == nil && result.Run.LacksSamples() {
+		err = fmt.Errorf("run %s lacks samples", result.Run.Key())
+	}
+	if err != nil {
 		return nil, unjudgedMerge(p.Store, result.Run, err)
 	}
 	return result.Run, nil
@@ -153,7 +159,7 @@ func unjudgedMerge(store *gitstore.Store, run *record.Run, refusal error) error 
 	if store.Resumable(run.Key()) {
 		again = again.With("--resume", run.Key())
 	}
-	return unjudgedError{remedy.Errorf("%w\nwhile the conflict lasts, type %s in place of that", refusal, again)}
+	return unjudgedError{remedy.Errorf("%w\nwhile the conflict lasts, type %s for a new run", refusal, again)}
 }
 
 // write approves the step from each side, so that the merge verifies against

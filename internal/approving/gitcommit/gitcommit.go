@@ -53,6 +53,8 @@ type Work struct {
 	Subject string
 	// Files are relative to the top of the working tree.
 	Files []string
+	// Settles says that they settle a conflict, at which git is waiting.
+	Settles bool
 
 	trailers []string
 }
@@ -105,7 +107,11 @@ func (w *Work) message(reason string) string {
 
 func gitCommand(repository *repo.Repo, work Work) string {
 	add := "git add " + repo.Typed(repository.Top(), work.Files...)
-	if unfinished := repository.Unfinished(); unfinished != "" {
+	unfinished := repository.Unfinished()
+	if work.Settles && repository.Rebasing() {
+		unfinished = "rebase"
+	}
+	if unfinished != "" {
 		return add + " && git " + unfinished + " --continue"
 	}
 	return add + " && git commit -m " + words.ShellWord(words.Line(work.Subject))
