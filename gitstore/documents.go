@@ -1,9 +1,11 @@
 package gitstore
 
 import (
+	"bufio"
 	"errors"
 	"fmt"
 	"io"
+	"os"
 
 	"github.com/digline/digline-go/internal/plumbing/remedy"
 	"github.com/digline/digline-go/migrate"
@@ -41,6 +43,9 @@ func (l Layout) refuseForeign(file string, run *record.Run) error {
 }
 
 func (s *Store) readDocument(file string) (*record.Run, error) {
+	if run := s.readSound(file); run != nil {
+		return run, nil
+	}
 	data, err := s.ReadFile(file)
 	if err != nil || data == nil {
 		return nil, err
@@ -48,7 +53,47 @@ func (s *Store) readDocument(file string) (*record.Run, error) {
 	return s.Decode(file, data)
 }
 
-// ReadRun reads a run, whose file must bear its key.
+// readSound streams a run, whose text is several times its size in memory. It gives nil on any fault.
+func (s *Store) readSound(file string) *record.Run {
+	info, err := s.stat(file)
+	if err != nil || !info.Mode().IsRegular() || info.Size() > record.MaxDocumentBytes {
+		return nil
+	}
+	opened, err := os.Open(s.onDisk(file))
+	if err != nil {
+		return nil
+	}
+	defer opened.Close()
+	return s.decodeSound(opened)
+}
+
+// DecodeFile is Decode for an open file, whose text it holds only if it must.
+func (l Layout) DecodeFile(name string, file io.ReadSeeker) (*record.Run, error) {
+	if _, err := file.Seek(0, io.SeekStart); err == nil { // a pipe can be read only once
+		if run := l.decodeSound(file); run != nil {
+			return run, nil
+		}
+		if _, err := file.Seek(0, io.SeekStart); err != nil {
+			return nil, err
+		}
+	}
+	data, err := io.ReadAll(io.LimitReader(file, record.MaxDocumentBytes))
+	if err != nil {
+		return nil, err
+	}
+	return l.Decode(name, data)
+}
+
+func (l Layout) decodeSound(r io.Reader) *record.Run {
+	run := record.ReadSound(bufio.NewReaderSize(io.LimitReader(r, record.MaxDocumentBytes), 64<<10))
+	if run == nil || l.refuseForeign("", run) != nil {
+		return nil
+	}
+	return run
+}
+
+// ReadRun reads a run, whose file must bear its key. As in a baseline, cases
+// may share a list of verdicts, so clone one before changing it.
 func (s *Store) ReadRun(key string) (*record.Run, error) {
 	if !record.IsName(key) {
 		return nil, remedy.Errorf("%q is not a run key: type %s to see the keys", key, remedy.List)

@@ -66,6 +66,10 @@ func (s *Store) Migrate(dryRun bool, visit func(Migration) error) (tally Migrati
 // planMigration leaves After nil when there is nothing to write.
 func (s *Store) planMigration(file string) (migration Migration, key string) {
 	migration.Path = file
+	if file != s.Baseline() && s.readSound(file) != nil {
+		migration.Before = []byte{} // it is current, and nobody is shown it
+		return migration, ""
+	}
 	migration.Before, migration.Refusal = s.ReadFile(file)
 	if migration.Before == nil || migration.Refusal != nil {
 		return migration, ""

@@ -16,6 +16,7 @@ func (r *Run) AsBaseline(promotedAt time.Time) *Run {
 	baseline.Provenance = new(*r.provenance())
 	baseline.Provenance.Local, baseline.Provenance.Branch = nil, ""
 	baseline.Results = slices.Clone(r.Results)
+	var lists VerdictLists
 	for i := range baseline.Results {
 		result := &baseline.Results[i]
 		result.Responses = nil
@@ -28,6 +29,7 @@ func (r *Run) AsBaseline(promotedAt time.Time) *Run {
 		if baseline.Provenance.PrivateCases {
 			result.withholdReasons()
 		}
+		result.Verdicts = lists.Share(result.Verdicts)
 	}
 	return &baseline
 }

@@ -30,9 +30,10 @@ var errExpands = errors.New("as a document it would exceed 1 GiB")
 
 // DecodeBaseline puts the two files of EncodeBaseline together again, and validates the document.
 // Whatever they say is in that document or is refused, so its ContentDigest covers both.
+// Its lists of verdicts are shared: see VerdictLists.
 func DecodeBaseline(file, detailsFile []byte) (*Run, error) {
 	d := &baselineDecoder{known: map[string]Verdict{}, readers: map[string]*checkReader{}}
-	if err := decodeStrictly(bytes.TrimPrefix(file, []byte("\ufeff")), &d.file); err != nil {
+	if err := decodeStrictly(bytes.TrimPrefix(file, []byte(byteOrderMark)), &d.file); err != nil {
 		return nil, err
 	}
 	if d.file.Details != digestOfDetails(detailsFile) {
@@ -79,7 +80,9 @@ type baselineDecoder struct {
 	details details
 	readers map[string]*checkReader
 	// known holds verdicts by their text. Most are said many times, and then share their strings.
-	known map[string]Verdict
+	known   map[string]Verdict
+	lists   VerdictLists
+	scratch []Verdict
 	// size counts the text that was put together, since a value may stand for any number of copies.
 	size int
 }
@@ -209,8 +212,7 @@ func (d *baselineDecoder) readCase(result *Case, fields objectText, line *caseLi
 		return err
 	}
 	d.size += len(fields)
-	var room [8]Verdict
-	verdicts, names := room[:0], scoreNames{}
+	verdicts, names := d.scratch[:0], scoreNames{}
 	for name, shown := range gjson.ParseBytes(line.Scores).ForEach {
 		verdict, err := d.readVerdict(name.Str, shown)
 		if err != nil {
@@ -221,7 +223,7 @@ func (d *baselineDecoder) readCase(result *Case, fields objectText, line *caseLi
 		}
 		verdicts = append(verdicts, verdict)
 	}
-	result.Verdicts = append([]Verdict{}, verdicts...)
+	result.Verdicts, d.scratch = d.lists.Share(verdicts), verdicts
 	switch {
 	case d.size > MaxDocumentBytes:
 		return errExpands

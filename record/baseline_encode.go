@@ -225,7 +225,7 @@ func (e *baselineEncoder) provenance(provenance gjson.Result) (lines []string) {
 }
 
 // namesFiles is the provenance's objects that a hook must find whole, though a case may have a file's name.
-var namesFiles = []string{"instruments", "logs"}
+var namesFiles = []string{"case_files", "instruments", "logs"}
 
 // takeByCase makes a column of an object's entries about cases, if it has any, and gives its other entries.
 func (e *baselineEncoder) takeByCase(key string, object gjson.Result) (others objectText, isByCase bool) {

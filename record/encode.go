@@ -2,14 +2,17 @@ package record
 
 import (
 	"bytes"
+	"cmp"
 	"crypto/sha256"
 	"encoding/hex"
 	"io"
 	"reflect"
 	"slices"
+	"strings"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
+	"github.com/tidwall/gjson"
 )
 
 // A program's output may be any bytes, and one bad byte must not cost a whole
@@ -77,12 +80,17 @@ func Line(entry any) ([]byte, error) {
 func (r *Run) ContentDigest() (string, error) {
 	head := *r
 	head.Results, head.SchemaVersion = nil, 0
-	line, err := Line(&head)
+	text, err := json.Marshal(&head, writing)
+	if err != nil {
+		return "", err
+	}
+	// Its provenance has entries for each case, and a tree of them all is many times their text.
+	line, err := appendInParts(make([]byte, 0, len(text)+1), gjson.ParseBytes(text), 3)
 	if err != nil {
 		return "", err
 	}
 	sum := sha256.New()
-	sum.Write(line)
+	sum.Write(append(line, '\n'))
 	enc := jsontext.NewEncoder(sum, writing) // ends each value with a newline
 	var verdicts []Verdict
 	known := formatCache{}
@@ -94,6 +102,26 @@ func (r *Run) ContentDigest() (string, error) {
 		}
 	}
 	return hex.EncodeToString(sum.Sum(nil)), nil
+}
+
+// appendInParts formats a value as Line does, taking the members of so many levels of objects one at a time.
+func appendInParts(dst []byte, value gjson.Result, levels int) ([]byte, error) {
+	if levels == 0 || !value.IsObject() {
+		tree, err := ParseValue([]byte(value.Raw))
+		return Style{}.Append(dst, tree), err
+	}
+	var members [][2]string
+	for key, member := range value.ForEach {
+		members = append(members, [2]string{key.Str, member.Raw})
+	}
+	slices.SortFunc(members, func(a, b [2]string) int { return strings.Compare(a[0], b[0]) })
+	var failure error
+	dst = Style{}.members(dst, "{}", len(members), 0, func(dst []byte, i int) []byte {
+		dst, err := appendInParts(append(Style{}.text(dst, members[i][0]), ':'), gjson.Parse(members[i][1]), levels-1)
+		failure = cmp.Or(failure, err)
+		return dst
+	})
+	return dst, failure
 }
 
 // writeLine writes the case's Line. Fields are declared in order, so as a rule

@@ -16,13 +16,19 @@ type Outlier struct {
 // FindOutlier is nil unless run stands out from others, which had the same inputs.
 func FindOutlier(run *record.Run, others []*record.Run) *Outlier {
 	const level = 0.1
-	usual := map[*record.Verdict][]record.Float{}
+	// Cases may share a verdict.
+	type place struct {
+		caseID  string
+		verdict *record.Verdict
+	}
+	usual := map[place][]record.Float{}
 	for _, other := range others {
 		r := &Result{Run: run, Baseline: other}
 		r.pairCases()
 		for i := range r.Rows {
 			if row := &r.Rows[i]; row.Scored() && row.Counted() {
-				usual[row.After] = append(usual[row.After], samplesOf(row.Before)...)
+				at := place{row.CaseID, row.After}
+				usual[at] = append(usual[at], samplesOf(row.Before)...)
 			}
 		}
 	}
@@ -31,11 +37,12 @@ func FindOutlier(run *record.Run, others []*record.Run) *Outlier {
 	for i := range run.Results {
 		for j := range run.Results[i].Verdicts {
 			verdict := &run.Results[i].Verdicts[j]
-			if len(usual[verdict]) == 0 {
+			scores := usual[place{run.Results[i].ID, verdict}]
+			if len(scores) == 0 {
 				continue
 			}
-			change.Add(samplesOf(verdict), usual[verdict])
-			if stratum := stats.Scaled(samplesOf(verdict), usual[verdict]); stratum.Varies() {
+			change.Add(samplesOf(verdict), scores)
+			if stratum := stats.Scaled(samplesOf(verdict), scores); stratum.Varies() {
 				test = append(test, stratum)
 			}
 		}

@@ -91,11 +91,12 @@ func readShard(store *gitstore.Store, file string) (shard, error) {
 	if info, err := os.Stat(file); err == nil && info.Size() > record.MaxDocumentBytes {
 		return shard{}, fmt.Errorf("%s: a document may not exceed 1 GiB", file)
 	}
-	data, err := os.ReadFile(file)
+	opened, err := os.Open(file)
 	if err != nil {
 		return shard{}, fmt.Errorf("%w\n%w", err, errNoShards)
 	}
-	run, err := store.Decode(file, data)
+	defer opened.Close()
+	run, err := store.DecodeFile(file, opened)
 	if err != nil {
 		return shard{}, err
 	}

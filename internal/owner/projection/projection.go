@@ -3,6 +3,7 @@ package projection
 import (
 	"errors"
 	"reflect"
+	"slices"
 
 	"github.com/digline/digline-go/internal/owner/names"
 	"github.com/digline/digline-go/internal/plumbing/remedy"
@@ -24,6 +25,9 @@ func Project(run *record.Run, table string, mint Mint) error {
 	}
 	for path := range run.Artifacts {
 		run.Artifacts[path] = record.Artifact{Withheld: true, Unknown: run.Artifacts[path].Unknown}
+	}
+	for i := range run.Results {
+		run.Results[i].Verdicts = slices.Clone(run.Results[i].Verdicts) // cases may share a list
 	}
 	run.Projected, run.Redacted, run.Provenance.NameTable = true, true, table
 	p := pass{mint: mint}

@@ -1,6 +1,7 @@
 // Package heapfloor keeps the collector of a program that imports it from running
 // while the heap is small. Most commands then end without a collection, and
-// a run does not collect every few answers. GOGC overrides it.
+// a run does not collect every few answers. A large heap is
+// collected sooner than it would be by default. GOGC and GOMEMLIMIT override it.
 //
 // It is a package so that it starts before the libraries, whose initialisation
 // alone would cause a collection.
@@ -17,6 +18,8 @@ const (
 	floor = 40 << 20
 	// runtimeFloor is the runtime's own at GOGC=100. It grows with GOGC.
 	runtimeFloor = 4 << 20
+	// ceiling is the memory up to which the heap may double.
+	ceiling = 300 << 20
 )
 
 func init() {
@@ -25,9 +28,15 @@ func init() {
 	}
 }
 
+// limitFor stays well above what is live, or the collector would never rest.
+func limitFor(live uint64) int64 { return int64(max(ceiling, live+live/5+floor)) }
+
 // pace lets the heap double, or reach the floor if that is more, and acts again after the next collection.
 func pace(live uint64) {
 	debug.SetGCPercent(max(100, int(100*floor/max(live, runtimeFloor))-100))
+	if os.Getenv("GOMEMLIMIT") == "" {
+		debug.SetMemoryLimit(limitFor(live))
+	}
 	// A pointer, since the runtime packs smaller values together and may never free one alone.
 	runtime.AddCleanup(new(*int), func(struct{}) {
 		marked := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}

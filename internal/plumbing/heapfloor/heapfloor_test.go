@@ -8,6 +8,14 @@ import (
 	"time"
 )
 
+func TestTheLimitStaysAboveWhatIsLive(t *testing.T) {
+	for _, live := range []uint64{0, ceiling, 10 * ceiling} {
+		if limit := uint64(limitFor(live)); limit < max(ceiling, live+floor) || limit > max(ceiling, 2*live) {
+			t.Errorf("%d live bytes have the limit %d", live, limit)
+		}
+	}
+}
+
 func TestThePaceFollowsTheHeap(t *testing.T) {
 	if os.Getenv("GOGC") != "" {
 		t.Skip("GOGC is set")
