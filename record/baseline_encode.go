@@ -57,12 +57,14 @@ func EncodeBaseline(run *Run) (file, detailsFile []byte, err error) {
 	detailsFile = append(detailsFile, '\n')
 
 	var text bytes.Buffer
-	fmt.Fprintf(&text, "{\n  \"schema_version\": %d,\n  \"details\": %q,\n", BaselineVersion, digestOfDetails(detailsFile))
+	fmt.Fprintf(&text, "{\n  \"schema_version\": %d,\n", BaselineVersion)
+	fmt.Fprintf(&text, "  \"details\": %q,\n", digestOfDetails(detailsFile))
 	for _, line := range append(header, member("checks", block("{}", checks, 1))) {
 		text.WriteString("  " + line + ",\n")
 	}
 	// The null lets the last case end with a comma too, so that a case added after it leaves its line alone.
-	return slices.Concat(text.Bytes(), []byte("  \"cases\": [\n"), e.lines, []byte("    null\n  ]\n}\n")), detailsFile, nil
+	file = slices.Concat(text.Bytes(), []byte("  \"cases\": [\n"), e.lines, []byte("    null\n  ]\n}\n"))
+	return file, detailsFile, nil
 }
 
 type baselineEncoder struct {

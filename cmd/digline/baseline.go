@@ -28,7 +28,8 @@ func printBaseline(c *cli.Context, p *project.Project) error {
 		return remedy.Errorf("suite %s has no baseline at %s: type %s to see its history",
 			p.Store.Suite, c.String("at"), remedy.Audit)
 	case baseline == nil:
-		return remedy.Errorf("suite %s has no baseline yet: type %s, then %s", p.Store.Suite, remedy.Check, remedy.Promote)
+		return remedy.Errorf("suite %s has no baseline yet: type %s, then %s",
+			p.Store.Suite, remedy.Check, remedy.Promote)
 	}
 	return record.Encode(c.App.Writer, baseline)
 }

@@ -132,7 +132,9 @@ func mergedRun(p *project.Project, req ResolveRequest) (*record.Run, error) {
 		return nil, remedy.Errorf("--accept approves a run of these files that you have seen: type %s first",
 			remedy.Resolve)
 	}
-	req.Options.Samples = tree.Suite.Samples // a run could stop early beside one side only
+	if req.Options.Resume == "" {
+		req.Options.Samples = tree.Suite.Samples // all of them, since a run stops early beside one side only
+	}
 	result, err := req.Measure(p, req.Options)
 	if err != nil {
 		return nil, err

@@ -29,7 +29,8 @@ func (t Terminal) Resolution(w io.Writer, r *approve.Resolution, scope remedy.Sc
 		fmt.Fprintln(&text, "→ "+scope.Sprintf("nothing was approved: fix that and type %s again", remedy.Resolve))
 		fmt.Fprintln(&text, "→ "+scope.Sprintf("if it is intended, approve it: type %s", r.Approval))
 	case p.Already:
-		fmt.Fprintln(&text, t.done(fmt.Sprintf("run %s has already settled suite %s", p.Baseline.Key(), p.Baseline.Suite)))
+		sentence := fmt.Sprintf("run %s has already settled suite %s", p.Baseline.Key(), p.Baseline.Suite)
+		fmt.Fprintln(&text, t.done(sentence))
 	default:
 		sentence := fmt.Sprintf("approved run %s as the baseline of suite %s (%s)",
 			p.Baseline.Key(), p.Baseline.Suite, tallied(p.Baseline.Tally()))

@@ -163,7 +163,8 @@ func (e *examination) inGit(repository *repo.Repo) error {
 	for _, root := range roots {
 		e.store(root)
 	}
-	return errors.Join(e.conflicts(repository), e.unseenFiles(repository), e.trackedFiles(repository), e.hooks(repository))
+	errStore := errors.Join(e.conflicts(repository), e.unseenFiles(repository), e.trackedFiles(repository))
+	return errors.Join(errStore, e.hooks(repository))
 }
 
 // findRoots looks for suite files too, because git lists no file of a store that holds only runs.
