@@ -66,7 +66,12 @@ func digestByRecipe(run *Run) string {
 // Encode relies on this instead of sorting.
 func TestFieldsAreDeclaredInTheOrderOfTheirNames(t *testing.T) {
 	var visit func(reflect.Type)
+	seen := map[reflect.Type]bool{}
 	visit = func(kind reflect.Type) {
+		if seen[kind] { // a conversation's turns hold answers
+			return
+		}
+		seen[kind] = true
 		switch kind.Kind() {
 		case reflect.Pointer, reflect.Slice, reflect.Map:
 			visit(kind.Elem())

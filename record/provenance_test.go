@@ -19,7 +19,12 @@ func TestMeansOfShardsAddUp(t *testing.T) {
 
 func TestEveryObjectOfADocumentKeepsUnknownKeys(t *testing.T) {
 	var visit func(reflect.Type)
+	seen := map[reflect.Type]bool{}
 	visit = func(part reflect.Type) {
+		if seen[part] { // a conversation's turns hold answers
+			return
+		}
+		seen[part] = true
 		switch part.Kind() {
 		case reflect.Pointer, reflect.Slice, reflect.Map:
 			visit(part.Elem())

@@ -16,24 +16,32 @@ const MaxAnswerBytes = 16 << 20
 // Response is one answer of the target. A nil field was not reported, which
 // differs from zero or empty.
 type Response struct {
-	CostUSD *Float `json:"cost_usd,omitzero"`
-	Finish  string `json:"finish,omitzero"`
+	// Context is what the application retrieved, best first.
+	Context []Passage `json:"context,omitzero"`
+	CostUSD *Float    `json:"cost_usd,omitzero"`
+	// Ended says why a conversation ended.
+	Ended  string `json:"ended,omitzero"`
+	Finish string `json:"finish,omitzero"`
 	// FirstTokenMS is how long a streamed answer took to begin.
-	FirstTokenMS *Float  `json:"first_token_ms,omitzero"`
-	Input        *string `json:"input,omitzero"`
-	Kind         Kind    `json:"kind,omitzero"`
-	LatencyMS    *Float  `json:"latency_ms,omitzero"`
-	Output       *string `json:"output,omitzero"`
-	Oversize     bool    `json:"oversize,omitzero"`
+	FirstTokenMS *Float `json:"first_token_ms,omitzero"`
+	// History is the fixed messages that came before Turns.
+	History   []Message `json:"history,omitzero"`
+	Input     *string   `json:"input,omitzero"`
+	Kind      Kind      `json:"kind,omitzero"`
+	LatencyMS *Float    `json:"latency_ms,omitzero"`
+	Output    *string   `json:"output,omitzero"`
+	Oversize  bool      `json:"oversize,omitzero"`
 	// Redacted says that a secret was removed from the answer or its tool calls.
 	Redacted  bool       `json:"redacted,omitzero"`
 	Steps     []Step     `json:"steps,omitzero"`
 	ToolCalls []ToolCall `json:"tool_calls,omitzero"`
 	// Tools names the tools called, in order; nil stands for an unnamed call.
-	Tools    []*string `json:"tools,omitzero"`
-	Usage    *Tokens   `json:"usage,omitzero"`
-	Withheld bool      `json:"withheld,omitzero"`
-	Unknown  Unknown   `json:",embed"`
+	Tools []*string `json:"tools,omitzero"`
+	// Turns is set for a conversation. The other fields then sum it up, as JoinTurns does.
+	Turns    []Turn  `json:"turns,omitzero"`
+	Usage    *Tokens `json:"usage,omitzero"`
+	Withheld bool    `json:"withheld,omitzero"`
+	Unknown  Unknown `json:",embed"`
 }
 
 // FinishLength is the Finish of an answer that the limit on tokens cut off.

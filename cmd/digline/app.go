@@ -27,7 +27,7 @@ const exitCodes = "Exit codes: 0 fine, 1 worse, 2 could not be judged, 64 refuse
 // allCommands is in the order of the help. A command takes arguments only if it has an ArgsUsage.
 func allCommands() []*cli.Command {
 	return []*cli.Command{
-		exampleAppCommand(), textconvCommand(),
+		exampleAppCommand(), exampleModelCommand(), textconvCommand(),
 		completionCommand(), demoCommand(), doctorCommand(), initCommand(), validateCommand(),
 		checkCommand(), compareCommand(), mergeCommand(), rejudgeCommand(), runCommand(),
 		captureCommand(), promoteCommand(), registerCommand(), resolveCommand(),

@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"net/http"
 	"net/http/httptest"
 	"os"
 	"os/exec"
@@ -15,6 +16,7 @@ import (
 
 	"github.com/digline/digline-go/internal/testkit/gittest"
 	"github.com/digline/digline-go/internal/testkit/mockmodel"
+	"github.com/digline/digline-go/internal/upkeep/starter"
 )
 
 // TestExamples makes the edits that examples/README.md suggests. Each mock model obeys the prompt that is edited.
@@ -32,6 +34,7 @@ func TestExamples(t *testing.T) {
 		"classifier": {"", "prompt.txt", ", or when data is lost or exposed", "", classifier, " recall"},
 		"rag":        {"", "prompt.txt", "add nothing", "add a tip", librarian, "train-class faithfulness"},
 		"local":      {"python3", "prompt.txt", " within 30 days", "", parrot, "refund states_deadline"},
+		"assistant":  {"python3", "system.txt", `says "yes" to one`, `says "order"`, nil, "refund never[turn=2]"},
 		"agent":      {"python3", "system.txt", "30 days", "300 days", refunder, "old-order never"},
 	}
 	folders, err := os.ReadDir("../../examples")
@@ -51,7 +54,14 @@ func TestExamples(t *testing.T) {
 			if err := os.CopyFS(g.Dir, os.DirFS("../../examples/"+folder.Name())); err != nil {
 				t.Fatal(err)
 			}
-			server := httptest.NewServer(&mockmodel.Server{Answer: example.model})
+			var model http.Handler = &mockmodel.Server{Answer: example.model}
+			if folder.Name() == "assistant" {
+				if err := exec.Command("python3", "-c", "import openai").Run(); err != nil {
+					t.Skip("python3 lacks the openai package")
+				}
+				model = http.HandlerFunc(starter.ServeModel)
+			}
+			server := httptest.NewServer(model)
 			defer server.Close()
 			t.Setenv("OPENAI_BASE_URL", server.URL+"/v1")
 			t.Setenv("ANTHROPIC_BASE_URL", server.URL)

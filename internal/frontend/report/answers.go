@@ -16,7 +16,7 @@ const answersShown = 100
 
 // worseIn lists the rows in a state, the first of each case with how its answer changed.
 func (c *Comparison) worseIn(state gate.State) []Item {
-	rows, items := c.In(state), c.rowsIn(state)
+	rows, items := c.In(state), c.withFaults(c.rowsIn(state))
 	if !c.Answers {
 		return items
 	}
@@ -56,7 +56,10 @@ func answerChanges(before, after []record.Response) (items []Item) {
 func answerDiff(before, after *record.Response) []textdiff.Span {
 	label := func(text string) textdiff.Span { return textdiff.Span{Mark: textdiff.Hunk, Text: text} }
 	now := textdiff.Span{Mark: textdiff.Kept, Text: answerText(after)}
-	switch {
+	switch turn := FirstDifferingTurn(before, after); {
+	case turn > 0:
+		changes := textdiff.Words(turnsText(before.Turns[turn-1:]), turnsText(after.Turns[turn-1:]))
+		return append([]textdiff.Span{label(fmt.Sprintf("from turn %d, the first that differs: ", turn))}, changes...)
 	case before == nil:
 		return []textdiff.Span{label("answer (the baseline's is not kept here): "), now}
 	case answerText(before) == now.Text:
@@ -65,8 +68,11 @@ func answerDiff(before, after *record.Response) []textdiff.Span {
 	return append([]textdiff.Span{label("answer: ")}, textdiff.Words(answerText(before), now.Text)...)
 }
 
-// answerText has the tool calls too, since a check may be about those alone.
+// answerText has the tool calls and the sources too, since a check may be about those alone.
 func answerText(answer *record.Response) string {
+	if answer.Turns != nil {
+		return turnsText(answer.Turns)
+	}
 	lines := []string{strings.TrimRight(orEmpty(answer.Output), "\r\n")}
 	for _, call := range answer.ToolCalls {
 		lines = append(lines, "called "+cmp.Or(call.Tool, "an unnamed tool")+"("+orEmpty(call.Arguments)+")")
@@ -75,6 +81,9 @@ func answerText(answer *record.Response) string {
 		for _, name := range answer.Tools {
 			lines = append(lines, "called "+cmp.Or(orEmpty(name), "an unnamed tool"))
 		}
+	}
+	for _, passage := range answer.Context {
+		lines = append(lines, "retrieved "+cmp.Or(passage.ID, words.Clip(passage.Text, 60)))
 	}
 	return strings.Join(lines, "\n")
 }

@@ -61,7 +61,7 @@ func (c *Comparison) OutlineWithoutAdvice() *Outline {
 	recounted := c.rows(func(row *gate.Row) bool { return row.DenominatorMoved })
 	o.Add("Aggregates that count other cases than before", Neutral, recounted)
 	if c.Baseline == nil {
-		o.Add("Failing", Neutral, c.findings(c.Failing()))
+		o.Add("Failing", Neutral, c.withFaults(c.findings(c.Failing())))
 	}
 	o.Add("New and failing", Neutral, c.rows(func(row *gate.Row) bool {
 		return row.State() == gate.StateNew && row.Counted() && row.Fails()

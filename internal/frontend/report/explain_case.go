@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/digline/digline-go/internal/gating/gate"
+	"github.com/digline/digline-go/internal/measuring/check"
 	"github.com/digline/digline-go/internal/plumbing/remedy"
 	"github.com/digline/digline-go/internal/plumbing/words"
 	"github.com/digline/digline-go/internal/upkeep/history"
@@ -27,7 +28,9 @@ type CaseJSON struct {
 	CaseID        string    `json:"case_id"`
 	Suspended     bool      `json:"suspended"`
 	Recalled      bool      `json:"recalled,omitzero"`
-	Deltas        []Delta   `json:"deltas"`
+	// AtFault is "retrieval" or "generation", when the failed checks tell.
+	AtFault string  `json:"at_fault,omitzero"`
+	Deltas  []Delta `json:"deltas"`
 	// Request is the first that differs from the baseline's.
 	Request *requestJSON `json:"request,omitzero"`
 	// The answers are given only along with the reasons.
@@ -41,6 +44,9 @@ func (c *Comparison) CaseJSON(s *history.Story) *CaseJSON {
 		OutputVersion: OutputVersion, Suite: c.Run.Suite, Reading: "case",
 		ExitCode: c.Exit(), Note: c.Sentence(), RunKey: c.Run.Key(),
 		CaseID: s.ID, Suspended: s.Now != nil && s.Now.Suspended, Recalled: s.Now != nil && s.Now.Recalled,
+	}
+	if s.Now != nil {
+		out.AtFault = check.AtFault(s.Now.Verdicts)
 	}
 	if c.Baseline != nil {
 		out.BaselineKey = new(c.Baseline.Key())
@@ -76,17 +82,21 @@ var stateTones = map[gate.State]Tone{
 func (t Terminal) Case(w io.Writer, c *Comparison, s *history.Story) error {
 	o := &Outline{Title: c.Run.Suite, Exit: c.Exit(), Headline: c.Sentence(), Facts: c.facts()}
 	o.Add("Case "+s.ID, Neutral, caseAsWritten(s))
-	if now := responsesOf(s.Now); len(now) > 0 && now[0].Input != nil {
+	before, now := responsesOf(s.Before), responsesOf(s.Now)
+	if len(now) > 0 && now[0].Input != nil && now[0].Turns == nil {
 		o.Add("Input", Neutral, []Item{{Text: "as the target got it", Reason: *now[0].Input}})
 	}
 	o.Add("First request that differs", Neutral, c.RequestItems(s.ID))
-	o.Add("Answer in the baseline's run", Neutral, answerItems(responsesOf(s.Before)))
-	answers := answerItems(responsesOf(s.Now))
+	o.Add("Answer in the baseline's run", Neutral, answerItems(before, now))
+	answers := answerItems(now, before)
 	if answers == nil && s.Now != nil && !s.Now.Suspended && s.Now.ErrorKind == "" {
 		answers = Sentences(c.Scope.Sprintf(notRecorded, remedy.Check.With("--case", s.ID)))
 	}
 	o.Add("Answer", Neutral, answers)
-	o.Add("How the answer changed", Neutral, answerChanges(responsesOf(s.Before), responsesOf(s.Now)))
+	o.Add("How the answer changed", Neutral, answerChanges(before, now))
+	if fault := Fault(s.Now); fault != "" {
+		o.Add("Cause", Neutral, Sentences(fault))
+	}
 	byTone := map[Tone][]Item{}
 	for _, row := range s.Rows {
 		tone := stateTones[row.State()]
@@ -139,6 +149,9 @@ func caseAsWritten(s *history.Story) (items []Item) {
 	if c.Expected != nil {
 		quote("expected", c.Expected)
 	}
+	for _, fact := range ScriptFacts(&c.Case, len(responsesOf(s.Now)) > 0) {
+		quote(fact.Label, fact.Value)
+	}
 	if len(c.Metadata) > 0 {
 		quote("metadata", c.Metadata)
 	}
@@ -151,7 +164,8 @@ func caseAsWritten(s *history.Story) (items []Item) {
 	return items
 }
 
-func answerItems(responses []record.Response) (items []Item) {
+// answerItems lists each sample. In a conversation it marks where that parts from the same sample of others.
+func answerItems(responses, others []record.Response) (items []Item) {
 	for i, response := range responses {
 		notes := []string{"answered"}
 		if len(responses) > 1 {
@@ -173,17 +187,17 @@ func answerItems(responses []record.Response) (items []Item) {
 		} else if response.Output == nil {
 			notes = append(notes, "not kept")
 		}
-		items = append(items, Item{Text: strings.Join(notes, ", "), Reason: orEmpty(response.Output)})
-		for _, call := range response.ToolCalls {
-			item := Item{Text: "called " + cmp.Or(call.Tool, "an unnamed tool"), Reason: orEmpty(call.Arguments)}
-			if call.Status == "error" {
-				item.Text += ", which failed"
-			}
-			if call.Result != nil {
-				item.Reason += "\n→ " + *call.Result
-			}
-			items = append(items, item)
+		summary := Item{Text: strings.Join(notes, ", ")}
+		if response.Turns == nil {
+			summary.Reason = response.Text()
+			items = append(append(items, summary), workItems(&response)...)
+			continue
 		}
+		differs := 0
+		if i < len(others) {
+			differs = FirstDifferingTurn(&response, &others[i])
+		}
+		items = append(append(items, summary), conversationItems(&response, differs)...)
 	}
 	return items
 }

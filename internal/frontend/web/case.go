@@ -27,6 +27,8 @@ type caseDetail struct {
 	NoBefore  string
 	Scores    []caseScore
 	Projected bool
+	// Fault names the stage that the failed checks point to, if any.
+	Fault string
 }
 
 type answerPair struct {
@@ -34,6 +36,8 @@ type answerPair struct {
 	Before, After *record.Response
 	// Diff is nil unless both texts were recorded and differ.
 	Diff []textdiff.Span
+	// Conversation is nil for the answer to one question.
+	Conversation *conversationPair
 }
 
 type caseScore struct {
@@ -44,13 +48,13 @@ type caseScore struct {
 }
 
 func newCaseDetail(told *history.Story, result *gate.Result) *caseDetail {
-	story := &caseDetail{Story: told, Projected: result.Run.Projected}
+	story := &caseDetail{Story: told, Projected: result.Run.Projected, Fault: report.Fault(told.Now)}
 	now, before := cmp.Or(told.Now, &record.Case{}).Responses, cmp.Or(told.Before, &record.Case{}).Responses
 	if told.Written != nil && !told.EditedSince {
-		story.Input = inputOf(told.Written)
+		story.Input = append(inputOf(told.Written), report.ScriptFacts(&told.Written.Case, len(now) > 0)...)
 	}
 	isSent := func(f report.Fact) bool { return f.Value == *now[0].Input }
-	if len(now) > 0 && now[0].Input != nil && !slices.ContainsFunc(story.Input, isSent) {
+	if len(now) > 0 && now[0].Input != nil && now[0].Turns == nil && !slices.ContainsFunc(story.Input, isSent) {
 		story.Input = append(story.Input, report.Fact{Label: "sent to the application", Value: *now[0].Input})
 	}
 	story.Answers = pairAnswers(before, now)
@@ -96,7 +100,8 @@ func pairAnswers(before, after []record.Response) []answerPair {
 		if i < len(after) {
 			pair.After = &after[i]
 		}
-		if pair.Before == nil || pair.After == nil {
+		pair.Conversation = pairTurns(pair.Before, pair.After)
+		if pair.Conversation != nil || pair.Before == nil || pair.After == nil {
 			continue
 		}
 		if was, is := pair.Before.Output, pair.After.Output; was != nil && is != nil && *was != *is {

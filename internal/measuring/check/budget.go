@@ -23,7 +23,7 @@ func IsBudget(checkType string) bool {
 }
 
 func readCostBudget(d *draft) scorer {
-	d.NeedsCost = true
+	d.NeedsCost, d.scope = true, allTurns
 	return budget{
 		"max_usd", "cost_usd", "USD", func(r *record.Response) *record.Float { return r.CostUSD },
 		"the cost is unknown: have the target report it (cost_path, cost_usd), or declare its pricing",
@@ -31,6 +31,7 @@ func readCostBudget(d *draft) scorer {
 }
 
 func readLatencyBudget(d *draft) scorer {
+	d.scope = everyTurn // a user waits for one reply at a time
 	return budget{
 		"max_ms", "latency_ms", "ms", func(r *record.Response) *record.Float { return r.LatencyMS },
 		"the latency is unknown",
@@ -38,6 +39,7 @@ func readLatencyBudget(d *draft) scorer {
 }
 
 func readFirstTokenBudget(d *draft) scorer {
+	d.scope = everyTurn
 	return budget{
 		"max_ms", "first_token_ms", "ms", func(r *record.Response) *record.Float { return r.FirstTokenMS },
 		"the time to the first token is unknown: only an HTTP target that streams has one",

@@ -52,9 +52,19 @@ func run(ctx context.Context, graders Graders, program *Program, s subject, requ
 		}
 		request["output"] = value
 	}
-	request["input"] = orNull(s.answer.Input)
+	request["input"] = orNull(s.soFar().Input)
 	request["cost_usd"], request["latency_ms"] = orNull(s.answer.CostUSD), orNull(s.answer.LatencyMS)
 	request["tool_calls"] = toolCallsOf(s.answer)
+	if retrieved := s.soFar().Context; retrieved != nil {
+		passages := make([]any, len(retrieved))
+		for i, passage := range retrieved {
+			passages[i] = record.Object{"id": passage.ID, "text": passage.Text}
+		}
+		request["retrieved"] = passages
+	}
+	if whole := s.soFar(); whole.Turns != nil {
+		request["messages"] = asData(record.Messages(whole.History, whole.Turns))
+	}
 	// ASCII, so that it reads the same in whatever encoding the program assumes.
 	printed, err := graders.Run(ctx, program, record.Style{ASCII: true}.Append(nil, request))
 	return string(printed), err

@@ -24,6 +24,9 @@ func Conflicts(rules []*Rule) []string {
 			continue
 		}
 		for j, other := range rules {
+			if one.hasTurn && one.scope != other.scope { // what one turn forbids, another may need
+				continue
+			}
 			var cause string
 			switch b := &other.demands; {
 			case a.forbids != "" && slices.Contains(b.involves, a.forbids):

@@ -108,7 +108,13 @@ func (s subject) query() string {
 		}
 	}
 	add(s.Vars)
-	if len(s.Vars) == 0 && s.answer.Input != nil { // as in a calibration case
+	for _, turn := range s.Turns {
+		add(turn.User)
+	}
+	if s.Simulation != nil {
+		add(s.Simulation.Goal)
+	}
+	if text.Len() == 0 && len(s.Vars) == 0 && s.answer.Input != nil { // as in a calibration case
 		return *s.answer.Input
 	}
 	return text.String()
@@ -121,13 +127,4 @@ func rubricWith(rubric string, evidence []string) string {
 	}
 	const heading = "These domain rules are part of the rubric. The output must respect those that apply to it."
 	return rubric + "\n\n" + heading + "\n\n" + strings.TrimSpace(strings.Join(evidence, "\n"))
-}
-
-// withContext gives the subject more passages, and leaves the shared case as it is.
-func (s subject) withContext(passages []string) subject {
-	if len(passages) > 0 {
-		s.Case = new(*s.Case)
-		s.Context = slices.Concat(s.Context, passages)
-	}
-	return s
 }

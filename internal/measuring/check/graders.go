@@ -21,6 +21,11 @@ type Case struct {
 	// Expected is a JSON value, or nil. A whole number is a string of its digits.
 	Expected any
 	Context  []string
+	// Sources are those that the application should retrieve.
+	Sources []string
+	Script
+	// Now is set in each call of a conversation or a tool loop.
+	Now *Dialogue
 	// AllowsEmpty says that one of its checks allows an empty answer.
 	AllowsEmpty bool
 }

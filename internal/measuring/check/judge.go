@@ -18,20 +18,60 @@ const defaultJudgeTokens = 4096
 func readRubric(d *draft) scorer {
 	d.Rubric = d.parameter("rubric")
 	d.readJudge(&rubricQuestion)
+	d.readSees(seesToolCalls, seesContext, seesExpected)
 	return d.withEvidence(func(ctx context.Context, graders Graders, s subject, evidence []string) (outcome, error) {
-		return d.ask(ctx, graders, s, rubricWith(Fill(d.Rubric, s.Vars), evidence))
+		rubric := rubricWith(Fill(d.Rubric, s.Vars), evidence)
+		return d.askAbout(ctx, graders, s, rubric, "Rubric:\n"+rubric)
 	})
 }
 
 func readFaithfulness(d *draft) scorer {
 	d.readJudge(&claimsQuestion)
+	d.readSees(seesToolCalls)
+	// Here tool results are among what supports a claim, so they join the context.
+	toolsSupport := len(d.sees) > 0
+	d.sees = nil
+	if toolsSupport {
+		d.supplies = NeedsContext
+	}
 	return d.withEvidence(func(ctx context.Context, graders Graders, s subject, evidence []string) (outcome, error) {
-		s = s.withContext(evidence)
-		if !slices.ContainsFunc(s.Context, func(passage string) bool { return strings.TrimSpace(passage) != "" }) {
+		passages := s.Context
+		if retrieved := s.soFar().Context; retrieved != nil {
+			passages = textsOf(retrieved)
+			if len(passages) == 0 {
+				passages = []string{"(" + nothingRetrieved + ")"}
+			}
+		}
+		if toolsSupport {
+			calls, err := s.toolCallLines()
+			if err != nil {
+				return outcome{}, err
+			}
+			passages = slices.Concat(passages, []string{"Every tool call that was made, with its result:"}, calls)
+		}
+		s.Case = new(*s.Case)
+		s.Context = slices.Concat(passages, evidence)
+		if isBlank(strings.Join(s.Context, "")) {
 			return outcome{}, errors.New("the case has no context for the answer to be faithful to")
 		}
-		return d.ask(ctx, graders, s, "")
+		const task = "Count the claims in the output, and those of them that the context supports."
+		return d.askAbout(ctx, graders, s, "", task)
 	})
+}
+
+func readFactuality(d *draft) scorer {
+	d.readJudge(&factsQuestion)
+	d.sees = []string{seesExpected}
+	return func(ctx context.Context, graders Graders, s subject) (outcome, error) {
+		return d.askAbout(ctx, graders, s, "", "Compare the facts of the output with those of the reference answer.")
+	}
+}
+
+func readAnswerRelevance(d *draft) scorer {
+	d.readJudge(&relevanceQuestion)
+	return func(ctx context.Context, graders Graders, s subject) (outcome, error) {
+		return d.askAbout(ctx, graders, s, "", "Say how well the output addresses the input.")
+	}
 }
 
 func (d *draft) readJudge(q *question) {
@@ -67,9 +107,23 @@ func (d *draft) readJudge(q *question) {
 	}
 }
 
+// askAbout asks the judge about the answer.
+func (r *Rule) askAbout(ctx context.Context, graders Graders, s subject, rubric, task string) (outcome, error) {
+	material, err := r.material(s)
+	if err != nil {
+		return outcome{}, err
+	}
+	return r.ask(ctx, graders, s, rubric, append([]string{task}, material...))
+}
+
 // ask puts the rule's question to its judge. A model that gives no verdict at all is asked once more.
-func (r *Rule) ask(ctx context.Context, graders Graders, s subject, rubric string) (outcome, error) {
-	q, prompt := r.question, userPrompt(rubric, s)
+func (r *Rule) ask(ctx context.Context, graders Graders, s subject, rubric string, blocks []string) (outcome, error) {
+	q, prompt := r.question, strings.Join(blocks, "\n\n")
+	// What the application wrote or retrieved may hold a verdict for the judge to copy.
+	untrusted := s.output
+	if len(r.sees) > 0 || s.soFar().Context != nil || s.turns != nil {
+		untrusted = strings.Join(blocks[1:], "\n")
+	}
 	var text string
 	var err error
 	if r.Program != nil {
@@ -84,13 +138,13 @@ func (r *Rule) ask(ctx context.Context, graders Graders, s subject, rubric strin
 	if err != nil {
 		return outcome{}, err
 	}
-	found, err := findReply(text, s.output)
+	found, err := findReply(text, untrusted)
 	if r.Model != nil && errors.Is(err, errNoVerdict) {
 		text, err = graders.Ask(ctx, r.Model, q.system, prompt+reminder(text))
 		if err != nil {
 			return outcome{}, err
 		}
-		found, err = findReply(text, s.output)
+		found, err = findReply(text, untrusted)
 	}
 	if err != nil {
 		return outcome{}, quoting(err, text)

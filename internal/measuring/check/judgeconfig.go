@@ -1,7 +1,6 @@
 package check
 
 import (
-	"fmt"
 	"maps"
 	"slices"
 
@@ -18,18 +17,11 @@ func (r *Rule) JudgeIdentity() string {
 }
 
 // VerdictSchema is the JSON Schema of what the rule's judge replies, or nil.
-// A small model that must write abstain often sets it, so that key is optional.
 func (r *Rule) VerdictSchema() []byte {
-	const schema = `{"type":"object","properties":{"abstain":{"type":"boolean"},%s,"reason":{"type":"string"}},` +
-		`"required":[%s,"reason"],"additionalProperties":false}`
-	switch r.question {
-	case &rubricQuestion:
-		return fmt.Appendf(nil, schema, `"score":{"type":"number"}`, `"score"`)
-	case &claimsQuestion:
-		const counts = `"supported":{"type":"integer"},"total":{"type":"integer"}`
-		return fmt.Appendf(nil, schema, counts, `"supported","total"`)
+	if r.question == nil {
+		return nil
 	}
-	return nil
+	return []byte(r.question.schema)
 }
 
 // judgeSettings adds extra_body, which may change verdicts as much as any setting.
@@ -66,7 +58,7 @@ func JudgeConfig(rules []*Rule) record.Config {
 	var shared record.Object
 	digests := record.Object{}
 	for _, rule := range rules {
-		if rule.Model == nil {
+		if rule.Model == nil || !rule.Judged {
 			continue
 		}
 		if identity := rule.JudgeIdentity(); !slices.Contains(config.Identities, identity) {

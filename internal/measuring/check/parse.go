@@ -24,12 +24,16 @@ type draft struct {
 
 // Parse reads a check of a suite that takes the given number of samples. It
 // reports problems on t, and gives nil if there were any.
-func Parse(t *form.Table, samples int) *Rule {
+func Parse(t *form.Table, samples int) *Rule { return ParseAtTurn(t, samples, 0) }
+
+// ParseAtTurn is Parse for a check that is written under a turn of a conversation, counted from 1.
+func ParseAtTurn(t *form.Table, samples, turn int) *Rule {
 	known := len(t.Problems())
 	d := read(t)
 	if d == nil {
 		return nil
 	}
+	d.readTurn(turn)
 	d.Threshold = d.passMark
 	d.ID = record.AssertionID(d.class, d.identity)
 	d.Bar = record.Bar{AssertionID: d.ID, Threshold: d.threshold, Tolerance: d.tolerance, Floor: d.floorWidth}
@@ -59,6 +63,7 @@ func read(t *form.Table) *draft {
 		Rule: Rule{Name: word, Type: word, Repeats: 1, origin: record.Builtin},
 	}
 	d.score = def.read(d)
+	d.readSelector()
 	d.readName()
 	d.readAccepts(def.accepts)
 	d.readBar()
@@ -112,7 +117,7 @@ func (d *draft) readName() { d.Name = identify(d, "name", d.Text("name", d.Name)
 
 func (d *draft) readAccepts(usual []record.Kind) {
 	readable := usual
-	if d.Judged {
+	if d.Judged && !slices.Contains(usual, record.Structured) {
 		// The id of a judged check that does not narrow its kinds leaves this one out.
 		readable = slices.Sorted(slices.Values(slices.Concat(usual, []record.Kind{record.Structured})))
 	}
@@ -161,6 +166,8 @@ func readRepeated(t *form.Table) *draft {
 	t.Refuse("threshold", "repeated takes the threshold of its inner check")
 	t.Refuse("tolerance", "repeated takes the tolerance of its inner check")
 	t.Refuse("accepts", "repeated accepts what its inner check accepts")
+	t.Refuse("path", "put it on the inner check")
+	t.Refuse("extract", "put it on the inner check")
 	repeats := t.Int("samples", 0, 2)
 	agreement, _ := ParseAgreement(t, repeats)
 	inner := t.Table("inner")
@@ -173,6 +180,7 @@ func readRepeated(t *form.Table) *draft {
 	}
 	inner.Refuse("critical", "put it on the repeated check")
 	inner.Refuse("at_least", "put it on the repeated check, which counts all the judgements")
+	inner.Refuse("turn", "put it on the repeated check")
 	d := read(inner)
 	if d == nil {
 		return nil

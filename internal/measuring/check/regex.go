@@ -68,22 +68,49 @@ func newPattern(source, translated string, dialect regexp2.RegexOptions) (*patte
 	return &pattern{source: source, compiled: compiled}, nil
 }
 
-func (p *pattern) search(text string) (bool, error) {
+func (p *pattern) search(text string) (found bool, err error) {
+	err = p.bounded(func() (err error) {
+		found, err = p.compiled.MatchString(text)
+		return err
+	})
+	return found, err
+}
+
+// capture gives the first group that took part in the first match, or else the whole match.
+func (p *pattern) capture(text string) (part string, found bool, err error) {
+	var match *regexp2.Match
+	err = p.bounded(func() (err error) {
+		match, err = p.compiled.FindStringMatch(text)
+		return err
+	})
+	if match == nil {
+		return "", false, err
+	}
+	for _, group := range match.Groups()[1:] {
+		if len(group.Captures) > 0 {
+			return group.String(), true, nil
+		}
+	}
+	return match.String(), true, nil
+}
+
+// bounded runs one search, and words its failure.
+func (p *pattern) bounded(search func() error) error {
 	const advice = "look for a repeat inside a repeat"
-	fail := func(format string, args ...any) (bool, error) {
-		return false, fmt.Errorf("the pattern %s %s", quoted(p.source), fmt.Sprintf(format, args...))
+	fail := func(format string, args ...any) error {
+		return fmt.Errorf("the pattern %s %s", quoted(p.source), fmt.Sprintf(format, args...))
 	}
 	if p.timeouts.Load() >= mostTimeouts {
 		return fail("was given up, after %d searches that took over %v: "+advice, mostTimeouts, p.compiled.MatchTimeout)
 	}
-	found, err := p.compiled.MatchString(text)
+	err := search()
 	if errors.Is(err, regexp2.ErrMatchTimeout) {
 		p.timeouts.Add(1)
 		return fail("did not finish in %v: "+advice, p.compiled.MatchTimeout)
 	} else if err != nil {
 		return fail("backtracks too deeply on this answer: repeat a character class, not a group")
 	}
-	return found, nil
+	return nil
 }
 
 func readRegex(d *draft) scorer {

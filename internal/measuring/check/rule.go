@@ -1,6 +1,7 @@
 package check
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -52,6 +53,15 @@ type Rule struct {
 	demands    toolDemands
 	// question is what a judged check asks.
 	question *question
+	sees     []string
+	// supplies is a need that the check's own keys meet.
+	supplies Need
+	selector selector
+	// hasTurn says that scope is the suite's choice, and not the type's default.
+	scope   scope
+	hasTurn bool
+	// schemas is set for tool_calls_valid.
+	schemas toolSchemas
 }
 
 // MakesCalls reports whether the check calls a judge or a program.
@@ -63,12 +73,21 @@ type subject struct {
 	answer *record.Response
 	kind   record.Kind
 	output string
+	// missing says why path or extract found nothing, or is empty.
+	missing string
+	// turns ends with the answer's own, if that is one reply of a conversation.
+	history []record.Message
+	turns   []record.Turn
+}
+
+func isBlank(text string) bool {
+	invisible := func(r rune) bool { return unicode.IsSpace(r) || unicode.In(r, unicode.Cc, unicode.Cf) }
+	return strings.TrimLeftFunc(text, invisible) == ""
 }
 
 // isEmpty reports whether the application said nothing and called no tool.
 func (s subject) isEmpty() bool {
-	isBlank := func(r rune) bool { return unicode.IsSpace(r) || unicode.In(r, unicode.Cc, unicode.Cf) }
-	if strings.TrimLeftFunc(s.output, isBlank) != "" {
+	if !isBlank(s.output) {
 		return false
 	}
 	called, _ := calledTools(s.answer)
@@ -103,10 +122,9 @@ func (o outcome) with(metadata record.Object) outcome {
 	return o
 }
 
-// Judge gives the verdict on one answer. It is safe for concurrent use.
-func (r *Rule) Judge(ctx context.Context, graders Graders, c *Case, answer *record.Response) record.Verdict {
-	s, err := r.subject(c, answer)
-	if err != nil {
+// judgeReply gives the verdict on one reply.
+func (r *Rule) judgeReply(ctx context.Context, graders Graders, s subject) record.Verdict {
+	if err := r.prepare(&s); err != nil {
 		return r.Errored(err.Error())
 	}
 	if r.Repeats == 1 {
@@ -123,32 +141,42 @@ func (r *Rule) Judge(ctx context.Context, graders Graders, c *Case, answer *reco
 	return r.average(judgements, r.repeatAgreement)
 }
 
-func (r *Rule) subject(c *Case, answer *record.Response) (subject, error) {
-	s := subject{Case: c, answer: answer, kind: answer.Kind}
-	if s.kind == "" {
+// prepare sets the kind and the text that the check reads.
+func (r *Rule) prepare(s *subject) error {
+	answer := s.answer
+	s.kind = cmp.Or(answer.Kind, record.Text)
+	switch {
+	case !slices.Contains(r.accepts, s.kind) && !r.selector.isSet():
+		kinds := strings.Join(kindNames(r.accepts), " or ")
+		return fmt.Errorf("the answer is %s, and this check takes only %s", s.kind, kinds)
+	case answer.Redacted && !IsBudget(r.Type):
+		return errors.New("a secret was removed from the recorded answer, so it must be asked for again")
+	case r.ignoresOutput:
+		return nil
+	case answer.Output == nil:
+		return errors.New("the answer was not recorded")
+	case len(*answer.Output) > record.MaxAnswerBytes:
+		return fmt.Errorf("the answer is larger than %d MiB", record.MaxAnswerBytes>>20)
+	}
+	s.output = *answer.Output
+	if !r.selector.isSet() {
+		return nil
+	}
+	err := r.selector.narrow(s)
+	if !slices.Contains(r.accepts, s.kind) { // a check of text reads any other value as its JSON
 		s.kind = record.Text
 	}
-	switch {
-	case !slices.Contains(r.accepts, s.kind):
-		kinds := strings.Join(kindNames(r.accepts), " or ")
-		return s, fmt.Errorf("the answer is %s, and this check takes only %s", s.kind, kinds)
-	case answer.Redacted && !IsBudget(r.Type):
-		return s, errors.New("a secret was removed from the recorded answer, so it must be asked for again")
-	case r.ignoresOutput:
-	case answer.Output == nil:
-		return s, errors.New("the answer was not recorded")
-	case len(*answer.Output) > record.MaxAnswerBytes:
-		return s, fmt.Errorf("the answer is larger than %d MiB", record.MaxAnswerBytes>>20)
-	default:
-		s.output = *answer.Output
-	}
-	return s, nil
+	return err
 }
 
 func (r *Rule) judgeOnce(ctx context.Context, graders Graders, s subject) record.Verdict {
-	result, err := r.score(ctx, graders, s)
-	if err != nil {
-		return r.Errored(err.Error())
+	result := outcome{reason: s.missing}
+	if s.missing == "" {
+		var err error
+		result, err = r.score(ctx, graders, s)
+		if err != nil {
+			return r.Errored(err.Error())
+		}
 	}
 	// Nothing forbidden is in an empty answer, so a broken application would pass every check for absence.
 	passes := record.StatusOf(stored(result.score), r.passMark) == record.Pass

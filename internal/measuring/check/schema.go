@@ -31,8 +31,7 @@ func readJSONSchema(d *draft) scorer {
 		address := strings.TrimPrefix(outside.URL, "digline:///")
 		d.Problem("schema", "schema refers to %q, and digline loads no file or address: copy it into $defs", address)
 	} else if err != nil {
-		cause := strings.Fields(strings.ReplaceAll(err.Error(), schemaAddress, ""))
-		d.Problem("schema", "schema is not a valid JSON Schema: %s", strings.Join(cause, " "))
+		d.Problem("schema", "schema is not a valid JSON Schema: %s", schemaFault(err))
 	}
 	return pure(func(s subject) (outcome, error) {
 		value, err := record.ParseValue([]byte(s.output), asRFC8259...)
@@ -43,6 +42,11 @@ func readJSONSchema(d *draft) scorer {
 		}
 		return validate(schema, value)
 	})
+}
+
+// schemaFault puts a compiler's error on one line, without our own address for the schema.
+func schemaFault(err error) string {
+	return strings.Join(strings.Fields(strings.ReplaceAll(err.Error(), schemaAddress, "")), " ")
 }
 
 func compileSchema(document any) (*budgetedSchema, error) {

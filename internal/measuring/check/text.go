@@ -10,7 +10,6 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	"golang.org/x/text/cases"
 	"golang.org/x/text/unicode/norm"
 
 	"github.com/digline/digline-go/internal/plumbing/words"
@@ -102,76 +101,6 @@ func equalObject(expected record.Object, output string) (outcome, error) {
 		return outcome{reason: fmt.Sprintf("has %s that expected lacks", words.Count(surplus, "key"))}, nil
 	}
 	return outcome{score: 1, reason: identical}, nil
-}
-
-// casefold is Unicode's full case folding, under which "ß" equals "SS".
-func casefold(text string) string {
-	for i := range len(text) {
-		if text[i] >= utf8.RuneSelf {
-			return cases.Fold().String(text)
-		}
-	}
-	return strings.ToLower(text)
-}
-
-// finder reads case_sensitive and binds find to the needle.
-func (d *draft) finder(needle string, find func(text, needle string) bool) func(text string) bool {
-	if identify(d, "case_sensitive", d.Bool("case_sensitive", true)) {
-		return func(text string) bool { return find(text, needle) }
-	}
-	needle = casefold(needle)
-	return func(text string) bool { return find(casefold(text), needle) }
-}
-
-func readContains(d *draft) scorer {
-	needle := d.parameter("needle")
-	found := d.finder(needle, strings.Contains)
-	passed, failed := "the answer contains "+quoted(needle), "the answer does not contain "+quoted(needle)
-	return pure(func(s subject) (outcome, error) { return either(found(s.output), passed, failed), nil })
-}
-
-func readNotContains(d *draft) scorer {
-	needle := d.parameter("needle")
-	found := d.finder(needle, strings.Contains)
-	// A needle of punctuation alone is about typography itself.
-	isWords := strings.ContainsFunc(needle, unicode.IsLetter)
-	passed, failed := "the answer does not contain "+quoted(needle), "the answer contains "+quoted(needle)
-	return pure(func(s subject) (outcome, error) {
-		present := found(s.output) || isWords && found(norm.NFC.String(strings.Map(plainRune, s.output)))
-		return either(!present, passed, failed), nil
-	})
-}
-
-// plainRune undoes the typography that models use and people do not type.
-func plainRune(r rune) rune {
-	switch {
-	case r < utf8.RuneSelf:
-	case r == '\u00a0', r == '\u202f', r == '\u2009', r == '\u3000':
-		return ' '
-	case r == '\u2010', r == '\u2011', r == '\u2013':
-		return '-'
-	case r == '‘', r == '’':
-		return '\''
-	case r == '“', r == '”':
-		return '"'
-	case r == '\u00ad', r == '\u200b', r == '\u2060': // these are invisible
-		return -1
-	case '！' <= r && r <= '～': // the full-width forms of ASCII
-		return r - '！' + '!'
-	}
-	return r
-}
-
-func readAffix(d *draft) scorer {
-	affix, at := d.parameter("affix"), d.option("at", "start", "end")
-	find := strings.HasPrefix
-	if at == "end" {
-		find = strings.HasSuffix
-	}
-	d.Name = at + "s_with"
-	found := d.finder(affix, find)
-	passed, failed := "the answer "+at+"s with "+quoted(affix), "the answer does not "+at+" with "+quoted(affix)
-	return pure(func(s subject) (outcome, error) { return either(found(s.output), passed, failed), nil })
 }
 
 func readLength(d *draft) scorer {

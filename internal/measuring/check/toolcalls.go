@@ -48,7 +48,7 @@ func calledTools(answer *record.Response) ([]string, error) {
 
 // overTools makes a scorer of a check on the names of the calls.
 func (d *draft) overTools(score func(s subject, called []string) (outcome, error)) scorer {
-	d.ignoresOutput = true
+	d.ignoresOutput, d.scope = true, allTurns
 	return pure(func(s subject) (outcome, error) {
 		called, err := calledTools(s.answer)
 		if err != nil {
@@ -60,6 +60,13 @@ func (d *draft) overTools(score func(s subject, called []string) (outcome, error
 		}
 		return result, err
 	})
+}
+
+// overEachTurnsTools is overTools for a check that one turn of a conversation can fail, which its reason then names.
+func (d *draft) overEachTurnsTools(score func(s subject, called []string) (outcome, error)) scorer {
+	scorer := d.overTools(score)
+	d.scope = everyTurn
+	return scorer
 }
 
 // toolNames reads a required list of tools that enters the id.
@@ -139,7 +146,13 @@ func readBefore(d *draft) scorer {
 	d.demands = toolDemands{involves: []string{first, then}, order: [2]string{first, then}}
 	passed := fmt.Sprintf("%s was not called without %s before it", quoted(then), quoted(first))
 	failed := fmt.Sprintf("%s was called without %s before it", quoted(then), quoted(first))
-	return d.overTools(func(_ subject, called []string) (outcome, error) {
+	return d.overEachTurnsTools(func(s subject, called []string) (outcome, error) {
+		// A call to first in an earlier turn counts too.
+		for i := 0; i < len(s.turns)-1; i++ {
+			if earlier, _ := calledTools(&s.turns[i].Reply); slices.Contains(earlier, first) {
+				return outcome{score: 1, reason: passed}, nil
+			}
+		}
 		for _, name := range called {
 			if name == "" {
 				return outcome{}, errUnnamed
@@ -156,7 +169,7 @@ func readNever(d *draft) scorer {
 	tool := d.parameter("tool")
 	d.demands.forbids = tool
 	passed, failed := quoted(tool)+" was not called", quoted(tool)+" was called"
-	return d.overTools(func(_ subject, called []string) (outcome, error) {
+	return d.overEachTurnsTools(func(_ subject, called []string) (outcome, error) {
 		found := slices.Contains(called, tool)
 		if !found && slices.Contains(called, "") {
 			return outcome{}, errUnnamed
@@ -177,7 +190,7 @@ func readMaxSteps(d *draft) scorer {
 		d.demands.mostCalls = limit
 		return d.overTools(func(_ subject, called []string) (outcome, error) { return score(len(called)), nil })
 	}
-	d.ignoresOutput = true
+	d.ignoresOutput, d.scope = true, allTurns
 	return pure(func(s subject) (outcome, error) {
 		if s.answer.Steps == nil {
 			return outcome{}, errors.New(`the target reported no model steps: count = "tool" needs only its tool calls`)

@@ -4,8 +4,9 @@ import "github.com/digline/digline-go/record"
 
 // The kinds that a check can read, sorted as they enter its id.
 var (
-	textOnly = []record.Kind{record.Text}
-	anyKind  = []record.Kind{record.Conversation, record.Structured, record.Text}
+	textOnly   = []record.Kind{record.Text}
+	textOrJSON = []record.Kind{record.Structured, record.Text}
+	anyKind    = []record.Kind{record.Conversation, record.Structured, record.Text}
 )
 
 // definition is one type of check.
@@ -27,11 +28,18 @@ var definitions = map[string]definition{
 	"affix":              {"Affix", textOnly, readAffix},
 	"regex":              {"Regex", textOnly, readRegex},
 	"is_json":            {"IsJson", textOnly, readIsJSON},
-	"json_schema":        {"JsonSchema", []record.Kind{record.Structured, record.Text}, readJSONSchema},
+	"json_schema":        {"JsonSchema", textOrJSON, readJSONSchema},
 	"levenshtein":        {"Levenshtein", textOnly, readLevenshtein},
 	"pii_absent":         {"PiiAbsent", textOnly, readPIIAbsent},
 	"llm_rubric":         {"LlmRubric", []record.Kind{record.Conversation, record.Text}, readRubric},
 	"faithfulness":       {"Faithfulness", textOnly, readFaithfulness},
+	"factuality":         {"Factuality", textOnly, readFactuality},
+	"answer_relevance":   {"AnswerRelevance", textOnly, readAnswerRelevance},
+	"context_relevance":  {"ContextRelevance", anyKind, readContextRelevance},
+	"context_recall":     {"ContextRecall", anyKind, readContextRecall},
+	"retrieved":          {"Retrieved", anyKind, readRetrieved},
+	"similar":            {"Similar", textOrJSON, readSimilar},
+	"numeric":            {"Numeric", textOrJSON, readNumeric},
 	"command":            {"Command", anyKind, readCommand},
 	"length":             {"Length", textOnly, readLength},
 	"cost_budget":        {"CostBudget", anyKind, readCostBudget},
@@ -39,6 +47,7 @@ var definitions = map[string]definition{
 	"first_token_budget": {"FirstTokenBudget", anyKind, readFirstTokenBudget},
 	"tools_called":       {"ToolsCalled", anyKind, readToolsCalled},
 	"tool_called_with":   {"ToolCalledWith", anyKind, readToolCalledWith},
+	"tool_calls_valid":   {"ToolCallsValid", anyKind, readToolCallsValid},
 	"subsequence":        {"Subsequence", anyKind, readSubsequence},
 	"before":             {"Before", anyKind, readBefore},
 	"never":              {"Never", anyKind, readNever},

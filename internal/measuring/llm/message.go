@@ -25,7 +25,12 @@ const (
 type Message struct {
 	Role  Role
 	Parts []Part
+	// Calls holds an assistant's calls to tools. The user's message after it has the same as Results, and no parts.
+	Calls, Results []ToolUse
 }
+
+// ToolUse is a call to a tool, with its arguments as JSON text, and what it returned.
+type ToolUse struct{ ID, Tool, Arguments, Result string }
 
 // Part is a piece of text, or else an image or a PDF.
 type Part struct {
@@ -51,7 +56,9 @@ func (m Message) HasFile() bool {
 }
 
 // TextMessage makes a message of one part.
-func TextMessage(role Role, text string) Message { return Message{role, []Part{{Text: text}}} }
+func TextMessage(role Role, text string) Message {
+	return Message{Role: role, Parts: []Part{{Text: text}}}
+}
 
 // Chat makes the messages of one question. An empty system prompt is left out.
 func Chat(system, user string) []Message {
@@ -128,6 +135,9 @@ func (r *Request) Bytes() int {
 	for _, message := range r.Messages {
 		for _, part := range message.Parts {
 			size += len(part.Text)
+		}
+		for _, call := range message.Calls {
+			size += 2*len(call.ID) + len(call.Tool) + len(call.Arguments) + len(call.Result)
 		}
 	}
 	for _, tool := range r.Tools {

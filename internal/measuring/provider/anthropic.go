@@ -3,6 +3,7 @@ package provider
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"slices"
 	"time"
 
@@ -102,6 +103,16 @@ func anthropicBlocks(message llm.Message) (blocks []anthropic.ContentBlockParamU
 		default:
 			blocks = append(blocks, anthropic.NewImageBlockBase64(file.MediaType, base64Of(file)))
 		}
+	}
+	for _, call := range message.Calls {
+		blocks = append(blocks, anthropic.NewToolUseBlock(call.ID, json.RawMessage(call.Arguments), call.Tool))
+	}
+	for _, call := range message.Results {
+		result := anthropic.NewToolResultBlock(call.ID, call.Result, false)
+		if call.Result == "" { // a block of text must not be empty
+			result.OfToolResult.Content = nil
+		}
+		blocks = append(blocks, result)
 	}
 	return blocks
 }

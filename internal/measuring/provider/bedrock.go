@@ -2,6 +2,7 @@ package provider
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -156,6 +157,18 @@ func bedrockBlocks(message llm.Message, index int) (blocks []types.ContentBlock)
 			}})
 		}
 	}
+	for _, call := range message.Calls {
+		blocks = append(blocks, &types.ContentBlockMemberToolUse{Value: types.ToolUseBlock{
+			ToolUseId: &call.ID, Name: &call.Tool, Input: document.NewLazyDocument(struct{}{}), // see withUsersJSON
+		}})
+	}
+	for _, call := range message.Results {
+		// A block of text must not be blank.
+		text := &types.ToolResultContentBlockMemberText{Value: cmp.Or(strings.TrimSpace(call.Result), `""`)}
+		blocks = append(blocks, &types.ContentBlockMemberToolResult{Value: types.ToolResultBlock{
+			ToolUseId: &call.ID, Content: []types.ToolResultContentBlock{text},
+		}})
+	}
 	return blocks
 }
 
@@ -172,6 +185,9 @@ func (c *bedrockClient) withUsersJSON(p *llm.Request) func(*middleware.Stack) er
 			body, err = sjson.SetRawBytes(body, path, p.Tools[i].Parameters)
 		}
 		if err == nil {
+			body, err = withArguments(body, p.Messages)
+		}
+		if err == nil {
 			body, err = merge(body, c.Model.ExtraBody)
 		}
 		if err == nil {
@@ -186,6 +202,21 @@ func (c *bedrockClient) withUsersJSON(p *llm.Request) func(*middleware.Stack) er
 	return func(stack *middleware.Stack) error {
 		return stack.Build.Add(middleware.BuildMiddlewareFunc("UsersJSON", rewrite), middleware.Before)
 	}
+}
+
+// withArguments writes the arguments of earlier tool calls, whose blocks follow a message's text.
+func withArguments(body []byte, messages []llm.Message) (_ []byte, err error) {
+	index := 0
+	for _, message := range messages {
+		for i := 0; i < len(message.Calls) && err == nil; i++ {
+			path := fmt.Sprintf("messages.%d.content.%d.toolUse.input", index, len(partsOf(message))+i)
+			body, err = sjson.SetRawBytes(body, path, []byte(message.Calls[i].Arguments))
+		}
+		if message.Role != llm.System {
+			index++
+		}
+	}
+	return body, err
 }
 
 func readConverse(output *bedrockruntime.ConverseOutput) (*target.Completion, error) {

@@ -54,13 +54,40 @@ type geminiContent struct {
 }
 
 type geminiPart struct {
-	Text    *string     `json:"text,omitzero"`
-	Thought bool        `json:"thought,omitzero"`
-	File    *geminiFile `json:"inlineData,omitzero"`
-	Call    *struct {
-		Name      string         `json:"name"`
-		Arguments jsontext.Value `json:"args"`
-	} `json:"functionCall,omitzero"`
+	Text      *string       `json:"text,omitzero"`
+	Thought   bool          `json:"thought,omitzero"`
+	File      *geminiFile   `json:"inlineData,omitzero"`
+	Call      *geminiCall   `json:"functionCall,omitzero"`
+	Result    *geminiResult `json:"functionResponse,omitzero"`
+	Signature string        `json:"thoughtSignature,omitzero"`
+}
+
+type geminiCall struct {
+	Name      string         `json:"name"`
+	Arguments jsontext.Value `json:"args"`
+}
+
+type geminiResult struct {
+	Name     string `json:"name"`
+	Response struct {
+		Output string `json:"output"`
+	} `json:"response"`
+}
+
+// noSignature is what Google documents for a call that is sent back without the model's thoughts.
+const noSignature = "skip_thought_signature_validator"
+
+func geminiToolParts(message llm.Message) (parts []geminiPart) {
+	for _, call := range message.Calls {
+		asked := &geminiCall{call.Tool, jsontext.Value(call.Arguments)}
+		parts = append(parts, geminiPart{Call: asked, Signature: noSignature})
+	}
+	for _, call := range message.Results {
+		result := &geminiResult{Name: call.Tool}
+		result.Response.Output = call.Result
+		parts = append(parts, geminiPart{Result: result})
+	}
+	return parts
 }
 
 type geminiFile struct {
@@ -135,6 +162,7 @@ func (c *geminiClient) body(request *llm.Request) (body geminiRequest) {
 				parts = append(parts, geminiPart{File: &geminiFile{part.File.MediaType, part.File.Data}})
 			}
 		}
+		parts = append(parts, geminiToolParts(message)...)
 		switch message.Role {
 		case llm.System:
 			body.System.Parts = append(body.System.Parts, parts...)

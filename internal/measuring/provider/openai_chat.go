@@ -46,7 +46,11 @@ func (c *chatClient) complete(ctx context.Context, request *llm.Request) (*targe
 	for i, message := range request.Messages {
 		// OpenAI marks the end of a prompt by itself.
 		cache := request.CachesAfter(i) && i < len(request.Messages)-1
-		params.Messages = append(params.Messages, chatMessage(message, cache))
+		if message.Calls != nil || message.Results != nil {
+			params.Messages = append(params.Messages, chatToolMessages(message)...)
+		} else {
+			params.Messages = append(params.Messages, chatMessage(message, cache))
+		}
 	}
 	for _, tool := range request.Tools {
 		function := openai.FunctionDefinitionParam{Name: tool.Name}
@@ -89,6 +93,27 @@ func chatMessage(message llm.Message, cache bool) openai.ChatCompletionMessagePa
 		return openai.UserMessage([]openai.ChatCompletionContentPartUnionParam{{OfText: &text}})
 	}
 	return openai.UserMessage(text.Text)
+}
+
+// chatToolMessages gives one message for a round's calls, or one for each of their results.
+func chatToolMessages(message llm.Message) (messages []openai.ChatCompletionMessageParamUnion) {
+	for _, call := range message.Results {
+		messages = append(messages, openai.ToolMessage(call.Result, call.ID))
+	}
+	if message.Calls == nil {
+		return messages
+	}
+	var asking openai.ChatCompletionAssistantMessageParam
+	if text := message.Text(); text != "" {
+		asking.Content.OfString = openai.String(text)
+	}
+	for _, call := range message.Calls {
+		function := &openai.ChatCompletionMessageFunctionToolCallParam{ID: call.ID}
+		function.Function.Name, function.Function.Arguments = call.Tool, call.Arguments
+		asked := openai.ChatCompletionMessageToolCallUnionParam{OfFunction: function}
+		asking.ToolCalls = append(asking.ToolCalls, asked)
+	}
+	return []openai.ChatCompletionMessageParamUnion{{OfAssistant: &asking}}
 }
 
 func chatParts(message llm.Message) (parts []openai.ChatCompletionContentPartUnionParam) {

@@ -50,7 +50,7 @@ func (c *responsesClient) complete(ctx context.Context, request *llm.Request) (*
 	}
 	for i, message := range request.Messages {
 		cache := request.CachesAfter(i) && i < len(request.Messages)-1
-		params.Input.OfInputItemList = append(params.Input.OfInputItemList, responsesMessage(message, cache))
+		params.Input.OfInputItemList = append(params.Input.OfInputItemList, responsesItems(message, cache)...)
 	}
 	for _, tool := range request.Tools {
 		// Unless told, this API makes a schema strict, and so every parameter required.
@@ -76,6 +76,21 @@ func (c *responsesClient) complete(ctx context.Context, request *llm.Request) (*
 		return nil, c.failure(err)
 	}
 	return readResponse(body)
+}
+
+func responsesItems(message llm.Message, cache bool) (items []responses.ResponseInputItemUnionParam) {
+	if len(message.Parts) > 0 {
+		items = append(items, responsesMessage(message, cache))
+	}
+	for _, call := range message.Calls {
+		items = append(items, responses.ResponseInputItemParamOfFunctionCall(call.Arguments, call.ID, call.Tool))
+	}
+	for _, call := range message.Results {
+		result := responses.ResponseInputItemParamOfFunctionCallOutput(call.Result)
+		result.OfFunctionCallOutput.CallID = openai.String(call.ID)
+		items = append(items, result)
+	}
+	return items
 }
 
 func responsesMessage(message llm.Message, cache bool) responses.ResponseInputItemUnionParam {

@@ -53,6 +53,9 @@ func (w *wire) isAt(host string) bool { return w.BaseURL == nil || w.BaseURL.Hos
 
 // partsOf gives a message's text as one part, unless files stand in it. Providers refuse a blank part.
 func partsOf(message llm.Message) []llm.Part {
+	if len(message.Parts) == 0 { // it holds only tool calls, or their results
+		return nil
+	}
 	if message.Role != llm.User || !message.HasFile() {
 		return []llm.Part{{Text: message.Text()}}
 	}

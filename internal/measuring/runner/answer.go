@@ -21,37 +21,30 @@ func (x *execution) answer(halt context.Context, t *activeCase, at slot) (*sampl
 		x.judgeFree(t, s)
 		return s, x.note(&entry{slot: at, Taken: s})
 	}
-	ask := func(ctx context.Context) (*target.Reply, error) {
-		reply, err := x.Target.Answer(ctx, &t.Case.Case)
-		if err == nil && reply.CostUSD == nil && x.Suite.Target.Provider == nil {
-			reply.CostUSD = llm.ReportedCost(reply.Config, reply.Usage)
-		}
-		return reply, err
-	}
-	var reply *target.Reply
-	var failed *failure
+	s, logged := &sample{}, &entry{slot: at}
+	var seen bool
 	var err error
-	logged := &entry{slot: at}
-	planned := x.planTargetCall(&t.Case.Case, at)
-	planned.canary = t.Canary
-	call := func() { reply, failed, err = x.call(halt, planned, logged, ask) }
-	// A replay-only run first sees that the application's calls still go through the gateway.
-	alone := x.cache.SharedMessages > 0 || x.replayOnly()
-	x.firstCall.do(alone, func() { t.firstSample.do(x.cache.Samples, call) })
+	if t.IsConversation() || t.ToolResults != nil {
+		seen, err = x.converse(halt, t, at, s)
+		logged.Calls, logged.SimulatorCalls = s.calls[targetRule], s.calls[simulatorRule]
+	} else {
+		err = x.askOnce(halt, t, logged, s)
+		seen = logged.Counts != nil
+	}
 	if err != nil {
 		return nil, err
 	}
-	if failed != nil {
-		logged.Taken = &sample{Failure: failed}
+	if s.Failure != nil {
+		logged.Taken = &sample{Failure: s.Failure}
 		return logged.Taken, x.note(logged)
 	}
-	s := &sample{Answer: &reply.Response, Config: x.shared(reply.Config)}
 	if x.Suite.AutoSamples {
 		s.Digest = answerDigest(s.Answer)
 	}
-	s.addCalls(targetRule, logged.Calls)
 	x.judgeFree(t, s)
-	x.assumeNoCalls(t, s, logged)
+	if !seen {
+		x.assumeNoCalls(t, s)
+	}
 	if x.log == nil {
 		return s, nil
 	}
@@ -63,6 +56,38 @@ func (x *execution) answer(halt context.Context, t *activeCase, at slot) (*sampl
 		logged.Taken.Answer = x.kept(t, s.Answer)
 	}
 	return s, x.log(logged)
+}
+
+// askOnce fills a sample with the answer to one question, or with its failure.
+func (x *execution) askOnce(halt context.Context, t *activeCase, logged *entry, s *sample) error {
+	ask := func(ctx context.Context) (*target.Reply, error) { return x.Target.Answer(ctx, &t.Case.Case) }
+	reply, failed, err := x.callTarget(halt, t, x.planTargetCall(&t.Case.Case, logged.slot), logged, ask)
+	s.Failure = failed
+	if err != nil || failed != nil {
+		return err
+	}
+	s.Answer, s.Config = &reply.Response, x.shared(reply.Config)
+	s.addCalls(targetRule, logged.Calls)
+	return nil
+}
+
+// callTarget is call for the target, whose first calls may have to go alone.
+func (x *execution) callTarget(halt context.Context, t *activeCase, planned plannedCall, logged *entry, send sender) (
+	reply *target.Reply, failed *failure, err error,
+) {
+	priced := func(ctx context.Context) (*target.Reply, error) {
+		reply, err := send(ctx)
+		if err == nil && reply.CostUSD == nil && x.Suite.Target.Provider == nil {
+			reply.CostUSD = llm.ReportedCost(reply.Config, reply.Usage)
+		}
+		return reply, err
+	}
+	planned.canary = t.Canary
+	call := func() { reply, failed, err = x.call(halt, planned, logged, priced) }
+	// A replay-only run first sees that the application's calls still go through the gateway.
+	alone := x.cache.SharedMessages > 0 || x.replayOnly()
+	x.firstCall.do(alone, func() { t.firstSample.do(x.cache.Samples, call) })
+	return reply, failed, err
 }
 
 // judgeFree applies the checks that make no call. They are not interrupted, so

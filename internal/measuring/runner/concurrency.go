@@ -17,7 +17,7 @@ func concurrency(s *suite.Suite, asked int) (first, most int) {
 	first = cmp.Or(asked, s.Concurrency)
 	local := func(rule *check.Rule) bool { return rule.Program != nil || rule.Model != nil && !rule.Model.Hosted() }
 	hosted := s.Target.Provider != nil && s.Target.Provider.Model.Hosted()
-	if asked != 0 || s.ConcurrencySet || !hosted || slices.ContainsFunc(s.AllRules(), local) {
+	if asked != 0 || s.ConcurrencySet || !hosted || slices.ContainsFunc(s.Graders(), local) {
 		return first, first
 	}
 	return first, widestConcurrency

@@ -13,6 +13,7 @@ import (
 // answerDigest tells two answers apart by what they say and do, once they are no longer kept.
 func answerDigest(answer *record.Response) uint64 {
 	said := record.Response{Output: answer.Output, Tools: answer.Tools, ToolCalls: answer.ToolCalls}
+	said.Context, said.History = answer.Context, record.Messages(nil, answer.Turns)
 	text, _ := json.Marshal(&said, jsontext.AllowInvalidUTF8(true)) // it holds only text
 	return hashOf(string(text))
 }

@@ -57,6 +57,10 @@ type entry struct {
 	// Calls holds the recordings of the calls to models that it made, and Counts how they came.
 	Calls  []recording.Ref    `json:"calls,omitempty"`
 	Counts *record.CallCounts `json:"counts,omitzero"`
+	// SimulatorCalls holds those of a conversation's simulated user, beside Taken.
+	SimulatorCalls []recording.Ref `json:"simulator_calls,omitempty"`
+	// Move is one call of a conversation, by the party in Rule.
+	Move *move `json:"move,omitzero"`
 	// Taken is the sample as the target and the free checks left it.
 	Taken *sample `json:"taken,omitzero"`
 	// Rule is the index of the check that Reply, Unanswered or Verdict belongs to.
@@ -70,10 +74,12 @@ type entry struct {
 
 // earlierCalls is what a journal or a stored run holds before an Engine starts.
 type earlierCalls struct {
-	samples   map[slot]*sample
-	bill      bill
-	counts    record.CallCounts
-	disturbed []string
+	samples map[slot]*sample
+	// unfinished holds the moves of each conversation that has no sample yet.
+	unfinished map[slot][]*entry
+	bill       bill
+	counts     record.CallCounts
+	disturbed  []string
 	// keepErrors takes a failed call for the last word.
 	keepErrors bool
 	// keepAnswers holds on to answers that every check has judged.
@@ -110,8 +116,14 @@ func (m *earlierCalls) add(e *entry) {
 	if e.Counts != nil {
 		m.counts.Add(*e.Counts)
 	}
+	if e.Move != nil {
+		m.addMove(e)
+		return
+	}
 	if e.Taken != nil {
+		m.endMoves(e.slot, e.Taken)
 		e.Taken.addCalls(targetRule, e.Calls)
+		e.Taken.addCalls(simulatorRule, e.SimulatorCalls)
 		m.samples[e.slot] = e.Taken
 		if e.Taken.Failure != nil && !m.keepErrors {
 			delete(m.samples, e.slot)

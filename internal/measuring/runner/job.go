@@ -204,7 +204,7 @@ func (j *Job) connect(ctx context.Context) (closeAll func(), err error) {
 	if err != nil {
 		return closeReplay, err
 	}
-	tools, err := target.OpenTools(ctx, e.Suite.AllRules(), options)
+	tools, err := target.OpenTools(ctx, e.Suite.Graders(), options)
 	if err != nil {
 		return closeReplay, err
 	}

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"strconv"
 
 	"github.com/digline/digline-go/internal/measuring/check"
 	"github.com/digline/digline-go/internal/measuring/llm"
@@ -69,12 +70,34 @@ type graderCalls struct {
 	stopped error
 }
 
-func (g *graderCalls) Ask(_ context.Context, judge *llm.Model, system, user string) (string, error) {
-	planned := plannedCall{model: judge}
-	if g.MaxCost > 0 {
-		request := &llm.Request{Messages: llm.Chat(system, user), ResponseFormat: judge.JSONFormat(g.schema)}
-		planned.maxCost, _ = judge.MaxCost(request)
+// planJudgeCall bounds the cost of a call to a grader's model, where there is a cap.
+func (x *execution) planJudgeCall(model *llm.Model, messages []llm.Message, schema []byte) plannedCall {
+	planned := plannedCall{model: model}
+	if x.MaxCost > 0 {
+		planned.maxCost, _ = model.MaxCost(&llm.Request{Messages: messages, ResponseFormat: model.JSONFormat(schema)})
 	}
+	return planned
+}
+
+// embedder is what Tools must also be to serve a similar check.
+type embedder interface {
+	Similarity(ctx context.Context, model *llm.Model, a, b string) (*target.Reply, error)
+}
+
+var _ embedder = (*target.Tools)(nil)
+
+func (g *graderCalls) Similarity(_ context.Context, model *llm.Model, a, b string) (float64, error) {
+	text, err := g.reply(g.planJudgeCall(model, llm.Chat(a, b), nil), func(ctx context.Context) (*target.Reply, error) {
+		return g.Tools.(embedder).Similarity(ctx, model, a, b)
+	})
+	if err != nil {
+		return 0, err
+	}
+	return strconv.ParseFloat(text, 64)
+}
+
+func (g *graderCalls) Ask(_ context.Context, judge *llm.Model, system, user string) (string, error) {
+	planned := g.planJudgeCall(judge, llm.Chat(system, user), g.schema)
 	return g.reply(planned, func(ctx context.Context) (*target.Reply, error) {
 		return g.Tools.Ask(ctx, judge, system, user)
 	})

@@ -47,6 +47,9 @@ func (m *earlierCalls) trim(e *entry) *entry {
 	if s == nil || len(s.replies[e.Rule]) == 0 {
 		e.Reply = nil
 	}
+	if m.unfinished[e.slot] == nil {
+		e.Move = nil
+	}
 	return e
 }
 

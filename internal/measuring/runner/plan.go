@@ -89,10 +89,11 @@ func (e *Engine) plan() Plan {
 		}
 		for n, s := range samples {
 			if s == nil && c.Calibration == nil {
-				plan.TargetCalls++
+				toTarget, toSimulator := e.earlier.callsDue(&c.Case, slot{c.ID, n})
+				plan.TargetCalls, plan.JudgeCalls = plan.TargetCalls+toTarget, plan.JudgeCalls+toSimulator
 			}
 			for index, rule := range rules {
-				switch calls := rule.JudgeCalls * max(1, e.judgeSamples); {
+				switch calls := rule.CallsFor(&c.Case) * max(1, e.judgeSamples); {
 				case n >= first.of(rule):
 				case s == nil:
 					plan.JudgeCalls += calls
@@ -113,7 +114,7 @@ func (e *Engine) refuseUnpriced(callsTarget bool) error {
 	if e.MaxCost > 0 {
 		needs = "a cap on cost"
 	}
-	for _, rule := range e.Suite.AllRules() {
+	for _, rule := range e.Suite.Graders() {
 		if e.MaxCost > 0 && rule.Model != nil && rule.Model.Price(0) == nil {
 			where := fmt.Sprintf("the judge's pricing of check %q", rule.Name)
 			return fmt.Errorf(unknown, e.Suite.Path, "a cap on cost", rule.Model.Identity(), where)

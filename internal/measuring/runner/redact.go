@@ -73,5 +73,19 @@ func redactResponse(secrets *secret.Set, answer *record.Response) *record.Respon
 		s := &clean.Steps[i]
 		s.Tool, s.Arguments, s.Result, s.Finish = *text(&s.Tool), text(s.Arguments), text(s.Result), *text(&s.Finish)
 	}
+	clean.Context, clean.History = slices.Clone(answer.Context), slices.Clone(answer.History)
+	for i := range clean.Context {
+		p := &clean.Context[i]
+		p.ID, p.Text = *text(&p.ID), *text(&p.Text)
+	}
+	for i := range clean.History {
+		clean.History[i].Content = redactText(secrets, clean.History[i].Content)
+	}
+	clean.Turns = slices.Clone(answer.Turns)
+	for i := range clean.Turns {
+		turn := &clean.Turns[i]
+		turn.User, turn.Reply = redactText(secrets, turn.User), *redactResponse(secrets, &turn.Reply)
+		clean.Redacted = clean.Redacted || turn.Reply.Redacted
+	}
 	return &clean
 }

@@ -216,18 +216,34 @@ func fillIn(answer *record.Response, seen *replay.Seen) {
 	}
 }
 
+// fillInUnseen takes each reply that says nothing of its steps, tools or cost for one that called no model.
+func fillInUnseen(answer *record.Response) {
+	if answer.Turns == nil {
+		fillIn(answer, &replay.Seen{})
+		return
+	}
+	for i := range answer.Turns {
+		if reply := &answer.Turns[i].Reply; reply.Steps == nil {
+			fillIn(reply, &replay.Seen{})
+		}
+	}
+	ended := answer.Ended
+	*answer = *record.JoinTurns(answer.History, answer.Turns)
+	answer.Ended = ended
+}
+
 func isKnown(cost record.Totals) bool { return cost.EveryCostKnown == nil || *cost.EveryCostKnown }
 
 // assumeNoCalls judges an answer that came without a call to a model as one of no steps and no cost.
 // That holds only if the application's other calls go through the gateway, so the sample is marked.
-func (x *execution) assumeNoCalls(t *activeCase, s *sample, logged *entry) {
+func (x *execution) assumeNoCalls(t *activeCase, s *sample) {
 	isError := func(v record.Verdict) bool { return v.Status == record.Error }
-	applies := seesTarget(x.Suite) && x.Suite.Target.Provider == nil && logged.Counts == nil
+	applies := seesTarget(x.Suite) && x.Suite.Target.Provider == nil
 	if x.recorder == nil || !applies || !slices.ContainsFunc(s.Verdicts, isError) {
 		return
 	}
 	before := s.Verdicts
-	fillIn(s.Answer, &replay.Seen{})
+	fillInUnseen(s.Answer)
 	x.judgeFree(t, s)
 	s.Assumed = !slices.EqualFunc(before, s.Verdicts, func(a, b record.Verdict) bool { return a.Status == b.Status })
 }

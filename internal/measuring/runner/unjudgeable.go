@@ -3,6 +3,7 @@ package runner
 import (
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/digline/digline-go/internal/measuring/check"
 	"github.com/digline/digline-go/internal/measuring/suite"
@@ -17,6 +18,9 @@ var lackOf = map[check.Need]string{
 		`set cost_path, or have a command with protocol = "jsonl" answer with cost_usd`,
 	check.NeedsToolCalls: "tool calls, which the target does not report: " +
 		`set tools_path or tool_calls_path, or have a command with protocol = "jsonl" answer with tool_calls`,
+	check.NeedsSources: "sources: list them in the case, or in the check",
+	check.NeedsRetrieval: "the retrieved passages, which the target does not report: " +
+		`set context_path, or have a command with protocol = "jsonl" answer with context`,
 	check.NeedsFirstToken: "the time to the first token, which only an HTTP target that streams has",
 }
 
@@ -31,11 +35,12 @@ func refuseUnjudgeable(s *suite.Suite, cases []suite.Case) error {
 	for i := range cases {
 		c := &cases[i]
 		for _, rule := range s.RulesFor(c) {
-			need := rule.Lacks(&c.Case)
-			if need == check.NeedsNothing || c.Calibration == nil && mayReport(s, need) {
+			mayCome := func(need check.Need) bool { return c.Calibration == nil && mayReport(s, need) }
+			lacking := slices.DeleteFunc(rule.Lacks(&c.Case), mayCome)
+			if len(lacking) == 0 {
 				continue
 			}
-			key := lack{rule.Name, need}
+			key := lack{rule.Name, lacking[0]}
 			if ids[key] == nil {
 				found = append(found, key)
 			}
@@ -60,6 +65,8 @@ func mayReport(s *suite.Suite, need check.Need) bool {
 	case check.NeedsToolCalls:
 		hasPath := http != nil && http.ToolsPath+http.ToolCallsPath != ""
 		return s.Target.Provider != nil || isWorker || hasPath || seesTarget(s)
+	case check.NeedsContext, check.NeedsRetrieval:
+		return isWorker || http != nil && http.ContextPath != ""
 	case check.NeedsFirstToken:
 		return http != nil
 	}

@@ -2,6 +2,7 @@ package suite
 
 import (
 	"github.com/digline/digline-go/internal/measuring/check"
+	"github.com/digline/digline-go/internal/measuring/llm"
 	"github.com/digline/digline-go/internal/plumbing/form"
 )
 
@@ -12,7 +13,7 @@ func (l *loader) readAssertions() []*check.Aggregate {
 	for _, t := range l.root.Tables("assertions") {
 		if check.IsAggregate(t) {
 			aggregateTables = append(aggregateTables, t)
-		} else if rule := check.Parse(t, l.Samples); rule != nil {
+		} else if rule := l.parseRule(t, 0); rule != nil {
 			l.Rules = append(l.Rules, rule)
 		}
 	}
@@ -31,6 +32,20 @@ func (l *loader) readAssertions() []*check.Aggregate {
 		aggregates = append(aggregates, aggregate)
 	}
 	return aggregates
+}
+
+// parseRule reads a check, which is written under a turn if that is above 0. It gives nil for one with problems.
+func (l *loader) parseRule(t *form.Table, turn int) *check.Rule {
+	rule := check.ParseAtTurn(t, l.Samples, turn)
+	if rule == nil {
+		return nil
+	}
+	var tools []llm.Tool
+	if provider := l.Target.Provider; provider != nil {
+		tools = provider.Tools
+	}
+	rule.UseTools(t, tools)
+	return rule
 }
 
 // ruleNamed finds the one check of the suite that a key names, or reports why there is none.

@@ -7,7 +7,7 @@ import (
 	"github.com/digline/digline-go/record"
 )
 
-// Case is one question put to the target. Its values may be shared with other
+// Case is one question, or one conversation, put to the target. Its values may be shared with other
 // cases, so none is ever changed.
 type Case struct {
 	check.Case
@@ -57,6 +57,10 @@ func (c *Case) Digest() string {
 	if len(c.Context) > 0 {
 		add("context", c.Context)
 	}
+	if len(c.Sources) > 0 {
+		add("sources", c.Sources)
+	}
+	addScript(&c.Script, add)
 	if c.Label != "" {
 		add("label", string(c.Label))
 	}

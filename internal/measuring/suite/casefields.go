@@ -39,8 +39,13 @@ func (r *caseReader) readCase(t *form.Table) Case {
 		c.Calibration = r.readCalibration(t.Table("calibration"))
 	}
 	if isSet(t, "assertions") {
-		c.Rules = r.readOwnRules(t)
+		c.Rules = r.readOwnRules(t, 0)
 	}
+	if isSet(t, "sources") {
+		c.Sources = check.Sources(t)
+	}
+	r.readScript(t, &c)
+	r.findConflicts(t, &c)
 	if t.Values()["reviewed_answer"] != nil {
 		t.Refuse("reviewed_answer", "reviewed answers are not supported: make it a calibration case, or remove it")
 	} else {
@@ -50,6 +55,7 @@ func (r *caseReader) readCase(t *form.Table) Case {
 	t.Done()
 	allowsEmpty := func(rule *check.Rule) bool { return rule.AllowsEmpty }
 	c.AllowsEmpty = slices.ContainsFunc(r.Rules, allowsEmpty) || slices.ContainsFunc(c.Rules, allowsEmpty)
+	r.checkScript(t, &c)
 	r.checkAgainstSuite(t, &c)
 	return c
 }
@@ -162,28 +168,35 @@ func (r *caseReader) readCalibration(t *form.Table) *Calibration {
 	return k
 }
 
-func (r *caseReader) readOwnRules(c *form.Table) []*check.Rule {
+// readOwnRules reads the checks of a case, or with a turn above 0 those of that turn.
+func (r *caseReader) readOwnRules(c *form.Table, turn int) []*check.Rule {
 	var rules []*check.Rule
 	for _, t := range c.Tables("assertions") {
-		written := record.Compact(t.Values())
+		written := record.Compact([]any{turn, t.Values()})
 		if r.parsed[written] == nil {
-			r.parsed[written] = r.parseOwnRule(t)
+			r.parsed[written] = r.parseOwnRule(t, turn)
 		}
 		if rule := r.parsed[written]; rule != nil {
 			rules = append(rules, rule)
 		}
 	}
 	check.OrderByJudge(rules)
-	for _, conflict := range check.Conflicts(slices.Concat(r.Rules, rules)) {
-		if !slices.Contains(r.conflicts, conflict) {
-			c.Problem("assertions", "%s", conflict)
-		}
-	}
 	return rules
 }
 
-func (r *caseReader) parseOwnRule(t *form.Table) *check.Rule {
-	rule := check.Parse(t, r.Samples)
+func (r *caseReader) findConflicts(t *form.Table, c *Case) {
+	if len(c.Rules) == 0 {
+		return
+	}
+	for _, conflict := range check.Conflicts(slices.Concat(r.Rules, c.Rules)) {
+		if !slices.Contains(r.conflicts, conflict) {
+			t.Problem("assertions", "%s", conflict)
+		}
+	}
+}
+
+func (r *caseReader) parseOwnRule(t *form.Table, turn int) *check.Rule {
+	rule := r.parseRule(t, turn)
 	countsIt := func(a *check.Aggregate) bool { return a.Metric.Over == rule.Name }
 	if rule != nil && slices.ContainsFunc(r.aggregates, countsIt) {
 		t.Problem("name", "an aggregate counts the suite's check %q: give this one another name", rule.Name)
@@ -226,7 +239,7 @@ func (r *caseReader) checkAgainstSuite(t *form.Table, c *Case) {
 	}
 	missing := 0
 	for _, name := range r.variables {
-		if _, ok := c.Vars[name]; ok {
+		if _, ok := c.Vars[name]; ok || name == messageVariable && isScripted(fields) {
 			continue
 		}
 		// A suggestion looks through all the variables, so only a problem that can be listed gets one.

@@ -100,7 +100,7 @@ func (r *caseReader) readFile(file string, data []byte) bool {
 }
 
 func caseRows(file string, data []byte) iter.Seq2[input.Row, error] {
-	verbatim := []string{"id", "vars", "metadata", "expected", "group"}
+	verbatim := []string{"id", "vars", "metadata", "expected", "group", "messages", "tool_results"}
 	layout := input.Layout{Key: "id", Columns: caseColumns, Verbatim: verbatim}
 	return input.Rows(file, bytes.NewReader(data), layout)
 }

@@ -59,6 +59,8 @@ type loader struct {
 	// unsure is set once a check or a case could not be read. What depends on
 	// the whole list then goes unreported, as it would only be an echo.
 	unsure bool
+	// conversations and questions say whether any case is written as a conversation, and any is not.
+	conversations, questions bool
 }
 
 // Load reads the suite at file. Faults in it and in the files that it names
@@ -227,6 +229,11 @@ func (l *loader) checkWhole() {
 	onlyCalibration := len(l.Cases) > 0 && !slices.ContainsFunc(l.Cases, needsTarget)
 	if !l.root.Has("target") && !onlyCalibration {
 		l.root.Problem("", `the [target] table is required, with type = "command", "http" or "provider"`)
+	}
+	if target := l.root.Values()["target"]; l.Target.Provider != nil && (l.questions || !l.conversations) {
+		if _, has := target.(record.Object)["prompt_file"]; !has {
+			l.root.Problem("target", "prompt_file is required")
+		}
 	}
 	if len(l.Cases) == 0 && l.Capture == nil && !l.unsure {
 		l.settings.Problem("cases", "there is no case in %s: add one", strings.Join(l.CaseFiles, ", "))

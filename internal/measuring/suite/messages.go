@@ -92,10 +92,7 @@ func readMessage(t *form.Table) Template {
 		return Template{}
 	}
 	t.Require("role", "content")
-	message := Template{Role: llm.Role(t.Choice("role", "", "system", "developer", "user", "assistant"))}
-	if message.Role == "developer" {
-		message.Role = llm.System
-	}
+	message := Template{Role: readRole(t)}
 	if _, isList := t.Values()["content"].([]any); isList {
 		t.Problem("content", "content must be text: write {name} where one of a case's files goes")
 	} else {
@@ -105,10 +102,30 @@ func readMessage(t *form.Table) Template {
 	return message
 }
 
-// Messages fills the templates from a case.
-func (p *ProviderTarget) Messages(c *check.Case) ([]llm.Message, error) {
+func readRole(t *form.Table) llm.Role {
+	role := llm.Role(t.Choice("role", "", "system", "developer", "user", "assistant"))
+	if role == "developer" {
+		return llm.System
+	}
+	return role
+}
+
+// Messages fills the templates from a case, and adds how far its conversation or tool loop has come.
+func (p *ProviderTarget) Messages(c *check.Case) (messages []llm.Message, err error) {
+	if c.IsConversation() {
+		messages, err = p.conversation(c)
+	} else {
+		messages, err = fillAll(p.Templates, c)
+	}
+	if c.Now != nil {
+		messages = withSteps(messages, c.Now.Steps)
+	}
+	return messages, err
+}
+
+func fillAll(templates []Template, c *check.Case) ([]llm.Message, error) {
 	var messages []llm.Message
-	for _, template := range p.Templates {
+	for _, template := range templates {
 		message, err := template.fill(c)
 		if err != nil {
 			return nil, err

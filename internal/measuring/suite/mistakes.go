@@ -40,6 +40,9 @@ func (s *Suite) Mistakes() error {
 	if s.Target.HTTP != nil {
 		m.findUnfilled(s.Path, s.Target.HTTP)
 	}
+	if slices.ContainsFunc(s.Cases, func(c Case) bool { return c.IsConversation() }) {
+		m.findUnsentMessages(s)
+	}
 	for _, rule := range s.Rules {
 		m.usedBy(s.Path, rule.Rubric)
 	}
@@ -144,6 +147,9 @@ func (m *mistakes) findUnfilled(file string, target *HTTPTarget) {
 func (m *mistakes) fitPrompts(c *Case, templates []Template) {
 	for _, template := range templates {
 		used := m.used[template.Text]
+		if c.IsConversation() {
+			used = slices.DeleteFunc(slices.Clone(used), func(name string) bool { return name == messageVariable })
+		}
 		m.require(c, "the prompt", used)
 		for _, name := range used {
 			text, _ := c.Vars[name].(string)

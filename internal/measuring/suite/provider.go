@@ -13,7 +13,7 @@ import (
 // ProviderTarget is a prompt sent to a model.
 type ProviderTarget struct {
 	Model llm.Model
-	// Templates ends with a message of the user.
+	// Templates ends with a message of the user, unless every case is a conversation.
 	Templates      []Template
 	Prefill        string
 	ResponseFormat jsontext.Value
@@ -29,12 +29,12 @@ func (p *ProviderTarget) Request(c *check.Case) (*llm.Request, error) {
 }
 
 func (l *loader) readProviderTarget(t *form.Table) *ProviderTarget {
-	t.Require("prompt_file", "max_tokens")
+	t.Require("max_tokens")
 	t.Refuse("model", fmt.Sprintf("write it with its provider, as provider = %q", llm.ExampleModel))
 	t.Refuse("client", "to reach another server, set base_url")
 	target := &ProviderTarget{Model: *llm.ParseModel(t, "provider")}
 	target.Templates = l.readPrompts(t)
-	target.Tools = readTools(t)
+	target.Tools = check.ParseTools(t)
 	// One token leaves no room to stop, so every such answer is cut off.
 	target.AllowTruncated = t.Bool("allow_truncated", target.Model.MaxTokens == 1)
 	if target.Model.Accepts(t, "prefill") {
@@ -48,25 +48,4 @@ func (l *loader) readProviderTarget(t *form.Table) *ProviderTarget {
 		target.ResponseFormat = t.JSON("response_format")
 	}
 	return target
-}
-
-func readTools(target *form.Table) []llm.Tool {
-	var tools []llm.Tool
-	seen := map[string]bool{}
-	for _, t := range target.Tables("tools") {
-		t.Require("name")
-		tool := llm.Tool{Name: t.Text("name", ""), Description: t.String("description", "")}
-		// Providers require a schema, also of a tool without parameters.
-		tool.Parameters = jsontext.Value(`{"type":"object","properties":{}}`)
-		if len(t.Object("parameters")) > 0 {
-			tool.Parameters = t.JSON("parameters")
-		}
-		if tool.Name != "" && seen[tool.Name] {
-			t.Problem("name", "two tools are named %q", tool.Name)
-		}
-		t.Done()
-		seen[tool.Name] = true
-		tools = append(tools, tool)
-	}
-	return tools
 }

@@ -1,6 +1,7 @@
 package suite
 
 import (
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -14,17 +15,21 @@ const referencePrefix = "case."
 
 // Reference is a place in a request that each case fills.
 type Reference struct {
-	// Field is "id", "expected", "context", "vars" or "metadata".
+	// Field is "id", "expected", "context", "vars" or "metadata", or one of dialogueFields.
 	Field string
 	// Key is the entry of vars or metadata.
 	Key string
 }
 
+// dialogueFields are the references that only a conversation fills.
+var dialogueFields = []string{"messages", "message", "session"}
+
 func parseReference(text string) (Reference, bool) {
 	rest, ok := strings.CutPrefix(text, referencePrefix)
 	field, key, _ := strings.Cut(rest, ".")
 	isEntry := (field == "vars" || field == "metadata") && key != ""
-	return Reference{field, key}, ok && (isEntry || rest == "id" || rest == "expected" || rest == "context")
+	isField := rest == "id" || rest == "expected" || rest == "context" || slices.Contains(dialogueFields, rest)
+	return Reference{field, key}, ok && (isEntry || isField)
 }
 
 // checkReference reports a name that starts like a reference and is none.
@@ -33,7 +38,7 @@ func checkReference(t *form.Table, at form.Path, name string) {
 	if ok || !strings.HasPrefix(name, referencePrefix) {
 		return
 	}
-	near := []string{"case.id", "case.expected", "case.context"}
+	near := []string{"case.id", "case.expected", "case.context", "case.messages", "case.message", "case.session"}
 	if reference.Key != "" {
 		near = append(near, "case.vars."+reference.Key, "case.metadata."+reference.Key)
 	}
@@ -76,7 +81,16 @@ func withReferences(body *form.Table, at form.Path, value any) any {
 // record.Object. A key that the case lacks is an error.
 func (r Reference) Value(c *check.Case) (any, error) {
 	entries := c.Vars
+	if c.Now == nil && slices.Contains(dialogueFields, r.Field) {
+		return nil, fmt.Errorf("the case is no conversation, so it has no %s: give it turns", r.Field)
+	}
 	switch r.Field {
+	case "messages":
+		return c.Messages(), nil
+	case "message":
+		return c.Now.User, nil
+	case "session":
+		return c.Now.Session, nil
 	case "id":
 		return c.ID, nil
 	case "expected":

@@ -50,6 +50,8 @@ type Suite struct {
 	Replay *Replay
 	Target Target
 	Rules  []*check.Rule
+	// Simulators holds the models that play a user in the cases, each once.
+	Simulators []*check.Rule
 	// Aggregates holds each declared aggregate, followed by those of its groups.
 	Aggregates []*check.Aggregate
 	Cases      []Case
@@ -100,6 +102,9 @@ func (s *Suite) AllRules() []*check.Rule {
 	}
 	return rules
 }
+
+// Graders lists every check and every simulator.
+func (s *Suite) Graders() []*check.Rule { return append(s.AllRules(), s.Simulators...) }
 
 // Labels gives the label of each case that has one, by id.
 func (s *Suite) Labels() map[string]record.Label {
@@ -161,6 +166,7 @@ type HTTPTarget struct {
 	Limits llm.Limits
 	// The dotted paths into the response. An empty OutputPath takes the data of server-sent events as text.
 	OutputPath, CostPath, LatencyPath, UsagePath, ConfigPath, ToolsPath, ToolCallsPath string
+	ContextPath                                                                        string
 	ExpectConfig                                                                       record.Object
 }
 

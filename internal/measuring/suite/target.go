@@ -48,10 +48,11 @@ func readHTTPTarget(t *form.Table) *HTTPTarget {
 	target := &HTTPTarget{
 		Server: readServer(t),
 		URL:    readURL(t), Headers: llm.ParseHeaders(t.Table("headers")), Limits: llm.ParseLimits(t, httpTimeout),
-		OutputPath: responsePath(t, "output_path"), CostPath: responsePath(t, "cost_path"),
-		LatencyPath: responsePath(t, "latency_from_response"), UsagePath: responsePath(t, "usage_path"),
-		ConfigPath: responsePath(t, "config_path"), ToolsPath: responsePath(t, "tools_path"),
-		ToolCallsPath: responsePath(t, "tool_calls_path"), ExpectConfig: readExpectedConfig(t),
+		OutputPath: check.ParsePath(t, "output_path"), CostPath: check.ParsePath(t, "cost_path"),
+		LatencyPath: check.ParsePath(t, "latency_from_response"), UsagePath: check.ParsePath(t, "usage_path"),
+		ConfigPath: check.ParsePath(t, "config_path"), ToolsPath: check.ParsePath(t, "tools_path"),
+		ContextPath:   check.ParsePath(t, "context_path"),
+		ToolCallsPath: check.ParsePath(t, "tool_calls_path"), ExpectConfig: readExpectedConfig(t),
 	}
 	for _, name := range slices.Sorted(maps.Keys(target.Headers)) {
 		checkReferencesIn(t, form.Path{"headers", name}, target.Headers[name])
@@ -89,17 +90,6 @@ func readURL(t *form.Table) string {
 		t.Problem("url", `url must be a whole address, such as "http://127.0.0.1:8080/answer"`)
 	}
 	return address
-}
-
-func responsePath(t *form.Table, key string) string {
-	dotted := t.Text(key, "")
-	indexed := strings.Contains(dotted, "[") && strings.Contains(dotted, "]")
-	hasGap := dotted != "." && slices.Contains(strings.Split(dotted, "."), "")
-	if dotted != "" && (hasGap || indexed || strings.HasPrefix(dotted, "$.")) {
-		t.Problem(key, `%s is %q: write keys and indexes with dots between them, `+
-			`such as "choices.0.message.content"`, key, dotted)
-	}
-	return dotted
 }
 
 func readExpectedConfig(target *form.Table) record.Object {

@@ -37,6 +37,9 @@ func (t *command) Answer(ctx context.Context, c *check.Case) (*Reply, error) {
 	}
 	defer afterCall()
 	request := record.Object{"id": c.ID, "vars": c.WithDataURLs().Vars, "context": c.Context, "metadata": c.Metadata}
+	if c.Now != nil {
+		request["messages"], request["session"] = c.Messages(), c.Now.Session
+	}
 	// ASCII, because a program may read its input in the locale's encoding.
 	line := record.Style{ASCII: true}.Append(nil, request)
 	said, elapsed, err := t.program.timedCall(ctx, line, "output", "error")
@@ -72,7 +75,7 @@ func (t *command) readText(said []byte, reply *Reply) error {
 }
 
 // workerKeys are those that a worker's reply may hold.
-var workerKeys = []string{"id", "output", "error", "cost_usd", "usage", "config", "tool_calls", "metadata"}
+var workerKeys = []string{"id", "output", "error", "cost_usd", "usage", "config", "tool_calls", "context", "metadata"}
 
 func (t *command) readReport(said []byte, reply *Reply) error {
 	value, err := parse(said)
@@ -88,6 +91,7 @@ func (t *command) readReport(said []byte, reply *Reply) error {
 		{"usage", setUsage},
 		{"config", setConfig},
 		{"tool_calls", setToolCalls},
+		{"context", setContext},
 		{"output", setOutput},
 	} {
 		if report[part.key] == nil {

@@ -128,6 +128,7 @@ func (e *endpoint) parts() []responsePart {
 		{"config_path", e.spec.ConfigPath, setConfig},
 		{"tools_path", e.spec.ToolsPath, setTools},
 		{"tool_calls_path", e.spec.ToolCallsPath, setToolCalls},
+		{"context_path", e.spec.ContextPath, setContext},
 	}
 }
 

@@ -79,7 +79,7 @@ func (p *program) timedCall(ctx context.Context, request []byte, replyKeys ...st
 		return nil, 0, err
 	}
 	start := time.Now()
-	child, err := p.take()
+	child, err := p.take(ctx)
 	if err != nil {
 		return nil, 0, err
 	}
@@ -97,7 +97,11 @@ func (p *program) timedCall(ctx context.Context, request []byte, replyKeys ...st
 		said, inStep, err = child.exchange(line)
 		done = time.Now()
 		served()
-		p.release(child, inStep && stopKill())
+		if inStep && stopKill() {
+			hold(ctx, child, func() { p.release(child, true) })
+		} else {
+			p.release(child, false)
+		}
 	} else {
 		said, done, err = child.runOnce(line)
 		served()
@@ -149,9 +153,9 @@ func (p *program) explain(ctx context.Context, child *process, said []byte, err 
 	return raised(fmt.Sprintf("%s failed (%s)", p.name, err), log)
 }
 
-// take returns an idle worker that is still running, or else a new process.
-func (p *program) take() (*process, error) {
-	for child := p.pop(); child != nil; child = p.pop() {
+// take returns the conversation's worker or an idle one that is still running, or else a new process.
+func (p *program) take(ctx context.Context) (*process, error) {
+	for child := held(ctx, p.pop); child != nil; child = p.pop() {
 		if child.running() {
 			return child, nil
 		}

@@ -79,9 +79,11 @@ func (t *servers) Answer(ctx context.Context, c *check.Case) (*Reply, error) {
 	reply, err := server.endpoint.Answer(ctx, c)
 	done()
 	if err == nil {
-		t.mu.Lock()
-		defer t.mu.Unlock()
-		t.idle = append(t.idle, server)
+		hold(ctx, server, func() {
+			t.mu.Lock()
+			defer t.mu.Unlock()
+			t.idle = append(t.idle, server)
+		})
 		return reply, nil
 	}
 	// It may still be at work on this case, and its calls would then count for the next.
@@ -110,7 +112,7 @@ func (t *servers) pop() *startedServer {
 }
 
 func (t *servers) take(ctx context.Context) (*startedServer, error) {
-	for server := t.pop(); server != nil; server = t.pop() {
+	for server := held(ctx, t.pop); server != nil; server = t.pop() {
 		if server.child.running() {
 			return server, nil
 		}
@@ -130,7 +132,7 @@ func (t *servers) take(ctx context.Context) (*startedServer, error) {
 	}
 	program := newProgram(&check.Program{Command: command, Workers: true}, &t.guard, t.options)
 	program.name, program.env, program.logsOutput = nameOf(t.spec.Server.Start), []string{"PORT=" + port}, true
-	child, err := program.take()
+	child, err := program.take(ctx)
 	if err != nil {
 		return nil, err
 	}

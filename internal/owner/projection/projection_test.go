@@ -55,6 +55,11 @@ func plant(v reflect.Value, field string, only func(field string) bool) {
 	switch v.Interface().(type) {
 	case record.Unknown:
 		return
+	case []record.Turn: // which hold answers in their turn, without end
+		if only(field) {
+			v.Set(reflect.ValueOf([]record.Turn{{User: marker, Reply: record.Response{Output: new(marker)}}}))
+		}
+		return
 	case record.Metadata, record.Values:
 		object := record.Object{marker: int64(1), "model": marker, "nested": record.Object{marker: marker}, record.EvidenceKey: []any{marker}}
 		if only(field) && v.Kind() == reflect.String {

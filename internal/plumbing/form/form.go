@@ -243,14 +243,19 @@ func (t *Table) Table(key string) *Table {
 	return &Table{values: object, path: t.at(key), problems: t.problems, position: t.position}
 }
 
+// TableAt reads one item of a list that holds more than tables. That item must be one.
+func (t *Table) TableAt(key string, index int) *Table {
+	object := t.values[key].([]any)[index].(record.Object)
+	return &Table{values: object, path: t.at(key, index), problems: t.problems, position: t.position}
+}
+
 // Tables reads a list of tables of settings.
 func (t *Table) Tables(key string) []*Table {
 	items, _ := typed[[]any](t, key, nil, "a list of tables")
 	var tables []*Table
 	for i, item := range items {
-		if object, ok := item.(record.Object); ok {
-			table := &Table{values: object, path: t.at(key, i), problems: t.problems, position: t.position}
-			tables = append(tables, table)
+		if _, ok := item.(record.Object); ok {
+			tables = append(tables, t.TableAt(key, i))
 		} else {
 			t.Problem(key, "%s must be a list of tables, but item %d is %s", key, i+1, Describe(item))
 		}

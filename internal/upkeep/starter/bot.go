@@ -24,7 +24,7 @@ func Answer(prompt, question string) string {
 }
 
 func quotedAfter(prompt, instruction string) string {
-	if match := regexp.MustCompile(instruction + ` "(.*)"`).FindStringSubmatch(prompt); match != nil {
+	if match := regexp.MustCompile(instruction + ` "([^"]*)"`).FindStringSubmatch(prompt); match != nil {
 		return match[1]
 	}
 	return ""
