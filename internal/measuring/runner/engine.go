@@ -106,6 +106,7 @@ type execution struct {
 	unanswered atomic.Bool
 	replayed   replayed
 	firstCall  firstAlone
+	lists      record.VerdictLists
 
 	mu sync.Mutex
 	// reported is the configuration that came last, and redacted its clean copy.
@@ -270,6 +271,7 @@ func (x *execution) fold(t *activeCase) record.Case {
 	for i, rule := range t.rules {
 		result.Verdicts[i] = x.foldCheck(rule, i, samples[:t.of(rule)])
 	}
+	result.Verdicts = x.lists.Share(result.Verdicts)
 	return result
 }
 
