@@ -34,8 +34,11 @@ func (t *Table) appendJSON(text []byte, value any, at Path) []byte {
 	case record.Object:
 		keys := slices.Sorted(maps.Keys(v))
 		if t.position != nil {
-			position := func(key string) int64 { return t.position(append(at, key)) }
-			slices.SortStableFunc(keys, func(a, b string) int { return cmp.Compare(position(a), position(b)) })
+			positions := make(map[string]int64, len(keys))
+			for _, key := range keys {
+				positions[key] = t.position(append(at, key))
+			}
+			slices.SortStableFunc(keys, func(a, b string) int { return cmp.Compare(positions[a], positions[b]) })
 		}
 		text = append(text, '{')
 		for i, key := range keys {

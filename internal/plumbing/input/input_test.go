@@ -173,6 +173,28 @@ func TestAFailedReadIsNotTheEndOfTheFile(t *testing.T) {
 	}
 }
 
+func TestRowsKeepTheOrderOfKeys(t *testing.T) {
+	const want = `{"z":[{"y":1,"b":2}],"a":3}`
+	for name, text := range map[string]string{
+		"a.jsonl":     `{"id": "a", "body": ` + want + `}`,
+		"a.json":      `[{"id": "a", "body": ` + want + `}]`,
+		"flow.yaml":   `- {id: a, body: {z: [{y: 1, b: 2}], a: 3}}`,
+		"alias.yaml":  "- base: &base {z: [{y: 1, b: 2}], a: 3}\n  body: *base\n",
+		"merged.yaml": "- base: &base {body: {z: [{y: 1, b: 2}], a: 3}}\n  <<: [*base]\n",
+	} {
+		got := ""
+		for row, err := range input.Rows(name, strings.NewReader(text), layout) {
+			if err != nil {
+				t.Fatal(err)
+			}
+			got = string(row.Table().JSON("body"))
+		}
+		if got != want {
+			t.Errorf("%s gives %s", name, got)
+		}
+	}
+}
+
 func TestLineOf(t *testing.T) {
 	toml, _, err := input.TOML([]byte("\n\n[[list]]\nk = 1\n[[list]]\n\nk = 2\n[list.inner]\nitems = [\n  1,\n  {deep = 'x'},\n]\n"))
 	if err != nil {

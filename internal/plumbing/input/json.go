@@ -53,15 +53,15 @@ func jsonLine(dec *jsontext.Decoder, data []byte, line int) (Row, error) {
 	case dec.InputOffset() < int64(len(data)):
 		return Row{}, errorAt(line, "not valid JSON: write one object a line, with nothing after it")
 	}
-	return rowOf(value, line, nil)
+	return rowOf(value, line, nil, func(at form.Path) int64 { return jsonOffsetOf(data, at) })
 }
 
 func nextToken(data []byte, dec *jsontext.Decoder) int {
 	return len(data) - len(bytes.TrimLeft(data[dec.InputOffset():], " \t\n,:"))
 }
 
-// jsonLineOf finds a value within the valid JSON value that data starts with.
-func jsonLineOf(data []byte, at form.Path) int {
+// jsonOffsetOf finds a value within the valid JSON value that data starts with.
+func jsonOffsetOf(data []byte, at form.Path) int64 {
 	dec := jsontext.NewDecoder(bytes.NewBuffer(data))
 	offset := 0
 	for _, step := range at {
@@ -70,7 +70,7 @@ func jsonLineOf(data []byte, at form.Path) int {
 		}
 		offset = nextToken(data, dec)
 	}
-	return record.LineAt(data, int64(offset))
+	return int64(offset)
 }
 
 // enter moves the decoder from before a list or object to before one of its values.

@@ -53,7 +53,9 @@ func readJSON(text io.Reader, yield yielder) error {
 		}
 		w.advance(start)
 		first, row := w.line, w.text
-		if !yield(rowOf(value, first, func(at form.Path) int { return first - 1 + jsonLineOf(row, at) })) {
+		position := func(at form.Path) int64 { return jsonOffsetOf(row, at) }
+		locate := func(at form.Path) int { return first - 1 + record.LineAt(row, position(at)) }
+		if !yield(rowOf(value, first, locate, position)) {
 			return nil
 		}
 	}

@@ -19,7 +19,7 @@ type Row struct {
 	// Unended names a table's last column, if the file ends in that cell with no line break.
 	Unended string
 	locate  func(form.Path) int
-	// position orders the values of the row as they are written. It is nil where the format's reader does not tell.
+	// position orders the values of the row as they are written. It is nil for a table's row.
 	position func(form.Path) int64
 }
 
@@ -118,12 +118,12 @@ func (l *rowLimit) renewedBy(yield yielder) yielder {
 	}
 }
 
-func rowOf(value any, line int, locate func(form.Path) int) (Row, error) {
+func rowOf(value any, line int, locate func(form.Path) int, position func(form.Path) int64) (Row, error) {
 	object, ok := value.(record.Object)
 	if !ok {
 		return Row{}, errorAt(line, "a row must be an object with keys, not %s", form.Describe(value))
 	}
-	return Row{Line: line, Values: object, locate: locate}, nil
+	return Row{Line: line, Values: object, locate: locate, position: position}, nil
 }
 
 func tooDeep(line int) *Error {

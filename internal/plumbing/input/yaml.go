@@ -54,7 +54,9 @@ func readYAML(text io.Reader, layout Layout, yield yielder) error {
 					return nil
 				}
 			case read.value != nil:
-				if !yield(rowOf(read.value, node.Line, func(at form.Path) int { return yamlLineOf(node, at) })) {
+				locate := func(at form.Path) int { return yamlLineOf(node, at) }
+				position := func(at form.Path) int64 { return yamlPosition(node, at) }
+				if !yield(rowOf(read.value, node.Line, locate, position)) {
 					return nil
 				}
 			}
@@ -107,6 +109,52 @@ func yamlLineOf(node *yaml.Node, at form.Path) int {
 		}
 	}
 	return line
+}
+
+// yamlPosition is the index of a key among those of its mapping. The path must be one that the row holds.
+func yamlPosition(node *yaml.Node, at form.Path) (position int64) {
+	for _, step := range at {
+		if node.Kind == yaml.AliasNode {
+			node = node.Alias
+		}
+		if index, inList := step.(int); inList {
+			node = node.Content[index]
+			continue
+		}
+		pairs := yamlPairs(node, map[*yaml.Node]bool{})
+		index := slices.IndexFunc(pairs, func(pair []*yaml.Node) bool { return pair[0].Value == step })
+		if index < 0 {
+			break
+		}
+		position, node = int64(index), pairs[index][1]
+	}
+	return position
+}
+
+// yamlPairs lists the keys and values of a mapping: its own, then those that it merges.
+func yamlPairs(node *yaml.Node, seen map[*yaml.Node]bool) (pairs [][]*yaml.Node) {
+	if node.Kind == yaml.AliasNode {
+		node = node.Alias
+	}
+	if seen[node] {
+		return nil
+	}
+	seen[node] = true
+	merged := node.Content
+	if node.Kind == yaml.MappingNode {
+		merged = nil
+		for pair := range slices.Chunk(node.Content, 2) {
+			if pair[0].Tag == "!!merge" {
+				merged = append(merged, pair[1])
+			} else {
+				pairs = append(pairs, pair)
+			}
+		}
+	}
+	for _, source := range merged {
+		pairs = append(pairs, yamlPairs(source, seen)...)
+	}
+	return pairs
 }
 
 // yamlReader builds each anchored value once, so an alias bomb is weighed
