@@ -104,9 +104,16 @@ type Metric struct {
 type Instrument struct {
 	Check string `json:"check"`
 	// Files holds the git blob id of each of its files.
-	Files   map[string]string `json:"files,omitempty"`
-	Judges  []string          `json:"judges,omitempty"`
-	Unknown Unknown           `json:",embed"`
+	Files  map[string]string `json:"files,omitempty"`
+	Judges []string          `json:"judges,omitempty"`
+	// Settings holds, sorted, a digest of the settings that change each judge's verdicts.
+	Settings []string `json:"settings,omitempty"`
+	Unknown  Unknown  `json:",embed"`
+}
+
+// SettingsDiffer reports whether the judges are set up differently. A side that did not record that is no change.
+func (g Instrument) SettingsDiffer(other Instrument) bool {
+	return len(g.Settings) > 0 && len(other.Settings) > 0 && !slices.Equal(g.Settings, other.Settings)
 }
 
 // Latency is how long the target took over the answers that it gave. It is a

@@ -139,6 +139,9 @@ func (r *Result) findChangedGraders() {
 		if !slices.Equal(was.Judges, now.Judges) {
 			r.weaken(GraderChanged, now.Check, "the judge of %s changed from %s to %s",
 				now.Check, strings.Join(was.Judges, ", "), strings.Join(now.Judges, ", "))
+		} else if was.SettingsDiffer(now) {
+			r.weaken(GraderChanged, now.Check, "the judge of %s has another base_url, temperature or extra_body",
+				now.Check)
 		}
 		for _, file := range sortedKeys(was.Files, now.Files) {
 			if was.Files[file] == now.Files[file] || reported[file] || r.sameFiles() {

@@ -123,9 +123,9 @@ func (d *Draft) graders() map[string]record.Instrument {
 		if !seen {
 			grader = record.Instrument{Check: rule.Name, Files: map[string]string{}}
 		}
-		if judge := rule.JudgeIdentity(); judge != "" && !slices.Contains(grader.Judges, judge) {
-			grader.Judges = append(grader.Judges, judge)
-			slices.Sort(grader.Judges)
+		if rule.Model != nil {
+			grader.Judges = withMember(grader.Judges, rule.JudgeIdentity())
+			grader.Settings = withMember(grader.Settings, rule.JudgeSettingsDigest())
 		}
 		if rule.Program != nil {
 			d.addFiles(grader.Files, rule.Program)
@@ -133,6 +133,15 @@ func (d *Draft) graders() map[string]record.Instrument {
 		graders[rule.ID] = grader
 	}
 	return graders
+}
+
+// withMember adds to a sorted set.
+func withMember(set []string, member string) []string {
+	i, found := slices.BinarySearch(set, member)
+	if found {
+		return set
+	}
+	return slices.Insert(set, i, member)
 }
 
 func (d *Draft) addFiles(blobs map[string]string, program *check.Program) {

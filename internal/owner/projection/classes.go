@@ -135,6 +135,7 @@ var classes = sync.OnceValue(func() map[string]class {
 
 		"Instrument.Check":     verdictName,
 		"Instrument.Judges":    token(names.Judge),
+		"Instrument.Settings":  token(names.Digest),
 		"Instrument.Files key": token(names.Path),
 		"Instrument.Files":     token(names.Digest),
 	}

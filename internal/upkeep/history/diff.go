@@ -172,7 +172,7 @@ func sameJudges(left, right *record.Run) bool {
 	}
 	for id, a := range left.Provenance.Instruments {
 		b, both := right.Provenance.Instruments[id]
-		if both && (!slices.Equal(a.Judges, b.Judges) || !maps.Equal(a.Files, b.Files)) {
+		if both && (!slices.Equal(a.Judges, b.Judges) || a.SettingsDiffer(b) || !maps.Equal(a.Files, b.Files)) {
 			return false
 		}
 	}
