@@ -116,10 +116,31 @@ func TestMCPCarriesTheNoiseAnalysis(t *testing.T) {
 	a.digline(0, "promote")
 	a.worse.Store(true)
 	a.isRefused("run", `{}`, "extra samples")
-	a.gets("run", `{"acknowledge_calls": 18}`)
+	a.isRefused("run", `{"acknowledge_calls": 18}`, "to allow at most")
+	a.gets("run", a.acknowledging())
 	a.gets("compare", `{}`, "exit_code", "1", "noise.false_alarm_rate", "0.05")
 	a.gets("explain", `{}`, "exit_code", "1", `facts.#(kind=="noise").effect`, "none")
 	a.gets("diff", `{"run1": "baseline", "run2": "latest"}`, "checks.0.left_interval.samples", "3")
+}
+
+// acknowledging gives the arguments that the refusal of a run asks for.
+func (a *agent) acknowledging() string {
+	_, calls, _ := strings.Cut(a.isRefused("run", `{}`, "nothing was called"), "acknowledge_calls = ")
+	return `{"acknowledge_calls": ` + calls + `}`
+}
+
+func TestMCPAcknowledgesTheSamplesThatARunMayGoOnToTake(t *testing.T) {
+	a := newAgent(t)
+	a.Write("suite.toml", strings.Replace(a.Read("suite.toml"), "[suite]", "[suite]\nsamples = \"auto\"", 1))
+	a.runs() // with no baseline, nothing calls for a second sample
+	a.digline(0, "promote")
+	a.worse.Store(true)
+	a.isRefused("run", `{"acknowledge_calls": 6}`, "to allow at most 120 calls")
+	before := a.model.Requests()
+	a.gets("run", a.acknowledging())
+	if made := a.model.Requests() - before; made <= 6 || made > 120 {
+		t.Errorf("%d calls were made", made)
+	}
 }
 
 func TestMCPSpendsOnlyWhatWasAcknowledged(t *testing.T) {

@@ -17,7 +17,7 @@ func (s *server) addRunTool() {
 	addForSuite(s, tool{
 		name: "run", title: "Run a suite", command: remedy.Run, spends: true,
 		description: "Ask the application every case, score the answers and store the run. This can cost " +
-			"money: it is refused, stating the number of calls, until acknowledge_calls equals that number. It " +
+			"money: it is refused, stating the most calls that it may make, until acknowledge_calls equals that. It " +
 			"does not gate: call compare afterwards. If the call times out, the run goes on: " +
 			"call again with the same arguments to wait for it, at no further cost.",
 	}, s.run)
@@ -25,7 +25,7 @@ func (s *server) addRunTool() {
 
 type runInput struct {
 	suiteInput
-	AcknowledgeCalls *int     `json:"acknowledge_calls,omitempty" jsonschema:"all planned calls; omit it to learn them"`
+	AcknowledgeCalls *int     `json:"acknowledge_calls,omitempty" jsonschema:"the most calls; omit it to learn that"`
 	MaxCost          *float64 `json:"max_cost,omitempty" jsonschema:"a cap in USD; it cannot raise the suite's own"`
 	Cases            []string `json:"cases,omitempty" jsonschema:"patterns for case ids; such a run cannot pass"`
 }
@@ -108,10 +108,10 @@ func (s *server) prepare(p *project.Project, scope remedy.Scope, in runInput) (*
 	if err != nil {
 		return nil, err
 	}
-	calls := job.Plan.TargetCalls + job.Plan.JudgeCalls
+	calls := job.LimitCalls()
 	if in.AcknowledgeCalls == nil || *in.AcknowledgeCalls != calls {
 		defer job.Close()
-		return nil, refusef("nothing was called. %sto make these %s, call run again with acknowledge_calls = %d",
+		return nil, refusef("nothing was called. %sto allow at most %s, call run again with acknowledge_calls = %d",
 			report.PlanText(&job.Plan, scope), words.Count(calls, "call"), calls)
 	}
 	return job, nil

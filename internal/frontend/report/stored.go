@@ -39,7 +39,7 @@ func RunNotes(result *runner.Result) string {
 	}
 	text.WriteString(retestNote(result))
 	if result.RetestCapped {
-		text.WriteString("the cap on cost stopped the extra samples\n")
+		text.WriteString("a cap on cost or calls stopped the extra samples\n")
 	}
 	if len(result.InTheWay) > 0 {
 		fmt.Fprintf(&text, "counted among the suite's inputs, so that no run matches the working tree: %s\n",

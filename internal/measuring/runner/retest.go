@@ -80,6 +80,9 @@ func (x *execution) retestCase(
 	for want := wanted(extra); want > extra.Asked; want = wanted(extra) {
 		// Each round doubles them: a flaky case is let go soon, and a broken one takes few rounds.
 		to := planned + min(want, max(planned, 2*extra.Asked))
+		if err := x.allowSamples(to-planned-extra.Asked, &activeCase{Case: c}); err != nil {
+			return extra, err
+		}
 		if err := x.takeExtra(ctx, c, samples[:to], planned+extra.Asked); err != nil {
 			return extra, err
 		}

@@ -21,6 +21,8 @@ type Sampling struct {
 	NoExtras bool
 	// NoFixes takes none to prove that a case is fixed.
 	NoFixes bool
+	// MaxCalls, if set, bounds the calls to the target and the judges: no later sample is taken that would pass it.
+	MaxCalls int
 }
 
 // depth is how many samples of a case are taken.
@@ -97,18 +99,22 @@ func (x *execution) takeRounds(ctx context.Context, active []activeCase, outcome
 	for x.stopsEarly() {
 		wanted := gate.WantedSamples(x.soFar(outcome), x.Baseline, x.provesFixes())
 		var round []int
+		var cases []*activeCase
 		for i := range active {
 			t := &active[i]
 			open := t.Suspended == "" && t.judged < x.Suite.Samples && outcome.Results[i].ErrorKind == ""
 			if open && (wanted.Cases[t.ID] || t.judged < wanted.OfAll) {
-				round = append(round, i)
+				round, cases = append(round, i), append(cases, t)
 			}
 		}
 		if len(round) == 0 {
 			break
 		}
+		if err := x.allowSamples(1, cases...); err != nil {
+			return err
+		}
 		err := parallel.Each(ctx, len(round), x.Concurrency, func(halt context.Context, i int) error {
-			return x.deepen(halt, &active[round[i]])
+			return x.deepen(halt, cases[i])
 		})
 		if err = cmp.Or(ctx.Err(), err); err != nil {
 			return err
