@@ -32,12 +32,15 @@ func refuseIncomplete(comparison *gate.Result) error {
 	return nil
 }
 
-// worseWhenCompleteError stops a promotion that would accept what its approver has not seen.
-type worseWhenCompleteError struct{ error }
+// unseenLossError stops a promotion that would accept what its approver has not seen.
+type unseenLossError struct {
+	error
+	exit gate.Exit
+}
 
-func (e worseWhenCompleteError) Exit() gate.Exit { return gate.Worse }
+func (e unseenLossError) Exit() gate.Exit { return e.exit }
 
-func (e worseWhenCompleteError) Unwrap() error { return e.error }
+func (e unseenLossError) Unwrap() error { return e.error }
 
 // complete takes the samples that the run of a comparison left out, and compares again.
 func complete(seen *gate.Result, measure Measure) (*record.Run, error) {
@@ -49,10 +52,11 @@ func complete(seen *gate.Result, measure Measure) (*record.Run, error) {
 	if err != nil {
 		return nil, err
 	}
-	if again.Exit() == gate.Worse && seen.Exit() != gate.Worse {
+	if again.LosesMoreThan(seen) {
 		key := result.Run.Key()
-		return nil, worseWhenCompleteError{remedy.Errorf("nothing was promoted: with every sample, %s\n"+
-			"type %s to see it; if it is intended, type %s",
+		return nil, unseenLossError{exit: again.Exit(), error: remedy.Errorf(
+			"nothing was promoted: with every sample, %s\n"+
+				"type %s to see it; if it is intended, type %s",
 			again.Sentence(), remedy.Compare.With("--run", key), remedy.Promote.With("--run", key))}
 	}
 	return result.Run, nil

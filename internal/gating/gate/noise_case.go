@@ -192,7 +192,7 @@ func (r *sampledRow) decideByTest(level float64, retest Retest) {
 	case r.hangsOnErrors(retest):
 		r.Outcome = Errored
 	default:
-		r.WithinNoise = r.Flipped() || !r.tolerated()
+		r.WithinNoise = r.repeatedSamples() < len(r.after) && (r.Flipped() || !r.tolerated())
 		r.Undersampled = r.provable(retest)
 		r.Undecided = r.Undersampled || r.suspect() && (!r.retested() || r.moves(0, doubtLevel))
 	}

@@ -105,3 +105,20 @@ func (r *Result) UndersampledChecks() []CheckNoise {
 	}
 	return slices.DeleteFunc(slices.Clone(r.Noise.Checks), func(c CheckNoise) bool { return !c.Undersampled })
 }
+
+// LosesMoreThan reports whether a completed run is worse, or is left looking worse
+// for want of samples, anywhere that the comparison of its first samples was not worse.
+func (r *Result) LosesMoreThan(first *Result) bool {
+	type place struct{ caseID, check string }
+	seen := map[place]bool{}
+	for _, row := range first.Select((*Row).Gates) {
+		seen[place{row.CaseID, row.Verdict().AssertionID}] = true
+	}
+	unseenRow := func(row Row) bool {
+		return (row.Gates() || row.Undersampled) && !seen[place{row.CaseID, row.Verdict().AssertionID}]
+	}
+	unseenDrift := func(check CheckNoise) bool {
+		return !slices.ContainsFunc(first.Drifted(), func(c CheckNoise) bool { return c.Check == check.Check })
+	}
+	return slices.ContainsFunc(r.Rows, unseenRow) || slices.ContainsFunc(r.Drifted(), unseenDrift)
+}
