@@ -343,6 +343,81 @@ needle = "30"
 		"shipping.md", "<ins>a year", "retrieval is at fault")
 }
 
+// remembering counts each session's messages in memory.
+const remembering = `import json, os, collections, http.server
+heard = collections.Counter()
+class Handler(http.server.BaseHTTPRequestHandler):
+    def do_POST(self):
+        session = json.loads(self.rfile.read(int(self.headers["Content-Length"])))["session"]
+        heard[session] += 1
+        self.send_response(200)
+        self.end_headers()
+        self.wfile.write(b'{"count": %d}' % heard[session])
+    def do_GET(self):
+        self.send_error(404)
+    def log_message(self, *args):
+        pass
+http.server.HTTPServer(("127.0.0.1", int(os.environ["PORT"])), Handler).serve_forever()
+`
+
+func TestOneStartedServerKeepsAConversation(t *testing.T) {
+	if _, err := exec.LookPath("python3"); err != nil {
+		t.Skip(err)
+	}
+	var cases []string
+	for i := range 60 {
+		cases = append(cases, fmt.Sprintf(`{"id":"c%d","expected":4,"turns":["a","b","c","d"]}`, i))
+	}
+	s := newTalkSuite(t, `concurrency = 4
+[target]
+type = "http"
+start = ["python3", "server.py"]
+ready = "http://127.0.0.1:${PORT}/"
+url = "http://127.0.0.1:${PORT}/"
+body = {session = "case.session", text = "case.message"}
+output_path = "count"
+[[assertions]]
+type = "equals"
+`, cases...)
+	s.Write("server.py", remembering)
+	if tally := s.run().Tally(); tally.Passed != len(cases) {
+		t.Errorf("%+v", tally)
+	}
+}
+
+func TestASimulatorIsAGrader(t *testing.T) {
+	var move atomic.Value
+	move.Store(`{"message": "Hi", "status": "goal_met"}`)
+	server := httptest.NewServer(&mockmodel.Server{Answer: func(r mockmodel.Request) mockmodel.Reply {
+		if r.Model == "app" {
+			return mockmodel.Reply{Text: "Hello"}
+		}
+		return mockmodel.Reply{Text: move.Load().(string)}
+	}})
+	defer server.Close()
+	t.Setenv("OPENAI_BASE_URL", server.URL+"/v1")
+	t.Setenv("OPENAI_API_KEY", "dummy-key")
+	const script = `{"id":"a","simulate":{"goal":"g","model":"openai/%s"}}`
+	s := newTalkSuite(t, "[target]\ntype = 'provider'\nprovider = 'openai/app'\nmax_tokens = 9\n"+
+		"[[assertions]]\ntype = 'contains'\nneedle = 'Hello'\n", fmt.Sprintf(script, "user"))
+	s.Commit("Add the suite")
+	s.run()
+	s.digline(0, "promote")
+	s.digline(0, "compare")
+
+	s.Write("cases.jsonl", fmt.Sprintf(script, "another"))
+	wantAll(t, s.digline(2, "check"), "case a was edited")
+
+	s.Write("cases.jsonl", fmt.Sprintf(script, "user"))
+	move.Store("zqplanted")
+	s.digline(2, "run")
+	public := s.digline(2, "compare", "--format", "markdown")
+	wantAll(t, public, "the simulated user")
+	if strings.Contains(public, "zqplanted") {
+		t.Errorf("the simulator's reply is in a log:\n%s", public)
+	}
+}
+
 func TestLocalModelPlaysTheUser(t *testing.T) {
 	localModel(t)
 	s := newTalkSuite(t, `record_responses = true

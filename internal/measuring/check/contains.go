@@ -100,7 +100,7 @@ func readContains(d *draft) scorer {
 func readNotContains(d *draft) scorer {
 	needles := d.needles()
 	d.Refuse("match", "not_contains passes only when none of the needles is found")
-	d.scope = everyTurn
+	d.scope, d.forAbsence = everyTurn, true
 	passed := "the answer does not contain " + formatNeedles(needles)
 	return pure(func(s subject) (outcome, error) {
 		plain := norm.NFC.String(strings.Map(plainRune, s.output))

@@ -41,6 +41,7 @@ func (r *Rule) WouldCall(c *Case, answer *record.Response) bool {
 	if !r.MakesCalls() || answer == nil {
 		return r.MakesCalls()
 	}
+	answer = r.splitTranscript(answer)
 	if answer.Turns != nil { // its turns may be of several kinds
 		return r.Turn() <= len(answer.Turns) && !answer.Redacted
 	}

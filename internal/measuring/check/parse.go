@@ -123,6 +123,7 @@ func (d *draft) readAccepts(usual []record.Kind) {
 	}
 	d.accepts, d.identity["accepts"] = readable, kindNames(usual)
 	if names := d.Strings("accepts"); names != nil {
+		d.narrowed = true
 		unlisted := func(kind record.Kind) bool { return !slices.Contains(names, string(kind)) }
 		unreadable := func(name string) bool { return !slices.Contains(readable, record.Kind(name)) }
 		d.accepts = slices.DeleteFunc(slices.Clone(readable), unlisted)

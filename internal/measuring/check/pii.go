@@ -46,7 +46,7 @@ const (
 )
 
 func readPIIAbsent(d *draft) scorer {
-	d.scope = everyTurn
+	d.scope, d.forAbsence = everyTurn, true
 	d.Refuse("patterns", "the kinds of personal data are fixed; add a regex or command check for your own")
 	kinds := []string{emailKind}
 	for _, id := range identifiers() {

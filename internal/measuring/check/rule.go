@@ -54,6 +54,8 @@ type Rule struct {
 	// question is what a judged check asks.
 	question *question
 	sees     []string
+	// narrowed says that the suite chose accepts, and forAbsence that the check looks for what must not be said.
+	narrowed, forAbsence bool
 	// supplies is a need that the check's own keys meet.
 	supplies Need
 	selector selector
@@ -160,6 +162,9 @@ func (r *Rule) prepare(s *subject) error {
 	}
 	s.output = *answer.Output
 	if !r.selector.isSet() {
+		if r.forAbsence {
+			s.output = withAsides(answer)
+		}
 		return nil
 	}
 	err := r.selector.narrow(s)

@@ -63,6 +63,7 @@ func (r *Rule) CallsFor(c *Case) int {
 
 // Judge gives the verdict on one answer, which may be a conversation. It is safe for concurrent use.
 func (r *Rule) Judge(ctx context.Context, graders Graders, c *Case, answer *record.Response) record.Verdict {
+	answer = r.splitTranscript(answer)
 	turns := len(answer.Turns)
 	switch {
 	case r.Turn() > max(1, turns):
@@ -141,8 +142,10 @@ func (r *Rule) judgeEach(ctx context.Context, graders Graders, c *Case, answer *
 	case errored.Status != "" && !settled:
 		return errored
 	case settled || len(answer.Turns) == 1:
+	case worst && !r.MakesCalls() && *chosen.Score == 1: // no turn stands out
+		chosen.Reason = fmt.Sprintf("all %d turns pass", len(answer.Turns))
 	case worst:
-		chosen.Reason = "every turn passes; " + chosen.Reason
+		chosen.Reason = "every turn passes; the lowest is " + chosen.Reason
 	default:
 		chosen.Reason = "no turn passes; " + chosen.Reason
 	}

@@ -57,7 +57,7 @@ func TestEachCheckReadsItsPartOfAConversation(t *testing.T) {
 		{`type="pii_absent"`, fail, "turn 1"},
 		{`type="tools_called", expected=["lookup", "refund"]`, pass, ""},
 		{`type="tools_called", expected=[], turn=1`, pass, ""},
-		{`type="before", first="lookup", then="refund"`, pass, "every turn passes"},
+		{`type="before", first="lookup", then="refund"`, pass, "all 3 turns pass"},
 		{`type="before", first="lookup", then="refund", turn=3`, pass, ""},
 		{`type="before", first="confirm", then="refund"`, fail, "turn 3"},
 		{`type="before", first="refund", then="lookup"`, fail, "turn 2"},
@@ -80,6 +80,35 @@ func TestEachCheckReadsItsPartOfAConversation(t *testing.T) {
 	}
 	if name := rule(t, `type="equals", turn=2`).Name; name != "equals[turn=2]" {
 		t.Errorf("a turn's check is named %q", name)
+	}
+}
+
+func TestTextChecksReadTheRepliesOfAnAnswerThatIsATranscript(t *testing.T) {
+	transcript := text(`[{"role":"system","content":"secret"},{"role":"user","content":"ask"},` +
+		`{"role":"assistant","content":"looking"},{"role":"tool","content":"row"},{"role":"agent","content":"found"},` +
+		`{"role":"user","content":"thanks"},{"role":"assistant","content":"bye"}]`)
+	transcript.Kind = record.Conversation
+	for settings, want := range map[string]record.Status{
+		`type="contains", needle="bye"`:                         pass,
+		`type="contains", needle="found"`:                       fail,
+		`type="contains", needles=["looking", "found"], turn=1`: pass,
+		`type="not_contains", needle="looking"`:                 fail,
+		`type="not_contains", needles=["secret", "ask", "row"]`: pass,
+		`type="contains", needle="bye", accepts=["text"]`:       errored,
+		`type="contains", needle="secret", path="0.content"`:    pass,
+	} {
+		expect(t, settings, rule(t, settings).Judge(t.Context(), nil, &Case{}, transcript), want, "")
+	}
+}
+
+func TestChecksForAbsenceReadWhatAModelSaidWithItsCalls(t *testing.T) {
+	answer := text("Done.")
+	answer.Steps = []record.Step{{Actor: "model", Result: new("Mailing a@example.com")}, {Actor: "tool", Result: new("row")}}
+	for settings, want := range map[string]record.Status{
+		`type="pii_absent"`: fail, `type="not_contains", needle="Mailing"`: fail,
+		`type="not_contains", needle="row"`: pass, `type="affix", affix="Done"`: pass,
+	} {
+		expect(t, settings, rule(t, settings).Judge(t.Context(), nil, &Case{}, answer), want, "")
 	}
 }
 
