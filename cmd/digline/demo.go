@@ -12,7 +12,7 @@ import (
 func demoCommand() *cli.Command {
 	return &cli.Command{
 		Name: "demo", Category: startCategory, ArgsUsage: "[DIR]",
-		Usage: "approve a baseline, break a prompt and catch it, in a scratch repository",
+		Usage: "approve a baseline, replay it, break a prompt and catch it, in a scratch repository",
 		Description: "It needs no key, network or git identity. " +
 			"DIR must be new or empty; the default is a temporary folder.",
 		Action: demo,

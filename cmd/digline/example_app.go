@@ -14,6 +14,7 @@ func exampleAppCommand() *cli.Command {
 	return &cli.Command{
 		Name: "example-app", Hidden: true, ArgsUsage: "PROMPT_FILE",
 		Usage:  "answer the case on standard input as the example's application",
+		Flags:  []cli.Flag{&cli.StringFlag{Name: "model", Usage: "serve a stand-in for a model on `ADDRESS`, and ask it"}},
 		Action: exampleApp,
 	}
 }
@@ -31,6 +32,13 @@ func exampleApp(c *cli.Context) error {
 	if err := json.UnmarshalRead(c.App.Reader, &request); err != nil {
 		return err
 	}
-	_, err = fmt.Fprintln(c.App.Writer, starter.Answer(string(prompt), request.Vars.Question))
+	answer := starter.Answer(string(prompt), request.Vars.Question)
+	if c.IsSet("model") {
+		answer, err = starter.AskModel(c.Context, c.String("model"), string(prompt), request.Vars.Question)
+		if err != nil {
+			return err
+		}
+	}
+	_, err = fmt.Fprintln(c.App.Writer, answer)
 	return err
 }

@@ -1,6 +1,7 @@
 package starter
 
 import (
+	"cmp"
 	"regexp"
 	"slices"
 	"strings"
@@ -11,8 +12,24 @@ import (
 // prompt to the letter: it picks the listed policy that shares most words with
 // the question, and follows the prompt's two quoted instructions.
 func Answer(prompt, question string) string {
-	answer, best := quotedAfter(prompt, "If no policy fits, say"), 0
-	asked := keywords(question)
+	answer := cmp.Or(bestPolicy(prompt, question), quotedAfter(prompt, "If no policy fits, say"))
+	return strings.TrimSpace(answer + " " + quotedAfter(prompt, "End every answer with"))
+}
+
+// retrieve leaves in a prompt only the policy that fits the question.
+func retrieve(prompt, question string) string {
+	var kept strings.Builder
+	best := bestPolicy(prompt, question)
+	for line := range strings.Lines(prompt) {
+		if policy, listed := strings.CutPrefix(strings.TrimSpace(line), "- "); !listed || policy == best {
+			kept.WriteString(line)
+		}
+	}
+	return kept.String()
+}
+
+func bestPolicy(prompt, question string) (answer string) {
+	asked, best := keywords(question), 0
 	for line := range strings.Lines(prompt) {
 		policy, listed := strings.CutPrefix(strings.TrimSpace(line), "- ")
 		shared := slices.DeleteFunc(keywords(policy), func(word string) bool { return !slices.Contains(asked, word) })
@@ -20,7 +37,7 @@ func Answer(prompt, question string) string {
 			answer, best = policy, len(shared)
 		}
 	}
-	return strings.TrimSpace(answer + " " + quotedAfter(prompt, "End every answer with"))
+	return answer
 }
 
 func quotedAfter(prompt, instruction string) string {

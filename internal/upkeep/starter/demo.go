@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -16,7 +17,7 @@ import (
 	"github.com/digline/digline-go/internal/plumbing/words"
 )
 
-// Demo walks the real commands through approve, break and catch.
+// Demo walks the real commands through approve, replay, break and catch.
 type Demo struct {
 	// Program is digline itself.
 	Program string
@@ -41,10 +42,14 @@ func (d *Demo) Walk(ctx context.Context) error {
 	}{
 		{"Start from the example: a prompt, five cases and their checks.",
 			nil, []string{"init", "--example"}, gate.Fine},
-		{"Run it. Nothing is approved yet, so nothing can be judged.", nil, []string{"check"}, gate.Unjudged},
+		{"Let the bot ask a stand-in for a model, and record its calls. Nothing is approved, so nothing is judged.",
+			d.useModel, []string{"check"}, gate.Unjudged},
 		{"Approve the results. The commit is the approval.",
 			nil, []string{"promote", "--commit", "-m", "The first answers are right"}, gate.Fine},
-		{"Shorten the prompt a little too much, and run again.", d.breakPrompt, []string{"check"}, gate.Worse},
+		{"Run it again. The bot's code runs, and no request is new, so the model is not asked.",
+			nil, []string{"check"}, gate.Fine},
+		{"Shorten two policies a little too much. Only the two requests that change are asked.",
+			d.breakPrompt, []string{"check", "--reasons"}, gate.Worse},
 	} {
 		fmt.Fprintf(d.Stdout, "%d. %s\n\n", i+1, step.story)
 		if step.prepare != nil {
@@ -77,13 +82,29 @@ func (d *Demo) makeRepository() error {
 	return repository.Close()
 }
 
-func (d *Demo) breakPrompt() error {
-	file := filepath.Join(d.Dir, "prompt.txt")
-	prompt, err := os.ReadFile(file)
+// useModel gives the example's application a model on a free port, and the suite a [replay] for it.
+func (d *Demo) useModel() error {
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	if err != nil {
 		return err
 	}
-	return os.WriteFile(file, []byte(careless.Replace(string(prompt))), 0o666)
+	address := listener.Addr().String()
+	replay := fmt.Sprintf("\n[replay]\nenv = { %s = \"http://%s/v1\" }\n", modelVariableName, address)
+	return errors.Join(listener.Close(), d.edit("suite.toml", strings.NewReplacer(
+		"[suite]\n", "[suite]\nconcurrency = 1  # the stand-in for a model has one port\n",
+		`"example-app", "prompt.txt"]`+"\n", `"example-app", "--model", "`+address+`", "prompt.txt"]`+"\n"+replay,
+	)))
+}
+
+func (d *Demo) breakPrompt() error { return d.edit("prompt.txt", careless) }
+
+func (d *Demo) edit(name string, change *strings.Replacer) error {
+	file := filepath.Join(d.Dir, name)
+	text, err := os.ReadFile(file)
+	if err != nil {
+		return err
+	}
+	return os.WriteFile(file, []byte(change.Replace(strings.ReplaceAll(string(text), "\r\n", "\n"))), 0o666)
 }
 
 func (d *Demo) run(ctx context.Context, args []string, want gate.Exit) error {
@@ -97,7 +118,7 @@ func (d *Demo) run(ctx context.Context, args []string, want gate.Exit) error {
 	command.Dir, command.Stdout, command.Stderr = d.Dir, d.Stdout, d.Stderr
 	// The user's signing key, hooks and identity have no part in a scratch repository.
 	command.Env = append(repo.WithoutHookVariables(os.Environ()),
-		"GIT_CONFIG_GLOBAL="+os.DevNull, "GIT_CONFIG_NOSYSTEM=1",
+		modelVariableName+"=", "GIT_CONFIG_GLOBAL="+os.DevNull, "GIT_CONFIG_NOSYSTEM=1",
 		"GIT_AUTHOR_NAME=digline demo", "GIT_AUTHOR_EMAIL=demo@example.invalid",
 		"GIT_COMMITTER_NAME=digline demo", "GIT_COMMITTER_EMAIL=demo@example.invalid")
 	err := command.Run()

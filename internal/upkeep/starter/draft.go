@@ -18,6 +18,7 @@ import (
 
 	"github.com/digline/digline-go/internal/measuring/project"
 	"github.com/digline/digline-go/internal/plumbing/remedy"
+	"github.com/digline/digline-go/internal/plumbing/words"
 	"github.com/digline/digline-go/record"
 )
 
@@ -34,15 +35,17 @@ const (
 // Wishes is what the user said of the suite. Each may be empty.
 type Wishes struct {
 	Name, URL string
-	Command   []string
+	// Command answers a case or, with a URL, starts the server.
+	Command []string
+	// Upstreams says where variables lead, each as NAME=ADDRESS.
+	Upstreams []string
 }
 
-// Draft gives the files of a suite for the application in dir. It proposes
-// artifacts and exclusions from the files that are there, and names what it excludes.
-func Draft(dir string, wishes Wishes) (files []File, unwatched []string, err error) {
+// Draft gives the files of a suite for the application in dir. It proposes artifacts, exclusions
+// and upstreams from what is there. The notes say what the user should look at.
+func Draft(dir string, wishes Wishes) (files []File, notes []string, err error) {
+	var started *server
 	switch {
-	case wishes.URL != "" && len(wishes.Command) > 0:
-		return nil, nil, errors.New("give a command or --url, not both")
 	case wishes.Name != "" && !record.IsName(wishes.Name):
 		return nil, nil, fmt.Errorf("--name %q cannot name a suite: use %s", wishes.Name, record.NameRule)
 	case wishes.URL != "" && !strings.Contains(wishes.URL, "://") && !strings.HasPrefix(wishes.URL, "${"):
@@ -50,6 +53,12 @@ func Draft(dir string, wishes Wishes) (files []File, unwatched []string, err err
 	case len(wishes.Command) == 1 && strings.Contains(wishes.Command[0], " ") && !isProgram(wishes.Command[0]):
 		return nil, nil, remedy.Errorf("the command runs without a shell, so leave out the quotes: type %s",
 			remedy.Init.With("--").With(strings.Fields(wishes.Command[0])...))
+	case wishes.URL != "" && len(wishes.Command) > 0:
+		started, err = startedServer(wishes.URL, wishes.Command)
+		if err != nil {
+			return nil, nil, err
+		}
+		wishes.URL = started.URL
 	case len(wishes.Command) == 0:
 		wishes.Command = []string{"python3", "app.py"}
 	}
@@ -59,6 +68,15 @@ func Draft(dir string, wishes Wishes) (files []File, unwatched []string, err err
 	if err != nil {
 		return nil, nil, err
 	}
+	if err := found.upstreams.add(wishes.Upstreams); err != nil {
+		return nil, nil, err
+	}
+	env, err := found.upstreams.inlineTable()
+	if err != nil {
+		return nil, nil, err
+	}
+	// The gateway reaches only a program that digline starts.
+	reached := wishes.URL == "" || started != nil
 	var exclusions []string
 	for _, name := range found.excluded {
 		exclusions = append(exclusions, "!"+name)
@@ -69,12 +87,33 @@ func Draft(dir string, wishes Wishes) (files []File, unwatched []string, err err
 		Wishes
 		Cases            string
 		Artifacts, Watch []string
-	}{wishes, casesFile, found.prompts, exclusions})
+		Server           *server
+		Env              string
+		Reached          bool
+	}{wishes, casesFile, found.prompts, exclusions, started, env, reached})
 	files = []File{{project.DefaultSuiteFile, suite.Bytes()}}
 	if _, missing := os.Stat(filepath.Join(dir, casesFile)); missing != nil {
 		files = append(files, File{casesFile, []byte(firstCases)})
 	}
-	return files, found.excluded, err
+	return files, found.notes(env, reached), err
+}
+
+func (f *findings) notes(env string, reached bool) (notes []string) {
+	if len(f.excluded) > 0 {
+		notes = append(notes, "not watched: "+words.Line(strings.Join(f.excluded, ", "))+
+			"; if your application reads any of that, take it out of watch in suite.toml")
+	}
+	switch {
+	case !reached:
+		return append(notes, "a server's calls are replayed only if digline starts it: see start in suite.toml")
+	case env != "":
+		notes = append(notes, "calls are replayed through "+words.Line(strings.Trim(env, "{ }")))
+	}
+	for _, variable := range f.upstreams.Unsure {
+		notes = append(notes, "calls through "+variable+" are not replayed until you say where it leads: "+
+			"add it to env under [replay] in suite.toml")
+	}
+	return notes
 }
 
 func isProgram(name string) bool {

@@ -29,14 +29,18 @@ var (
 )
 
 // findings is what a suite should name, relative to its folder.
-type findings struct{ prompts, excluded []string }
+type findings struct {
+	prompts, excluded []string
+	upstreams         upstreams
+}
 
 // survey finds the prompts of the application in dir, and the files of its repository that it cannot read.
 func survey(dir string, command []string) (findings, error) {
-	files, folder := repo.Folder(dir), ""
+	files, top, folder := repo.Folder(dir), dir, ""
 	if repository, err := repo.Open(dir); err == nil {
 		defer repository.Close()
-		below, _ := filepath.Rel(repository.Top(), dir)
+		top = repository.Top()
+		below, _ := filepath.Rel(top, dir)
 		files, folder = repository.Worktree(), strings.TrimPrefix(filepath.ToSlash(below)+"/", "./")
 	} else if !errors.Is(err, repo.ErrNotRepository) {
 		return findings{}, err
@@ -55,6 +59,7 @@ func survey(dir string, command []string) (findings, error) {
 		found.excluded = append(found.excluded, toTop+name)
 	}
 	found.prompts = promptsOf(names, folder, toTop, command)
+	found.upstreams = findUpstreams(files, names, filepath.Clean(top), folder)
 	return found, err
 }
 
