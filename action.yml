@@ -2,6 +2,12 @@ name: digline
 description: Fail a pull request that makes an LLM application worse than its approved baseline.
 
 inputs:
+  mode:
+    description: check for a pull request, or renew on the base branch, which keeps recordings in the job's cache.
+    default: check
+  push-recordings:
+    description: Whether renew also pushes recordings to the repository, where any reader can see their text.
+    default: "false"
   base:
     description: The revision that the pull request goes into, such as origin/main. The default is its target branch.
     default: ""
@@ -24,13 +30,13 @@ inputs:
     description: Whether to start a comment when the check passes and gives nothing up. An existing one is always updated.
     default: "false"
   github-token:
-    description: The token for the comment. Only that step is given it.
+    description: The token for the comment and for the ref of recordings. No step that runs a suite is given it.
     default: ${{ github.token }}
 
 outputs:
   exit-code:
     description: 0 when fine, 1 when worse, 2 when not judged, 64 when refused.
-    value: ${{ steps.check.outputs.exit-code }}
+    value: ${{ steps.check.outputs.exit-code }}${{ steps.renew.outputs.exit-code }}
   headline:
     description: The result in one line.
     value: ${{ steps.check.outputs.headline }}
@@ -50,18 +56,54 @@ runs:
     - name: Build digline
       shell: bash
       run: bash "$GITHUB_ACTION_PATH/.github/action/build.sh"
-    - name: Check the pull request
-      id: check
+    # Only renew saves this cache, and a pull request cannot write the base branch's.
+    - name: Restore the base branch's recordings
+      uses: actions/cache/restore@v5
+      with:
+        path: ${{ runner.temp }}/digline-recordings
+        key: digline-recordings-${{ github.run_id }}-${{ github.run_attempt }}
+        restore-keys: digline-recordings-
+    - name: Pull the baseline's recordings
       shell: bash
       working-directory: ${{ inputs.root }}
       env:
+        GH_TOKEN: ${{ inputs.github-token }}
+      run: bash "$GITHUB_ACTION_PATH/.github/action/share.sh" pull || echo "::notice title=digline::no recordings were pulled"
+    - name: Renew the recordings
+      id: renew
+      if: inputs.mode == 'renew'
+      shell: bash
+      working-directory: ${{ inputs.root }}
+      run: bash "$GITHUB_ACTION_PATH/.github/action/renew.sh"
+    - name: Save the recordings
+      if: inputs.mode == 'renew'
+      uses: actions/cache/save@v5
+      with:
+        path: ${{ runner.temp }}/digline-recordings
+        key: digline-recordings-${{ github.run_id }}-${{ github.run_attempt }}
+    - name: Push the recordings
+      if: inputs.mode == 'renew' && inputs.push-recordings == 'true'
+      shell: bash
+      working-directory: ${{ inputs.root }}
+      env:
+        GH_TOKEN: ${{ inputs.github-token }}
+      run: >-
+        bash "$GITHUB_ACTION_PATH/.github/action/share.sh"
+        push --remote-may-hold-text --base-recordings "$RUNNER_TEMP/digline-recordings"
+    - name: Check the pull request
+      id: check
+      if: inputs.mode != 'renew'
+      shell: bash
+      working-directory: ${{ inputs.root }}
+      env:
+        DIGLINE_MODE: ${{ inputs.mode }}
         DIGLINE_BASE: ${{ inputs.base }}
         DIGLINE_RUN: ${{ inputs.run }}
         DIGLINE_TRUST_PROMOTION: ${{ inputs.trust-promotion }}
         DIGLINE_REASONS: ${{ inputs.reasons }}
       run: bash "$GITHUB_ACTION_PATH/.github/action/check.sh"
     - name: Comment
-      if: inputs.comment == 'true' && github.event.pull_request.head.repo.full_name == github.repository
+      if: inputs.mode != 'renew' && inputs.comment == 'true' && github.event.pull_request.head.repo.full_name == github.repository
       shell: bash
       env:
         GH_TOKEN: ${{ inputs.github-token }}
@@ -72,5 +114,5 @@ runs:
     - name: End with the gate's answer
       shell: bash
       env:
-        EXIT_CODE: ${{ steps.check.outputs.exit-code }}
+        EXIT_CODE: ${{ steps.check.outputs.exit-code }}${{ steps.renew.outputs.exit-code }}
       run: exit "${EXIT_CODE:-70}"

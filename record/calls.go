@@ -1,6 +1,12 @@
 package record
 
-import "slices"
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"fmt"
+	"maps"
+	"slices"
+)
 
 // Calls holds, by case id, a digest for each sample of its calls to models and their replies.
 // Extra samples follow the planned ones. A sample that failed or was not taken has "".
@@ -42,8 +48,10 @@ type CallCounts struct {
 	// Unrecorded counts the replies that were not kept because they hold a credential.
 	Unrecorded int `json:"unrecorded,omitzero"`
 	// Unvouched counts the replayed calls that were brought in from elsewhere, with no baseline to vouch for them.
-	Unvouched int     `json:"unvouched,omitzero"`
-	Unknown   Unknown `json:",embed"`
+	Unvouched int `json:"unvouched,omitzero"`
+	// VouchedBy holds the CallsDigest of the baselines on whose word a call from elsewhere was replayed.
+	VouchedBy []string `json:"vouched_by,omitempty"`
+	Unknown   Unknown  `json:",embed"`
 }
 
 // Add takes in more calls.
@@ -55,6 +63,11 @@ func (c *CallCounts) Add(more CallCounts) {
 	c.SavedUSD += more.SavedUSD
 	c.Unrecorded += more.Unrecorded
 	c.Unvouched += more.Unvouched
+	for _, digest := range more.VouchedBy {
+		if !slices.Contains(c.VouchedBy, digest) {
+			c.VouchedBy = append(slices.Clip(c.VouchedBy), digest)
+		}
+	}
 }
 
 // Replay is what a run of a suite with [replay] asked and replayed.
@@ -112,3 +125,13 @@ func (r *Run) Calls() Calls { return r.provenance().Calls }
 
 // SharedCalls holds the digests of the lists of calls that match for any case: one list, or one for each shard.
 func (r *Run) SharedCalls() []string { return r.provenance().SharedCalls }
+
+// CallsDigest names all the recordings that the run vouches for.
+func (r *Run) CallsDigest() string {
+	hash := sha256.New()
+	for _, id := range slices.Sorted(maps.Keys(r.Calls())) {
+		fmt.Fprintf(hash, "%q %q\n", id, r.Calls()[id])
+	}
+	fmt.Fprintf(hash, "%q", r.SharedCalls())
+	return hex.EncodeToString(hash.Sum(nil)[:16])
+}

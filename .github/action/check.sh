@@ -5,8 +5,9 @@ set -euo pipefail
 # Both calls of digline get the flags in $rules.
 rules=()
 [ -z "$DIGLINE_BASE" ] || rules=("--base=$DIGLINE_BASE")
-flags=(--format github)
+flags=(--format github "--base-recordings=$RUNNER_TEMP/digline-recordings")
 mistyped=
+allowed="true or false"
 case $DIGLINE_RUN in
   true | True | TRUE) ;;
   false | False | FALSE) flags+=(--no-run) ;;
@@ -22,6 +23,7 @@ case $DIGLINE_REASONS in
   false | False | FALSE) ;;
   *) mistyped=reasons ;;
 esac
+[ "$DIGLINE_MODE" = check ] || mistyped=mode allowed="check or renew"
 
 # Outside the checkout, where a new file could count as an input.
 folder=$(mktemp -d "$RUNNER_TEMP/digline.XXXXXX")
@@ -29,7 +31,7 @@ report=$folder/report.md
 
 code=0
 if [ -n "$mistyped" ]; then
-  code=64 headline="the input $mistyped must be true or false"
+  code=64 headline="the input $mistyped must be $allowed"
   echo "::error title=digline::$headline"
 else
   GITHUB_STEP_SUMMARY=$report digline pr ${rules[@]+"${rules[@]}"} "${flags[@]}" || code=$?

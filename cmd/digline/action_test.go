@@ -17,7 +17,7 @@ import (
 func init() { scriptCommands["run-action"] = runAction }
 
 // compositeAction is the part of action.yml's format that ours uses. A step that
-// `uses` another action is refused: that one could change the job's tools and settings.
+// `uses` any action but the cache's is refused: that one could change the job's tools and settings.
 type compositeAction struct {
 	Name, Description string
 	Inputs, Outputs   map[string]struct{ Description, Default, Value string }
@@ -28,9 +28,9 @@ type compositeAction struct {
 }
 
 type actionStep struct {
-	Name, ID, If, Shell, Run string
-	Folder                   string `yaml:"working-directory"`
-	Env                      map[string]string
+	Name, ID, If, Shell, Run, Uses string
+	Folder                         string `yaml:"working-directory"`
+	Env, With                      map[string]string
 }
 
 // actionRun is a runner's state: the values that expressions can name.
@@ -51,6 +51,7 @@ func runAction(ts *testscript.TestScript, negated bool, args []string) {
 	repository := ts.Getenv("GITHUB_REPOSITORY")
 	run := actionRun{ts, map[string]string{
 		"github.token": "job-token", "github.repository": repository,
+		"runner.temp": ts.Getenv("RUNNER_TEMP"), "github.run_id": "1", "github.run_attempt": "1",
 		"github.event.pull_request.number": "7", "github.event.pull_request.head.repo.full_name": repository,
 	}}
 	for name, input := range action.Inputs {
@@ -61,8 +62,17 @@ func runAction(ts *testscript.TestScript, negated bool, args []string) {
 		run.values[name] = value
 	}
 	ts.Setenv("GITHUB_ACTION_PATH", top)
+	ts.Setenv("GITHUB_SERVER_URL", "https://git.example.test")
 	failed := slices.ContainsFunc(action.Runs.Steps, func(step actionStep) bool {
-		return (step.If == "" || run.evaluate(step.If) == "true") && run.execute(step) != nil
+		switch {
+		case step.If != "" && run.evaluate(step.If) != "true":
+			run.values["skipped."+step.ID] = "true"
+			return false
+		case step.Uses != "":
+			run.useCache(step)
+			return false
+		}
+		return run.execute(step) != nil
 	})
 	if failed != negated {
 		ts.Fatalf("a step failed: %v", failed)
@@ -76,6 +86,22 @@ func runAction(ts *testscript.TestScript, negated bool, args []string) {
 	}
 	slices.Sort(outputs)
 	ts.Check(os.WriteFile(filepath.Join(ts.Getenv("WORK"), "outputs"), []byte(strings.Join(outputs, "")), 0o666))
+}
+
+// useCache keeps the newest entry in $WORK/cache, and starts the job without the folder of an earlier one.
+func (r actionRun) useCache(step actionStep) {
+	from, to := filepath.Join(r.ts.Getenv("WORK"), "cache"), r.expand(step.With["path"])
+	switch name, _, _ := strings.Cut(step.Uses, "@"); name {
+	case "actions/cache/restore":
+	case "actions/cache/save":
+		from, to = to, from
+	default:
+		r.ts.Fatalf("action.yml uses %s", step.Uses)
+	}
+	r.ts.Check(os.RemoveAll(to))
+	if _, err := os.Stat(from); err == nil {
+		r.ts.Check(os.CopyFS(to, os.DirFS(from)))
+	}
 }
 
 func (r actionRun) execute(step actionStep) error {
@@ -109,7 +135,7 @@ func (r actionRun) execute(step actionStep) error {
 // hasOutputs is false when the action failed before its check.
 func (r actionRun) hasOutputs() bool {
 	_, set := r.values["steps.check.outputs.exit-code"]
-	return set
+	return set || r.values["steps.renew.outputs.exit-code"] != ""
 }
 
 func (r actionRun) expand(text string) string {
@@ -133,7 +159,8 @@ func (r actionRun) evaluate(expression string) string {
 		return strings.Trim(expression, "'")
 	}
 	value, known := r.values[expression]
-	if !known {
+	step, _, _ := strings.Cut(strings.TrimPrefix(expression, "steps."), ".")
+	if !known && r.values["skipped."+step] == "" {
 		r.ts.Fatalf("action.yml names %s, which nothing sets", expression)
 	}
 	return value

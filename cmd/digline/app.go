@@ -34,7 +34,7 @@ func allCommands() []*cli.Command {
 		auditCommand(), hookCommand(), prCommand(),
 		baselineCommand(), diffCommand(), explainCommand(), listCommand(), logCommand(),
 		mcpCommand(), reportCommand(), viewCommand(),
-		deleteCommand(), migrateCommand(),
+		deleteCommand(), migrateCommand(), recordingsCommand(),
 		exportCommand(), importCommand(), namesCommand(),
 		decisionsCommand(), evidenceCommand(),
 	}

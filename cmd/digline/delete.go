@@ -16,12 +16,13 @@ func deleteCommand() *cli.Command {
 	return &cli.Command{
 		Name: "delete", Category: keepCategory,
 		Usage:       "remove runs with those rejudged from them, and enter each in the ledger",
-		Description: "The baseline's run is never removed.",
+		Description: "The baseline's run is never removed. Recordings that no other run uses go too.",
 		Flags: suiteFlags(
 			&cli.StringFlag{Name: "run", Usage: "the run's `KEY`"},
 			&cli.StringFlag{Name: "older-than", Usage: "every run that began more than `AGE` ago, such as 30d, " +
 				"2w or 12h"},
 			&cli.BoolFlag{Name: "dry-run", Usage: "list what would be removed, and remove nothing"},
+			&cli.BoolFlag{Name: "local", Usage: "leave the recordings that were pushed to a remote"},
 			&cli.BoolFlag{Name: "commit", Usage: "commit the ledger"},
 			&cli.StringFlag{Name: "message", Aliases: []string{"m"}, Usage: "the commit's `REASON`"},
 			jsonFlag(),
@@ -31,7 +32,7 @@ func deleteCommand() *cli.Command {
 }
 
 func deleteRuns(c *cli.Context, p *project.Project) (err error) {
-	request := deletion.Request{Key: c.String("run"), DryRun: c.Bool("dry-run")}
+	request := deletion.Request{Key: c.String("run"), DryRun: c.Bool("dry-run"), Local: c.Bool("local")}
 	switch {
 	case c.IsSet("run") == c.IsSet("older-than"):
 		return remedy.Errorf("give either --run KEY or --older-than AGE; type %s to see the keys", remedy.List)
@@ -52,6 +53,9 @@ func deleteRuns(c *cli.Context, p *project.Project) (err error) {
 	err = errors.Join(err, report.Deletion(c.App.Writer, result))
 	for _, why := range result.Spared {
 		say(c, "kept: %s", why)
+	}
+	if sentence := result.Recordings.Sentence(); sentence != "" {
+		say(c, "%s", sentence)
 	}
 	switch {
 	case len(result.Removed) == 0:

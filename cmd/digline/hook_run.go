@@ -1,6 +1,7 @@
 package main
 
 import (
+	"errors"
 	"os"
 
 	"github.com/urfave/cli/v2"
@@ -12,13 +13,14 @@ import (
 	"github.com/digline/digline-go/internal/measuring/project"
 	"github.com/digline/digline-go/internal/measuring/runner"
 	"github.com/digline/digline-go/internal/plumbing/remedy"
+	"github.com/digline/digline-go/internal/upkeep/sharing"
 	"github.com/digline/digline-go/record"
 )
 
 func preCommitCommand() *cli.Command {
 	return &cli.Command{
 		Name:        "pre-commit",
-		Usage:       "check what is staged, with the runs that are already stored",
+		Usage:       "check what is staged, with a stored run or one from recordings alone",
 		Description: "Git runs it. It prints nothing when the commit changes no suite's inputs.",
 		Flags:       []cli.Flag{reasonsFlag(), allFlag()},
 		Action:      inRepository(preCommit),
@@ -70,12 +72,31 @@ func endHook(c *cli.Context, r *repo.Repo, exit gate.Exit, outlines []*report.Ou
 
 // suiteRunner runs a suite for a command that covers them all.
 func suiteRunner(c *cli.Context, options runner.Options) enforce.Runner {
-	return func(p *project.Project, baseline *record.Run) (*record.Run, error) {
-		options.Baseline, options.ResumeIfPossible = baseline, true
-		result, err := runSuiteAs(c, p, options)
+	return func(p *project.Project, request enforce.RunRequest) (*record.Run, error) {
+		run := runSuiteAs
+		if request.ReplayOnly {
+			run = runQuietly
+		}
+		result, err := run(c, p, request.Options(options))
 		if err != nil {
 			return nil, err
 		}
 		return result.Run, nil
 	}
+}
+
+// runQuietly prints nothing, since other runs go beside it.
+func runQuietly(c *cli.Context, p *project.Project, options runner.Options) (*runner.Result, error) {
+	_ = sharing.PullIfFetched(c.Context, p) // what it would have brought shows up as new requests
+	options.Providers = providers
+	job, err := runner.Prepare(p, options)
+	if err != nil {
+		return nil, err
+	}
+	defer job.Close()
+	result, err := job.Execute(c.Context)
+	if stopped, ok := errors.AsType[*runner.StopError](err); ok {
+		return nil, stopped.Public()
+	}
+	return result, err
 }

@@ -35,7 +35,6 @@ func checkPullRequest(c *cli.Context, r *repo.Repo) error {
 	if err != nil {
 		return err
 	}
-	options.Replay.VouchedOnly = true
 	request := enforce.PullRequest{Base: c.String("base"), TrustPromotion: c.Bool("trust-promotion")}
 	if !c.IsSet("base") {
 		request.Base, err = enforce.DefaultBase(r, os.Getenv)

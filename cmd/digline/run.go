@@ -16,6 +16,7 @@ import (
 	"github.com/digline/digline-go/internal/measuring/project"
 	"github.com/digline/digline-go/internal/measuring/runner"
 	"github.com/digline/digline-go/internal/plumbing/remedy"
+	"github.com/digline/digline-go/internal/upkeep/sharing"
 	"github.com/digline/digline-go/record"
 )
 
@@ -45,6 +46,7 @@ func spendingFlags() []cli.Flag {
 		&cli.IntFlag{Name: "concurrency", Usage: "keep `N` calls in flight", DefaultText: "the suite's"},
 		&cli.Float64Flag{Name: "max-cost", Usage: "stop before spending more than `USD`", DefaultText: "the suite's"},
 		&cli.BoolFlag{Name: "live", Usage: "ask every call, and replay none"},
+		baseRecordingsFlag("trust the recordings in `DIR`, which digline recordings renew wrote on the base branch"),
 		&cli.StringSliceFlag{Name: "meta", Usage: "store `KEY=VALUE` in the run's metadata"},
 		// Scripts for the Python digline pass it. An older baseline is read without asking here.
 		&cli.IntFlag{Name: "accepting-baseline-schema", Hidden: true},
@@ -77,7 +79,7 @@ func runOptions(c *cli.Context) (o runner.Options, err error) {
 		Failed: c.Bool("failed"), Samples: c.Int("samples"),
 		Concurrency: c.Int("concurrency"), MaxCost: c.Float64("max-cost"), Metadata: record.Object{},
 	}
-	o.Replay.Live = c.Bool("live")
+	o.Replay.Live, o.Replay.BaseFolder = c.Bool("live"), c.String("base-recordings")
 	if c.IsSet("resume") {
 		o.Resume = cmp.Or(c.String("resume"), project.Latest)
 	}
@@ -145,6 +147,9 @@ func runSuite(c *cli.Context, p *project.Project, options runner.Options) (*runn
 		return nil, err
 	}
 	defer job.Close()
+	if err := sharing.PullIfFetched(c.Context, p); err != nil {
+		say(c, "going on without the team's newest recordings: %v", err)
+	}
 	say(c, "%s", report.PlanText(&job.Plan, p.Scope()))
 	var finish func()
 	job.Progress, finish = progressBar(c.App.ErrWriter, job.Plan.Cases)

@@ -24,6 +24,9 @@ func HookOutlines(result *enforce.Result, branch string, private bool) []*Outlin
 			continue
 		}
 		o := suiteOutline(result, s, private)
+		if s.OnlyWarns {
+			o.Exit, o.Caveat = gate.Fine, "would block a push"
+		}
 		if o.Exit == gate.Fine {
 			o.Sections, o.Facts = nil, nil
 		}

@@ -27,6 +27,9 @@ func (c *change) noRun(p plan, unlike []string) *Outcome {
 	calls, scope := runner.Calls(p.tree.Suite), c.scopeOf(p.baseline.layout, p.path)
 	o.Advice = append(o.Advice, scope.Sprintf("type %s, which makes %s and %s, then try again",
 		remedy.Check, words.Count(calls.TargetCalls, "target call"), words.Count(calls.JudgeCalls, "judge call")))
+	if p.tree.Suite.Replay != nil {
+		o.Advice[len(o.Advice)-1] += "; it pays only for the requests that are new"
+	}
 	if hint := p.tree.WatchHint(slices.Concat(o.Changed, unlike)); hint != "" {
 		o.Advice = append(o.Advice, hint)
 	}
@@ -34,6 +37,17 @@ func (c *change) noRun(p plan, unlike []string) *Outcome {
 		o.Sentence += " to check the baseline that it promotes"
 		o.Advice = append(o.Advice, "to take a promotion of these inputs unchecked, add --trust-promotion")
 	}
+	return o
+}
+
+// newRequests is the outcome of a replay-only run that met requests with no recording.
+func (c *change) newRequests(p plan, missed *runner.NewRequestsError) *Outcome {
+	scope := c.scopeOf(p.baseline.layout, p.path)
+	sentence := fmt.Sprintf("new requests in %s (%s), and a hook asks nothing",
+		words.Count(len(missed.Cases), "case"), words.Line(words.Some(missed.Cases)))
+	o := outcome(NoRun, sentence,
+		scope.Sprintf("type %s, which needs about %s, then try again", remedy.Check, words.Count(missed.Calls, "call")))
+	o.Changed = c.changedInputs(p)
 	return o
 }
 

@@ -14,12 +14,33 @@ import (
 	"github.com/digline/digline-go/gitstore/repo"
 	"github.com/digline/digline-go/internal/approving/verify"
 	"github.com/digline/digline-go/internal/measuring/project"
+	"github.com/digline/digline-go/internal/measuring/runner"
 	"github.com/digline/digline-go/internal/plumbing/remedy"
 	"github.com/digline/digline-go/record"
 )
 
-// Runner runs a suite in the working tree and stores the run, which will be compared with baseline.
-type Runner func(p *project.Project, baseline *record.Run) (*record.Run, error)
+// Runner runs a suite in the working tree and stores the run. Replay-only runs are made side by side.
+type Runner func(p *project.Project, request RunRequest) (*record.Run, error)
+
+// RunRequest is what the gate requires of a run.
+type RunRequest struct {
+	// Baseline is the one that the run will be compared with.
+	Baseline *record.Run
+	// Vouching lists the baselines whose recordings it may replay. With VouchedOnly, no other from elsewhere.
+	Vouching    []*record.Run
+	VouchedOnly bool
+	ReplayOnly  bool
+	// Resume lets it complete an earlier run.
+	Resume bool
+}
+
+// Options adds the request to what the user asked for.
+func (r RunRequest) Options(o runner.Options) runner.Options {
+	o.Baseline, o.ResumeIfPossible = r.Baseline, r.Resume
+	o.Replay.Baselines = append([]*record.Run{}, r.Vouching...) // nil would let Baseline vouch
+	o.Replay.VouchedOnly, o.Replay.ReplayOnly = r.VouchedOnly, r.ReplayOnly
+	return o
+}
 
 // change is a set of files, and the commits that it builds on.
 type change struct {
@@ -90,12 +111,12 @@ func check(ctx context.Context, c change) (*Result, error) {
 	result.Unwatched = c.unwatchedFiles(plans)
 
 	blockers := blockers{store: result.Faults() > 0, behind: slices.ContainsFunc(plans, plan.isBehind)}
-	for _, p := range plans {
-		outcome, err := c.checkSuite(ctx, p, blockers)
-		if err != nil {
-			return nil, err
-		}
-		result.Suites = append(result.Suites, c.suiteOf(p, outcome))
+	outcomes, err := c.checkSuites(ctx, plans, blockers)
+	if err != nil {
+		return nil, err
+	}
+	for i, p := range plans {
+		result.Suites = append(result.Suites, c.suiteOf(p, outcomes[i]))
 	}
 	result.Suites = append(result.Suites, ungated...)
 	return result, nil

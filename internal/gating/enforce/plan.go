@@ -8,6 +8,7 @@ import (
 	"github.com/digline/digline-go/internal/approving/verify"
 	"github.com/digline/digline-go/internal/gating/gate"
 	"github.com/digline/digline-go/internal/measuring/project"
+	"github.com/digline/digline-go/internal/measuring/suite"
 	"github.com/digline/digline-go/internal/plumbing/remedy"
 	"github.com/digline/digline-go/internal/plumbing/words"
 )
@@ -147,10 +148,20 @@ func (c *change) unwatchedFiles(plans []plan) []string {
 	return files
 }
 
+// waitsForPush goes by the last commit's suite where work in progress does not load.
+func (c *change) waitsForPush(p plan) bool {
+	tree := p.tree
+	if tree == nil && p.path != "" {
+		tree = c.load(c.before(), p.baseline.layout.Root, p.path).tree
+	}
+	return tree != nil && tree.Suite.Gate.Hook == suite.HookPush
+}
+
 // suiteOf puts a plan and its outcome together for the reader.
 func (c *change) suiteOf(p plan, outcome *Outcome) *Suite {
 	s := &Suite{Layout: p.baseline.layout, Path: p.path, Outcome: *outcome}
 	s.Promotion, s.Predecessor = p.promotion, p.predecessor
+	s.OnlyWarns = c.trigger.staged && s.Exit() != gate.Fine && c.waitsForPush(p)
 	s.GivesUp = s.GivesUp || p.promotion != nil && p.promotion.GivesUp()
 	if s.Comparison != nil && p.tree != nil {
 		s.Scope, s.Place = c.scopeOf(s.Layout, p.path), p.tree.Places()

@@ -54,7 +54,9 @@ func (r *Result) StoreExit() gate.Exit {
 func (r *Result) Exit() gate.Exit {
 	exit := r.StoreExit()
 	for _, s := range r.Suites {
-		exit = exit.Or(s.Exit())
+		if !s.OnlyWarns {
+			exit = exit.Or(s.Exit())
+		}
 	}
 	return exit
 }
@@ -100,6 +102,8 @@ type Suite struct {
 	Outcome
 	// Path is the suite file.
 	Path string
+	// OnlyWarns says that its outcome does not stop a commit, since the suite leaves that to the push.
+	OnlyWarns bool
 	// Promotion compares the baseline that the change approves with the one that it replaces.
 	Promotion *gate.Result
 	// Predecessor is the retired suite that the replaced baseline belongs to, if it is not this one's.

@@ -10,10 +10,18 @@ import (
 
 // tally weighs the whole runs of one set of inputs, so that trying again hides nothing.
 type tally struct {
-	// worse and fine hold the runs' keys, oldest first. A run that could not be judged is in neither.
-	worse, fine []string
+	// votes is oldest first. A run that could not be judged has none.
+	votes []vote
 	// newest is nil until a run counts that the baseline has not superseded.
 	newest, newestWorse *gate.Result
+}
+
+// vote is a run that is worse or fine.
+type vote struct {
+	key  string
+	exit gate.Exit
+	// calls leaves out the canaries, which every run asks anew.
+	calls record.Calls
 }
 
 // with adds a run that is newer than those so far.
@@ -25,22 +33,68 @@ func (t tally) with(result *gate.Result) tally {
 
 // withVote adds a run that counts towards the majority, and cannot pass a change by itself.
 func (t tally) withVote(result *gate.Result) tally {
-	switch result.Exit() {
-	case gate.Worse:
-		t.worse, t.newestWorse = append(t.worse, result.Run.Key()), result
-	case gate.Fine:
-		t.fine = append(t.fine, result.Run.Key())
+	run, exit := result.Run, result.Exit()
+	if exit == gate.Unjudged {
+		return t
 	}
+	if exit == gate.Worse {
+		t.newestWorse = result
+	}
+	calls := record.Calls{}
+	for i := range run.Results {
+		if id := run.Results[i].ID; !run.Results[i].Canary && run.Calls()[id] != nil {
+			calls[id] = run.Calls()[id]
+		}
+	}
+	t.votes = append(slices.Clip(t.votes), vote{run.Key(), exit, calls})
 	return t
 }
 
-// independentRuns counts the runs that are each evidence of their own.
-func independentRuns(keys []string) int { return len(keys) }
+func (t tally) keys(exit gate.Exit) (keys []string) {
+	for _, v := range t.votes {
+		if v.exit == exit {
+			keys = append(keys, v.key)
+		}
+	}
+	return keys
+}
+
+// repeats reports whether each of the run's samples had the recordings of one of the earlier runs.
+func (v vote) repeats(earlier ...vote) (repeats bool) {
+	for id, samples := range v.calls {
+		for n, digest := range samples {
+			if digest == "" {
+				continue
+			}
+			if !slices.ContainsFunc(earlier, func(other vote) bool { return other.calls.Same(v.calls, id, n) }) {
+				return false
+			}
+			repeats = true
+		}
+	}
+	return repeats
+}
+
+// independent gives the votes that are each evidence of their own: runs that share their recordings count once.
+func (t tally) independent() (votes []vote) {
+	for i, v := range t.votes {
+		// Where the same replies gave both results, the application varies by itself, and every run shows that.
+		disagrees := func(other vote) bool { return other.exit != v.exit && v.repeats(other) }
+		if slices.ContainsFunc(t.votes[:i], disagrees) {
+			return t.votes
+		}
+		if !v.repeats(votes...) {
+			votes = append(votes, v)
+		}
+	}
+	return votes
+}
 
 // deciding is a worse run when most are worse, and otherwise the newest. So old
 // runs never outvote a new one that is worse, as after a model has drifted.
 func (t tally) deciding() *gate.Result {
-	if independentRuns(t.worse) > independentRuns(t.fine) {
+	counted := tally{votes: t.independent()}
+	if len(counted.keys(gate.Worse)) > len(counted.keys(gate.Fine)) {
 		return t.newestWorse
 	}
 	return t.newest
@@ -50,14 +104,22 @@ func (t tally) deciding() *gate.Result {
 func (c *change) isClaim(b baseline) bool { return b.own && c.trigger.checksPromotions }
 
 // tallyStoredRuns compares each stored run of the inputs with the baseline.
-func (c *change) tallyStoredRuns(p plan, inputs gitstore.Inputs, inForce *record.Run) (t tally, err error) {
+func (c *change) tallyStoredRuns(m *measurement) (t tally, err error) {
+	p, inputs, inForce := m.plan, m.inputs, m.inForce
 	store, stored, err := c.storedRuns(p, inputs)
 	if err != nil {
 		return t, err
 	}
 	promoted := inForce.InputsDigest() == inputs.Digest()
 	isPromoted := func(run gitstore.Summary) bool { return run.Key == inForce.Key() }
-	if promoted && c.standsForRun(p.baseline, slices.ContainsFunc(stored, isPromoted)) {
+	madeHere := func() bool {
+		if !slices.ContainsFunc(stored, isPromoted) {
+			return false
+		}
+		run, err := store.ReadRun(inForce.Key())
+		return err == nil && c.admits(run, m.vouching)
+	}
+	if promoted && c.standsForRun(p.baseline, madeHere) {
 		itself, err := gate.Compare(inForce, inForce)
 		if err != nil {
 			return t, err
@@ -68,6 +130,9 @@ func (c *change) tallyStoredRuns(p plan, inputs gitstore.Inputs, inForce *record
 		run, err := store.ReadRun(summary.Key)
 		if err != nil {
 			return t, err
+		}
+		if !c.admits(run, m.vouching) {
+			continue
 		}
 		result, err := gate.Compare(run, inForce)
 		if err != nil {
@@ -85,8 +150,8 @@ func (c *change) tallyStoredRuns(p plan, inputs gitstore.Inputs, inForce *record
 
 // standsForRun reports whether a baseline counts as a run of its own inputs. A claim
 // does only when it is trusted, or when no run may be made and this clone made it.
-func (c *change) standsForRun(b baseline, madeHere bool) bool {
-	return !c.isClaim(b) || c.trustPromotion || madeHere && c.run == nil
+func (c *change) standsForRun(b baseline, madeHere func() bool) bool {
+	return !c.isClaim(b) || c.trustPromotion || c.run == nil && madeHere()
 }
 
 // storedRuns lists the whole runs of the inputs and of today's local ones, newest first.

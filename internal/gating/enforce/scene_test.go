@@ -112,9 +112,9 @@ func (s *scene) promote() {
 // forgetRuns makes the clone like a fresh one.
 func (s *scene) forgetRuns() { s.Git("clean", "-qfdx") }
 
-func (s *scene) runner(p *project.Project, baseline *record.Run) (*record.Run, error) {
+func (s *scene) runner(p *project.Project, request RunRequest) (*record.Run, error) {
 	s.ran++
-	return s.execute(p, baseline), nil
+	return s.execute(p, request.Baseline), nil
 }
 
 func (s *scene) prWith(request PullRequest) *Result {

@@ -15,7 +15,10 @@ type trigger struct {
 	wholeTree bool
 	// alwaysRuns runs any suite that has no run. Otherwise only `hook = "run"` does, and an election needs none.
 	alwaysRuns bool
-	// checksPromotions takes a baseline that the change promotes for a claim, not for a run.
+	// replaysUnasked makes a run from recordings alone where nothing may be spent.
+	replaysUnasked bool
+	// checksPromotions takes a baseline that the change promotes for a claim, not for a run,
+	// and trusts recordings from elsewhere only on the base's word.
 	checksPromotions bool
 	// keepsGains asks for a promotion of what passes and no baseline protects.
 	keepsGains bool
@@ -23,15 +26,17 @@ type trigger struct {
 
 var (
 	onCommit = trigger{
-		subject:  "the staged files",
-		setAside: "first stage that too, or set it aside with `git stash push --keep-index --include-untracked`",
-		staged:   true,
-		local:    true,
+		subject:        "the staged files",
+		setAside:       "first stage that too, or set it aside with `git stash push --keep-index --include-untracked`",
+		staged:         true,
+		local:          true,
+		replaysUnasked: true,
 	}
 	onPush = trigger{
-		subject:  "the pushed commit",
-		setAside: "first check that commit out, and set other work aside with `git stash push --include-untracked`",
-		local:    true,
+		subject:        "the pushed commit",
+		setAside:       "first check that commit out, and set other work aside with `git stash push --include-untracked`",
+		local:          true,
+		replaysUnasked: true,
 	}
 	onPullRequest = trigger{
 		subject:          "HEAD",

@@ -173,20 +173,26 @@ func (s *Session) find(r *request) *made {
 	if !r.shared {
 		vouched = s.vouched()[r.key]
 	}
-	candidates := slices.Clip(vouched)
-	if digest, found := s.recorder.own.Find(r.key); found {
-		candidates = append(candidates, digest)
+	var trusted []recording.Digest
+	for _, index := range s.recorder.trusted {
+		if digest, found := index.Find(r.key); found {
+			trusted = append(trusted, digest)
+		}
 	}
-	trusted := len(candidates)
+	candidates := slices.Concat(vouched, trusted)
 	if digest, found := s.recorder.imported.Find(r.key); found {
 		candidates = append(candidates, digest)
 	}
-	for i, digest := range candidates {
+	for _, digest := range candidates {
 		call := s.read(r, digest)
 		if call == nil {
 			continue
 		}
-		if i >= trusted {
+		switch {
+		case slices.Contains(trusted, digest):
+		case slices.Contains(vouched, digest):
+			call.vouchedBy = s.recorder.vouchers
+		default:
 			call.unvouched = 1
 		}
 		// A clock that was ahead must not make a recording last longer.

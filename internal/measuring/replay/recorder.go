@@ -21,14 +21,17 @@ import (
 
 // Policy says which recordings a run may use, and whether it may ask. The zero value is that of `check`.
 //
-// A baseline's recording comes first, then this clone's own, then one that was brought in.
+// A baseline's recording comes first, then the base branch's, this clone's own, and one that was brought in.
 type Policy struct {
 	// Baselines vouch for their recordings, wherever those came from. The first is preferred.
 	// Nil stands for runner.Options.Baseline or else, unless VouchedOnly is set, the working tree's.
 	Baselines []*record.Run
-	// VouchedOnly leaves out what was brought in and no baseline vouches for, except from the Trusted indexes.
+	// VouchedOnly leaves out what was brought in and no baseline vouches for.
 	VouchedOnly bool
-	Trusted     []string
+	// BaseFolder holds what the job on the base branch recorded. It is trusted like this clone's own.
+	BaseFolder string
+	// Renew asks again what will soon expire.
+	Renew bool
 	// Live asks everything, and records it.
 	Live bool
 	// ReplayOnly lets no request leave, and gives programs dummies for the providers' keys.
@@ -39,7 +42,9 @@ type Policy struct {
 type Config struct {
 	*suite.Replay
 	Policy
-	Store   *recording.Store
+	Store *recording.Store
+	// Base holds the indexes that were read from BaseFolder.
+	Base    []recording.Index
 	Secrets *secret.Set
 	// Admit, if set, holds each call that is to be asked to a cap on cost. settle is told what the call cost.
 	Admit func(ctx context.Context, call Planned) (settle func(Paid), err error)
@@ -66,8 +71,12 @@ type Paid struct {
 type Recorder struct {
 	Config
 	// Began is by Config.Now.
-	Began         time.Time
-	own, imported recording.Index
+	Began time.Time
+	// trusted is Base and this clone's index, and imported all that was brought in.
+	trusted  []recording.Index
+	imported recording.Index
+	// vouchers holds the CallsDigest of each baseline.
+	vouchers []string
 	// vouchedShared holds, by key, the shared calls of the baselines.
 	vouchedShared map[recording.Digest][]recording.Digest
 	models        *models
@@ -99,12 +108,13 @@ func New(c Config) *Recorder {
 	if c.Live {
 		return r
 	}
-	since, others := c.Now().Add(-c.MaxAge), c.Store.Imported()
-	if c.VouchedOnly {
-		others = slices.DeleteFunc(others, func(name string) bool { return !slices.Contains(c.Trusted, name) })
+	since := c.Now().Add(-c.MaxAge)
+	r.trusted = append(slices.Clip(c.Base), c.Store.ReadIndex(since, c.Store.Clone))
+	if !c.VouchedOnly {
+		r.imported = c.Store.ReadIndex(since, c.Store.Imported()...)
 	}
-	r.own, r.imported = c.Store.ReadIndex(since, c.Store.Clone), c.Store.ReadIndex(since, others...)
 	for _, baseline := range c.Baselines {
+		r.vouchers = append(r.vouchers, baseline.CallsDigest())
 		for _, digest := range baseline.SharedCalls() {
 			r.addVouched(r.vouchedShared, digest)
 		}

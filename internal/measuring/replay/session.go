@@ -56,7 +56,9 @@ type made struct {
 	cost   *record.Float
 	waited time.Duration
 	// unvouched is 1 for a recording that only an index from elsewhere names.
-	unvouched                   int
+	unvouched int
+	// vouchedBy is set for a recording from elsewhere that a baseline names.
+	vouchedBy                   []string
 	position                    int
 	replayed, shared, embedding bool
 }
@@ -125,7 +127,7 @@ func (s *Session) add(r *request, call *made) {
 	call.position, call.shared, call.embedding = r.position, r.shared, r.Embedding
 	cost := *cmp.Or(call.cost, new(record.Float))
 	if call.replayed {
-		s.count(record.CallCounts{Replayed: 1, SavedUSD: cost, Unvouched: call.unvouched})
+		s.count(record.CallCounts{Replayed: 1, SavedUSD: cost, Unvouched: call.unvouched, VouchedBy: call.vouchedBy})
 	} else {
 		s.count(record.CallCounts{Asked: 1})
 	}

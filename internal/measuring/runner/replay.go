@@ -83,6 +83,9 @@ func (j *Job) planReplay() (err error) {
 	case s.Replay == nil:
 		return nil
 	}
+	if err := recording.RefuseInTree(policy.BaseFolder, j.project.Top); err != nil {
+		return err
+	}
 	j.replayer = &replayer{}
 	j.replayer.setup, err = readSetup(j.project, j.draft.Tree)
 	return err
@@ -102,6 +105,15 @@ func (j *Job) openReplay(ctx context.Context, options *target.Options) (closeAll
 	config := replay.Config{
 		Replay: e.Suite.Replay, Policy: j.options.Replay, Store: store, Secrets: e.Secrets,
 		Now: func() time.Time { return time.Now().Add(max(0, ahead)) },
+	}
+	if config.Renew { // a job that runs daily then leaves nothing to expire between two runs
+		sooner := *config.Replay
+		sooner.MaxAge -= sooner.MaxAge / 10
+		config.Replay = &sooner
+	}
+	config.Base, err = store.ImportBase(config.BaseFolder, j.store.Layout)
+	if err != nil {
+		return func() { _ = store.Close() }, err
 	}
 	baseline := j.options.Baseline
 	if !config.VouchedOnly { // the working tree's may be a branch's own claim
@@ -134,6 +146,7 @@ func (j *Job) openReplay(ctx context.Context, options *target.Options) (closeAll
 			upstream.Close()
 		}
 		_ = store.Close()
+		recording.PruneDaily(j.store, e.Suite.Replay.MaxAge)
 	}, err
 }
 

@@ -151,7 +151,7 @@ func (l *loader) readSuiteFile() []*check.Aggregate {
 	l.settings.Done()
 	l.Gate.Hook = HookBlock
 	if gate := l.root.Table("gate"); gate != nil {
-		l.Gate.Hook = gate.Choice("hook", HookBlock, HookBlock, HookRun)
+		l.Gate.Hook = gate.Choice("hook", HookBlock, HookBlock, HookRun, HookPush)
 		l.Gate.NoRatchet = !gate.Bool("ratchet", true)
 		l.readFalseAlarmRate(gate)
 		gate.Done()

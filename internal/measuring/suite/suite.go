@@ -60,7 +60,7 @@ type Suite struct {
 
 // Gate is how the suite is enforced.
 type Gate struct {
-	// Hook is what a hook does when no run matches: HookBlock or HookRun.
+	// Hook is what a hook does when no run matches: HookBlock or HookRun. With HookPush, a commit only warns.
 	Hook string
 	// FalseAlarmRate is zero under the row-by-row rule.
 	FalseAlarmRate record.Float
@@ -72,6 +72,7 @@ type Gate struct {
 const (
 	HookBlock = "block"
 	HookRun   = "run"
+	HookPush  = "push"
 )
 
 // RulesFor lists the checks that a case is judged by. Callers must not change the list.

@@ -17,7 +17,7 @@ func Delete(ctx context.Context, p *project.Project, request Request, how gitcom
 	if err := how.Check(p.Repo, files...); err != nil {
 		return nil, err
 	}
-	result, err := remove(p.Store, request)
+	result, err := remove(ctx, p.Repo, p.Store, request)
 	if err != nil {
 		return nil, err
 	}

@@ -3,12 +3,14 @@ package deletion
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"maps"
 	"slices"
 	"time"
 
 	"github.com/digline/digline-go/gitstore"
+	"github.com/digline/digline-go/gitstore/repo"
 	"github.com/digline/digline-go/internal/approving/gitcommit"
 	"github.com/digline/digline-go/internal/measuring/project"
 	"github.com/digline/digline-go/internal/plumbing/remedy"
@@ -21,6 +23,8 @@ type Request struct {
 	Key       string
 	OlderThan time.Duration
 	DryRun    bool
+	// Local leaves the recordings on remotes alone.
+	Local bool
 }
 
 // Result is what was removed or, in a dry run, would be.
@@ -31,12 +35,14 @@ type Result struct {
 	Spared []string `json:"spared"`
 	// Unread lists files that stay and cannot be read, so may be rejudged runs.
 	Unread []string `json:"unread"`
+	// Recordings says what became of the runs' recordings.
+	Recordings Recordings `json:"recordings,omitzero"`
 	// Ledger says what became of the ledger's file.
 	Ledger gitcommit.Written `json:"ledger"`
 }
 
 // remove removes the runs and appends their lines in one change of the store.
-func remove(store *gitstore.Store, request Request) (*Result, error) {
+func remove(ctx context.Context, r *repo.Repo, store *gitstore.Store, request Request) (*Result, error) {
 	p := &plan{Result: Result{DryRun: request.DryRun}, chosen: map[*Run]bool{}, baselines: map[string]string{}}
 	work := func() error {
 		now := time.Now()
@@ -47,9 +53,14 @@ func remove(store *gitstore.Store, request Request) (*Result, error) {
 		if err != nil || request.DryRun {
 			return err
 		}
+		// First, since a remote that cannot be reached must leave a run to delete again.
+		if err := p.removeFromRemotes(ctx, r, request); err != nil {
+			return err
+		}
 		if err := store.Apply(edits...); err != nil {
 			return err
 		}
+		p.tidyIndexes()
 		for _, suite := range p.suites {
 			_, _ = suite.store.List() // makes its cache forget the runs, as any later listing would
 		}
@@ -227,7 +238,11 @@ func (p *plan) edits(store *gitstore.Store, now time.Time) ([]gitstore.Edit, err
 			if err != nil {
 				return nil, err
 			}
-			files = append(files, unused...)
+			recordings, err := p.unusedRecordings(suite)
+			if err != nil {
+				return nil, err
+			}
+			files = slices.Concat(files, unused, recordings)
 		}
 	}
 	book, err := ledger.Deletions(store.Layout).Append(store, lines...)

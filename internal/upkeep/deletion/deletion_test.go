@@ -47,10 +47,10 @@ func TestARunUnderWayIsLeftAlone(t *testing.T) {
 	defer journal.Close()
 	defer must(journal.NewAttempt()).Close(false)
 	write(t, store, 1, "")
-	if _, err := remove(store, Request{Key: keyOn(2)}); err == nil || !strings.Contains(err.Error(), "under way") {
+	if _, err := remove(t.Context(), nil, store, Request{Key: keyOn(2)}); err == nil || !strings.Contains(err.Error(), "under way") {
 		t.Errorf("got %v", err)
 	}
-	result := must(remove(store, Request{OlderThan: time.Hour}))
+	result := must(remove(t.Context(), nil, store, Request{OlderThan: time.Hour}))
 	if len(result.Removed) != 1 || len(result.Spared) != 1 || len(must(store.Journals())) != 1 || must(store.ReadInputs(inputs.Digest())) == nil {
 		t.Errorf("got %+v", result)
 	}
@@ -62,7 +62,7 @@ func TestAnotherSuitesRunOfTheSameKeyKeepsItsReplays(t *testing.T) {
 	write(t, support, 1, "")
 	write(t, sales, 1, "")
 	write(t, sales, 2, keyOn(1))
-	if result := must(remove(support, Request{Key: keyOn(1)})); len(result.Removed) != 1 || len(must(sales.List()).Runs) != 2 {
+	if result := must(remove(t.Context(), nil, support, Request{Key: keyOn(1)})); len(result.Removed) != 1 || len(must(sales.List()).Runs) != 2 {
 		t.Errorf("got %+v", result)
 	}
 }
@@ -71,7 +71,7 @@ func TestACircleOfReplaysEnds(t *testing.T) {
 	store := storeOf(t.TempDir(), "support")
 	write(t, store, 1, keyOn(2))
 	write(t, store, 2, keyOn(1))
-	if result := must(remove(store, Request{Key: keyOn(1)})); len(result.Removed) != 2 {
+	if result := must(remove(t.Context(), nil, store, Request{Key: keyOn(1)})); len(result.Removed) != 2 {
 		t.Errorf("got %+v", result)
 	}
 }

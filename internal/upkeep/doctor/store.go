@@ -85,6 +85,7 @@ func (e *examination) tenant(root, tenant string) error {
 		e.committedFiles(store)
 		e.runs(store)
 		e.journals(store)
+		e.recordings(store)
 	}
 	return err
 }
