@@ -24,6 +24,9 @@ type Provenance struct {
 	Branch string `json:"branch,omitzero"`
 	// Calls and SharedCalls vouch for recordings. They and Replay are set when the suite has [replay].
 	Calls Calls `json:"calls,omitempty"`
+	// CaseFiles holds the git blob id of each file of cases. It is set only if no case names
+	// another file, so that a hook need not read these to learn what the inputs are.
+	CaseFiles map[string]string `json:"case_files,omitempty"`
 	// Cases holds a digest of each case, by id.
 	Cases map[string]string `json:"cases"`
 	// Deterministic says that no two samples of a case differed, here or in the baselines back to one with all.

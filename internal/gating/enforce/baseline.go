@@ -1,6 +1,8 @@
 package enforce
 
 import (
+	"errors"
+	"io/fs"
 	"maps"
 	"path"
 	"slices"
@@ -60,7 +62,7 @@ func (c *change) baselineInForce(layout gitstore.Layout, approval verify.Change)
 	if c.ownBaselineCounts(approval, b.side) {
 		b.side, b.own = c.files, approval.Kind != verify.Unchanged
 	}
-	document, err := repo.ReadIfPresent(b.side, layout.Baseline(), record.MaxDocumentBytes)
+	document, err := readHead(b.side, layout.Baseline())
 	if err != nil || document == nil {
 		return b, false, err
 	}
@@ -72,6 +74,21 @@ func (c *change) baselineInForce(layout gitstore.Layout, approval verify.Change)
 		}
 	}
 	return b, true, nil
+}
+
+// readHead gives nil for a file that is absent.
+func readHead(files repo.Snapshot, file string) ([]byte, error) {
+	if err := repo.RefuseLarger(files, file, record.MaxDocumentBytes); errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	} else if err != nil {
+		return nil, err
+	}
+	opened, err := files.Open(file)
+	if err != nil {
+		return nil, err
+	}
+	defer opened.Close()
+	return record.ReadHead(opened)
 }
 
 func (c *change) ownBaselineCounts(approval verify.Change, trusted repo.Snapshot) bool {
@@ -95,6 +112,10 @@ func readProvenance(document []byte) record.Provenance {
 		Root:      fields.Get("root").Str,
 		SuitePath: fields.Get("suite_path").Str,
 		Logs:      map[string]bool{},
+		CaseFiles: map[string]string{},
+	}
+	for file, blob := range fields.Get("case_files").Map() {
+		recorded.CaseFiles[file] = blob.Str
 	}
 	for _, pattern := range fields.Get("watch").Array() {
 		recorded.Watch = append(recorded.Watch, pattern.Str)

@@ -9,6 +9,7 @@ import (
 
 	"github.com/digline/digline-go/gitstore/repo"
 	"github.com/digline/digline-go/internal/measuring/project"
+	"github.com/digline/digline-go/ledger"
 )
 
 // loadedSuite is a suite file as one snapshot has it. Either tree or err is set.
@@ -21,12 +22,28 @@ type loadedSuite struct {
 }
 
 func (c *change) load(files repo.Snapshot, root, suitePath string) loadedSuite {
+	return c.loadSkipping(files, root, suitePath, nil)
+}
+
+func (c *change) loadSkipping(files repo.Snapshot, root, suitePath string, caseFiles map[string]string) loadedSuite {
 	source := &suiteSource{Snapshot: files, working: c.repo.Worktree(), asked: map[string]bool{}}
-	tree, err := project.Load(source, root, suitePath)
+	tree, err := project.LoadSkipping(source, root, suitePath, caseFiles)
 	if err != nil {
 		return loadedSuite{path: suitePath, err: err, asked: slices.Collect(maps.Keys(source.asked))}
 	}
 	return loadedSuite{path: suitePath, tree: tree}
+}
+
+// loadAsNeeded leaves out the cases of a suite that a commit or a push does not concern, however many they are.
+func (c *change) loadAsNeeded(b baseline, suitePath string) loadedSuite {
+	elects := c.parents[0].changes(ledger.Elections(b.layout).Path)
+	if len(b.recorded.CaseFiles) > 0 && !c.trigger.wholeTree && !elects {
+		bare := c.loadSkipping(c.files, b.layout.Root, suitePath, b.recorded.CaseFiles)
+		if bare.err == nil && !bare.touches(c.changed()) && !c.affects(b, c.touchesSuite(b, bare)) {
+			return bare
+		}
+	}
+	return c.load(c.files, b.layout.Root, suitePath)
 }
 
 func (s loadedSuite) touches(files []string) bool { return s.tree != nil && s.tree.Touches(files) }

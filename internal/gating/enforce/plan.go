@@ -69,7 +69,7 @@ func (c *change) planSuite(b baseline) (p plan, err error) {
 	if err != nil || p.settled != nil {
 		return p, err
 	}
-	loaded := c.load(c.files, b.layout.Root, p.path)
+	loaded := c.loadAsNeeded(b, p.path)
 	p.tree, p.settled = loaded.tree, c.settleWithoutRun(b, loaded)
 	if c.trigger.wholeTree || !p.is(Unaffected) || slices.ContainsFunc(c.changed(), maybeSuite) {
 		err = c.refuseTwins(b.layout, p.path)

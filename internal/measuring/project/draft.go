@@ -97,6 +97,9 @@ func (d *Draft) provenance(local record.Local, unmatched []string) *record.Prove
 	facts.Named, facts.Logs, facts.Instruments = d.Tree.namedOnly(), d.Tree.logs(), d.graders()
 	facts.Cases = make(map[string]string, len(s.Cases))
 	facts.PrivateCases = slices.ContainsFunc(s.CaseFiles, func(file string) bool { return local[file] != "" })
+	if !facts.PrivateCases {
+		facts.CaseFiles = d.Tree.skippableCases()
+	}
 	if root := d.Tree.Layout.Root; root != "." {
 		facts.Root = root
 	}

@@ -27,6 +27,8 @@ type Tree struct {
 	watched *watch.Set
 	// loaded is each file as it was just before the suite was read from it.
 	loaded map[string]repo.File
+	// skipped holds the blob id of each file of cases that need not be read.
+	skipped map[string]string
 	// named is every word of a command that could be a file, and every file of a grader.
 	named []string
 	// graders holds each grader's files, by graderKey.
@@ -39,7 +41,13 @@ type Tree struct {
 
 // Load reads the suite at file, whose store is in the folder root.
 func Load(files repo.Snapshot, root, file string) (*Tree, error) {
-	t := &Tree{Files: files, loaded: map[string]repo.File{}, sought: map[string]bool{}}
+	return LoadSkipping(files, root, file, nil)
+}
+
+// LoadSkipping is Load without the cases of the files that are as skipped has
+// them, which is a Provenance's CaseFiles. Such a tree serves only to tell its inputs.
+func LoadSkipping(files repo.Snapshot, root, file string, skipped map[string]string) (*Tree, error) {
+	t := &Tree{Files: files, skipped: skipped, loaded: map[string]repo.File{}, sought: map[string]bool{}}
 	var err error
 	if t.Suite, err = suite.Load(t.read, file); err != nil {
 		return nil, err
@@ -83,7 +91,28 @@ func (t *Tree) read(file string) ([]byte, error) {
 		return nil, err
 	}
 	t.loaded[file] = found
+	if t.skipped[file] == string(found.Blob) {
+		return nil, suite.ErrSkipped
+	}
 	return repo.ReadFile(t.Files, file, record.MaxDocumentBytes)
+}
+
+// skippableCases gives the blob id of each file of cases, if the suite has the same inputs without their cases.
+func (t *Tree) skippableCases() map[string]string {
+	blobs := map[string]string{}
+	for _, file := range t.Suite.CaseFiles {
+		if found, isLoaded := t.loaded[file]; isLoaded {
+			blobs[file] = string(found.Blob)
+		}
+	}
+	bare, err := LoadSkipping(t.Files, t.Layout.Root, t.Suite.Path, blobs)
+	if err != nil || !maps.Equal(bare.loaded, t.loaded) || !slices.Equal(bare.named, t.named) {
+		return nil
+	}
+	if !maps.Equal(bare.sought, t.sought) || !slices.Equal(bare.soughtPatterns, t.soughtPatterns) {
+		return nil
+	}
+	return blobs
 }
 
 func (t *Tree) programs() []*check.Program {

@@ -61,6 +61,8 @@ func (l *loader) readCases(aggregates []*check.Aggregate) *Error {
 		data, err := l.source(file)
 		switch {
 		case errors.Is(err, fs.ErrNotExist) && l.Capture != nil && file == l.Capture.CasesFile:
+		case errors.Is(err, ErrSkipped):
+			whole = false
 		case err != nil:
 			unreadable(l.settings, "cases", file, err)
 			whole = false

@@ -114,6 +114,7 @@ var classes = sync.OnceValue(func() map[string]class {
 		"Provenance.Calls":           dropped,
 		"Provenance.SharedCalls":     dropped,
 		"Provenance.Replay":          dropped,
+		"Provenance.CaseFiles":       dropped,
 		"Provenance.Cases":           dropped,
 		"Provenance.Inputs":          dropped,
 		"Provenance.SuitePath":       dropped,
