@@ -60,11 +60,12 @@ func sdkProject(t *testing.T, program, script, protocol string, listed *sdkModel
 		t.Fatal(err)
 	}
 	g.Write(script, string(source))
-	g.Write(".gitignore", ".env\n")
+	g.Write(".gitignore", ".env\nrun.json\n")
 	g.Write("suite.toml", fmt.Sprintf(`[suite]
 name = "sdks"
 cases = "cases.jsonl"
 concurrency = 1
+record_responses = true
 
 [target]
 type = "command"
@@ -96,8 +97,8 @@ func replaysEveryWay(t *testing.T, program, script string, ways map[string]int64
 	run := func(key string) gjson.Result {
 		t.Setenv("OPENAI_API_KEY", key)
 		t.Setenv("ANTHROPIC_API_KEY", key)
-		stored := strings.TrimSpace(startDigline(t, g.Dir, "run").ends(t, 0).stdout.String())
-		return gjson.Parse(g.Read(".digline/default/runs/sdks/" + stored + ".json"))
+		startDigline(t, g.Dir, "run", "--out", "run.json").ends(t, 0)
+		return gjson.Parse(g.Read("run.json"))
 	}
 	first := run(sdkKey)
 	if got := model.paid.Load(); got != calls {

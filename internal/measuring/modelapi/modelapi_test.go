@@ -76,6 +76,7 @@ func TestOnlyCallsToModelsAreRead(t *testing.T) {
 		`{"prompt":{"id":"p"}}`:                           true,
 		`{"prompt":{"id":"p","version":"2"}}`:             false,
 		`{"model":"m","tools":[{"type":"function"}]}`:     false,
+		`{"model":"@preset/support"}`:                     true,
 		`{"model":"m","conversation":null,"input":"mcp"}`: false,
 	} {
 		if got := ReadRequest("POST", &url.URL{Path: "/responses"}, []byte(body)).ReadsServerState(); got != want {

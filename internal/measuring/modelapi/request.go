@@ -3,6 +3,7 @@ package modelapi
 
 import (
 	"cmp"
+	"iter"
 	"net/url"
 	"slices"
 	"strings"
@@ -80,9 +81,12 @@ func (r *Request) ReadsServerState() bool {
 	if r.Embedding {
 		return false
 	}
+	if strings.Contains(r.Model, "@preset/") { // OpenRouter's, which holds a system prompt
+		return true
+	}
 	for key, value := range gjson.ParseBytes(r.body).ForEach {
 		switch key.Str {
-		case "conversation", "mcp_servers", "data_sources":
+		case "conversation", "mcp_servers", "data_sources", "preset":
 			if value.Type != gjson.Null && value.Raw != "[]" {
 				return true
 			}
@@ -97,6 +101,25 @@ func (r *Request) ReadsServerState() bool {
 		}
 	}
 	return false
+}
+
+// credentialPaths lead to the objects in which a request hands the provider a key for some other service.
+var credentialPaths = []string{"mcp_servers", "tools", "tools.#.headers", "data_sources.#.parameters.authentication"}
+
+// Credentials gives, by name, the fields of the body that may hold one. A token that the application
+// fetched for a remote tool is in no variable, so nothing else would know it.
+func (r *Request) Credentials() iter.Seq2[string, string] {
+	return func(yield func(name, value string) bool) {
+		for _, objects := range gjson.GetManyBytes(r.body, credentialPaths...) {
+			for _, object := range objects.Array() {
+				for name, value := range object.ForEach {
+					if value.Type == gjson.String && name.Str != "description" && !yield(name.Str, value.Str) {
+						return
+					}
+				}
+			}
+		}
+	}
 }
 
 func isRemoteTool(tool gjson.Result) bool {

@@ -45,10 +45,11 @@ func (t *Tree) envFiles(top string) (files []string) {
 	return files
 }
 
-// EnvFolders gives the places on disk, below top, whose .env files the application may load.
+// EnvFolders gives the places on disk, below top, whose .env files the application may load. top is the first.
 func (t *Tree) EnvFolders(top string) (folders []string) {
 	for _, folder := range t.envFolders() {
 		folders = append(folders, filepath.Join(top, folder))
 	}
+	slices.Sort(folders)
 	return folders
 }

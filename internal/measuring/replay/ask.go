@@ -71,6 +71,12 @@ func (s *Session) keep(r *request, call *made) (err error) {
 			secrets.Add(credential)
 		}
 	}
+	for _, line := range r.header { // one that counts may hold a key among its settings
+		secrets.Learn("", line)
+	}
+	for name, value := range r.Credentials() {
+		secrets.Learn(name, value)
+	}
 	said := [][]byte{call.Reply, call.reply.Text}
 	for _, tool := range call.reply.Tools {
 		said = append(said, tool.Arguments)

@@ -135,9 +135,10 @@ func (c *Client) Environment() (variables []string) {
 		return nil
 	}
 	g := c.gateway
+	base := "http://" + g.address + "/" + c.token + "/"
 	for i, route := range g.routes {
 		// The path stays, since SDKs and applications read it.
-		address := "http://" + g.address + "/" + c.token + "/" + strconv.Itoa(i) + route.URL.EscapedPath()
+		address := base + strconv.Itoa(i) + route.URL.EscapedPath()
 		if route.URL.RawQuery != "" {
 			address += "?" + route.URL.RawQuery
 		}
@@ -146,6 +147,11 @@ func (c *Client) Environment() (variables []string) {
 	dummies := g.setup.MissingKeys
 	if g.recorder.ReplayOnly {
 		dummies = slices.Concat(dummies, g.setup.Keys)
+		for _, name := range cloudAddresses {
+			if !slices.ContainsFunc(g.routes, func(r *route) bool { return r.Variable == name }) {
+				variables = append(variables, name+"="+base+nowhere)
+			}
+		}
 	}
 	for _, name := range dummies {
 		variables = append(variables, name+"="+Dummy(name))
@@ -203,11 +209,17 @@ func (c *Client) enter() (s *Session, startingUp bool) {
 	return s, startingUp
 }
 
-// find reads a path. It gives a nil route for one that is not admitted.
+// nowhere stands in an address for the number of an upstream, where every request is refused.
+const nowhere = "nowhere"
+
+// find reads a path. It gives a nil client for one that is not admitted, and a nil route for nowhere.
 func (g *Gateway) find(path string) (client *Client, to *route, rest string) {
 	token, path, _ := strings.Cut(strings.TrimPrefix(path, "/"), "/")
 	number, rest, _ := strings.Cut(path, "/")
 	found, admitted := g.clients.Load(token)
+	if admitted && number == nowhere {
+		return found.(*Client), nil, ""
+	}
 	i, err := strconv.Atoi(number)
 	if !admitted || err != nil || i < 0 || i >= len(g.routes) {
 		return nil, nil, ""
@@ -219,13 +231,17 @@ func (g *Gateway) ServeHTTP(w http.ResponseWriter, in *http.Request) {
 	g.handling.RLock()
 	defer g.handling.RUnlock()
 	client, route, path := g.find(in.URL.EscapedPath())
-	if route == nil {
+	if client == nil {
 		refuse(w, http.StatusNotFound, "this address is not one that the run gave to a process")
 		return
 	}
-	route.used.Store(true)
 	s, startingUp := client.enter()
 	defer s.inFlight.Done()
+	if route == nil {
+		refuse(w, http.StatusBadRequest, s.fail(ErrNew).Error())
+		return
+	}
+	route.used.Store(true)
 	if strings.HasPrefix(in.Header.Get("Authorization"), "AWS4-") {
 		refuse(w, http.StatusBadRequest, s.fail(signedForHost(route.Variable)).Error())
 		return

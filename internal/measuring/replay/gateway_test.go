@@ -141,6 +141,8 @@ func TestWhatMatches(t *testing.T) {
 		{"?api-version=2", question, nil, false},
 		{"", question, []string{"Anthropic-Beta", "x"}, false},
 		{"", question, []string{"X-Model-Id", "x"}, false},
+		{"", question, []string{"X-Config-Id", "x"}, false},
+		{"", question, []string{"X-Agent-Version", "2"}, false},
 		{"", `{"messages":[{"role":"user","content":"hi"}],"model":"m"}`, nil, false},
 	} {
 		if got := f.run(Policy{}).post(chatPath+test.path, test.body, test.header...); got == first != test.matches {
@@ -274,10 +276,13 @@ func TestUpstreamIsWhereTheKeyBelongs(t *testing.T) {
 		{"", map[string]string{".env": key, ".env.test": own}, "refused"},
 		{"", map[string]string{".env": own + key, "app/.env": key}, "refused"},
 		{"", map[string]string{".env": variable + "=own.test"}, "refused"},
+		{"", map[string]string{"../.env": own + key}, "refused"},
+		{"", map[string]string{"../.env": key}, listed},
+		{"", map[string]string{"../.env": own, ".env": key}, listed},
 	} {
 		t.Setenv(variable, test.environment)
-		top := t.TempDir()
-		_ = os.Mkdir(filepath.Join(top, "app"), 0o700)
+		top := filepath.Join(t.TempDir(), "repo")
+		_ = os.MkdirAll(filepath.Join(top, "app"), 0o700)
 		for name, text := range test.files {
 			_ = os.WriteFile(filepath.Join(top, name), []byte(text), 0o600)
 		}

@@ -80,9 +80,9 @@ func publicURL(address *url.URL) string {
 // the model, as a proxy's do, so it counts: a wrong miss costs a call, and a wrong match hides a change.
 var (
 	credentialWords = strings.Fields(`auth authorization key apikey token secret password cookie signature sig jwt`)
-	choosingWords   = strings.Fields(`model prompt deployment guardrail`)
+	choosingWords   = strings.Fields(`model prompt deployment guardrail assistant config preset provider route`)
 	incidentalWords = strings.Fields(`
-		accept agent baggage b3 client connection content correlation datadog date expect forwarded id idempotency
+		accept baggage b3 client connection content correlation datadog date expect forwarded id idempotency
 		invocation newrelic nonce organization origin pragma project referer request retry sdk sec sentry session
 		stainless te time timeout timestamp title trace traceparent tracestate transfer user cache langsmith`)
 )

@@ -3,6 +3,7 @@ package replay
 import (
 	"cmp"
 	"fmt"
+	"iter"
 	"maps"
 	"net/url"
 	"os"
@@ -21,6 +22,10 @@ type Setup struct {
 	// Keys lists the variables that hold a provider's key, in the environment or a .env file.
 	// MissingKeys lists the one that each upstream needs, where it has none.
 	Keys, MissingKeys []string
+	// Sources, if set, gives the text of the application's files. They are read only if a .env file holds a key.
+	Sources iter.Seq2[string, []byte]
+	// keyInDotenv says that a .env file may hold one of Keys, and strayKeyInDotenv one that is no upstream's.
+	keyInDotenv, strayKeyInDotenv bool
 }
 
 // Upstream is where a variable really leads.
@@ -35,11 +40,9 @@ type Upstream struct {
 // It refuses to guess between files that disagree, since a key would then go to the wrong host.
 func ReadSetup(declared map[string]string, dirs []string) (*Setup, error) {
 	files := secret.Dotenvs(dirs...)
-	isSet := func(name string) bool {
-		return os.Getenv(name) != "" || anySets(files, name)
-	}
+	isSet := func(name string) bool { return os.Getenv(name) != "" || anySets(files, name) }
 	setup := &Setup{}
-	keys := llm.KeyVariables()
+	var routed []string
 	for _, variable := range slices.Sorted(maps.Keys(declared)) {
 		upstream, err := upstreamOf(variable, declared[variable], files)
 		if err != nil {
@@ -47,16 +50,19 @@ func ReadSetup(declared map[string]string, dirs []string) (*Setup, error) {
 		}
 		setup.Upstreams = append(setup.Upstreams, upstream)
 		own, needed := keysOf(variable)
-		keys = append(keys, own...)
+		routed = append(routed, own...)
 		if needed && !slices.ContainsFunc(own, isSet) {
 			setup.MissingKeys = append(setup.MissingKeys, own[0])
 		}
 	}
-	for _, name := range slices.Compact(slices.Sorted(slices.Values(keys))) {
-		// AWS's own keys also open the application's databases and buckets.
-		isGeneral := strings.HasPrefix(name, "AWS_") && !strings.Contains(name, "BEDROCK")
-		if isSet(name) && !isGeneral {
+	unreadable := slices.ContainsFunc(files, func(f secret.Dotenv) bool { return f.Unreadable })
+	for _, name := range slices.Compact(slices.Sorted(slices.Values(append(modelKeys(), routed...)))) {
+		if isSet(name) || unreadable {
 			setup.Keys = append(setup.Keys, name)
+		}
+		if anySets(files, name) || unreadable {
+			setup.keyInDotenv = true
+			setup.strayKeyInDotenv = setup.strayKeyInDotenv || !slices.Contains(routed, name)
 		}
 	}
 	return setup, nil
@@ -121,19 +127,17 @@ func choicesFor(variable, declared string, files []secret.Dotenv) (choices []cho
 			return nil, fmt.Errorf("%s cannot be read, so it is not known where %s leads: type export %[2]s=ADDRESS",
 				file.Path, variable)
 		}
-		name, dir := filepath.Base(file.Path), filepath.Dir(file.Path)
-		if address := file.Values[variable]; address != "" && (name == ".env" || name == ".env.local") {
-			usual[dir] = choice{address, file.Path}
+		if address := file.Values[variable]; address != "" && isUsual(file) {
+			usual[filepath.Dir(file.Path)] = choice{address, file.Path}
 		}
 	}
 	for _, file := range files {
-		name, dir := filepath.Base(file.Path), filepath.Dir(file.Path)
 		address := file.Values[variable]
 		hasKey := slices.ContainsFunc(keys, func(key string) bool { return file.Values[key] != "" })
 		if address != "" || hasKey {
-			choices = append(choices, cmp.Or(usual[dir], suite))
+			choices = append(choices, cmp.Or(usual[filepath.Dir(file.Path)], suite))
 		}
-		if address != "" && name != ".env" && name != ".env.local" {
+		if address != "" && !isUsual(file) {
 			choices = append(choices, choice{address, file.Path})
 		}
 	}
@@ -143,11 +147,17 @@ func choicesFor(variable, declared string, files []secret.Dotenv) (choices []cho
 	return choices, nil
 }
 
-// Digest changes with whatever may lead calls past the gateway, other than the application's code.
+// isUsual reports whether an application that loads any file will load this one.
+func isUsual(file secret.Dotenv) bool {
+	name := filepath.Base(file.Path)
+	return (name == ".env" || name == ".env.local") && !file.Above
+}
+
+// Digest changes with whatever may lead calls past the gateway with a real key.
 func (s *Setup) Digest() string {
 	var text []byte
 	for _, upstream := range s.Upstreams {
 		text = fmt.Appendf(text, "%s %s %t\n", upstream.Variable, publicURL(upstream.URL), upstream.InDotenv)
 	}
-	return recording.DigestOf(text).String()
+	return recording.DigestOf(append(text, s.loaders()...)).String()
 }

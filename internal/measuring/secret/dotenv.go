@@ -16,11 +16,14 @@ type Dotenv struct {
 	Values map[string]string
 	// Unreadable marks a file whose values are not known, such as a password manager's pipe.
 	Unreadable bool
+	// Above marks a file that lies above the folders, where only some loaders look.
+	Above bool
 	// readings holds each way in which a loader may take the file.
 	readings []map[string]string
 }
 
 // Dotenvs reads .env and its variants, such as .env.local, in each folder.
+// If the first has no .env, it adds the nearest above that, as python-dotenv would find it.
 func Dotenvs(dirs ...string) (files []Dotenv) {
 	for _, dir := range dirs {
 		// A folder that cannot be listed has no file that the application could read.
@@ -36,7 +39,27 @@ func Dotenvs(dirs ...string) (files []Dotenv) {
 			}
 		}
 	}
-	return files
+	if len(dirs) == 0 {
+		return nil
+	}
+	return append(files, dotenvAbove(dirs[0])...)
+}
+
+func dotenvAbove(start string) []Dotenv {
+	for dir, below := start, ""; dir != below; dir, below = filepath.Dir(dir), dir {
+		path := filepath.Join(dir, ".env")
+		info, err := os.Stat(path)
+		if err != nil || info.IsDir() {
+			continue
+		}
+		if dir == start {
+			break
+		}
+		file := readDotenv(path, info)
+		file.Above = true
+		return []Dotenv{file}
+	}
+	return nil
 }
 
 // IsDotenv reports whether a file's name is one that applications load settings from.
