@@ -131,13 +131,8 @@ func runBesidePromptfoo(b *bench) {
 	}
 }
 
-// promptfooEval is the same work for promptfoo. It would report home, so it is given no network to do so.
+// promptfooEval is the same work for promptfoo.
 func (b *bench) promptfooEval(m model, cases int) command {
-	for _, link := range must(net.Interfaces()) {
-		if link.Flags&net.FlagUp != 0 && link.Flags&net.FlagLoopback == 0 {
-			log.Panic("promptfoo runs only without a network: see docs/performance.md")
-		}
-	}
 	b.write("tests.jsonl", lines(cases, `{"vars": {"q": "case %d"}}`))
 	b.write("config.yaml", fmt.Sprintf(`prompts: ['Answer {{q}}']
 providers:
@@ -151,7 +146,17 @@ defaultTest:
     - {type: regex, value: 'case [0-9]+'}
     - {type: is-json}
 `, m.URL+"/v1"))
-	eval := b.program(b.promptfoo, "eval", "-c", "config.yaml", "--no-cache", "-j", fmt.Sprint(concurrency))
+	return b.promptfooCommand("eval", "-c", "config.yaml", "--no-cache", "-j", fmt.Sprint(concurrency))
+}
+
+// promptfooCommand refuses unless there is no network, since promptfoo would report home.
+func (b *bench) promptfooCommand(args ...string) command {
+	for _, link := range must(net.Interfaces()) {
+		if link.Flags&net.FlagUp != 0 && link.Flags&net.FlagLoopback == 0 {
+			log.Panic("promptfoo runs only without a network: see docs/performance.md")
+		}
+	}
+	eval := b.program(append([]string{b.promptfoo}, args...)...)
 	eval.env = []string{
 		"PROMPTFOO_CONFIG_DIR=" + filepath.Join(b.dir, "promptfoo"), "PROMPTFOO_DISABLE_TELEMETRY=1",
 		"PROMPTFOO_DISABLE_UPDATE=1", "PROMPTFOO_DISABLE_SHARING=1", "PROMPTFOO_DISABLE_REMOTE_GENERATION=true",

@@ -1,0 +1,119 @@
+//go:build unix
+
+package main
+
+import (
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+)
+
+// team is two developers, their remote, and the CI jobs of docs/sharing-recordings.md.
+type team struct {
+	*shop
+	developers [2]clone
+	// remote is a bare repository, and base the folder that the base branch's job keeps.
+	remote, base string
+}
+
+func (s *shop) workTogether() {
+	t := &team{shop: s, remote: filepath.Join(s.dir, "remote.git"), base: filepath.Join(s.dir, "base")}
+	t.setUp()
+	for i, step := range steps(s.first) {
+		for s.day < step.day {
+			s.day++
+			t.renew()
+		}
+		author, other := t.developers[i%2], t.developers[1-i%2]
+		t.propose(author, step)
+		t.checkPullRequest(step)
+		if step.effect != regression {
+			author.git("push", "-q", "origin", "HEAD:main")
+			t.renew()
+		}
+		if step.name == "CSS" {
+			other.tryCSS()
+		}
+	}
+	total := 0
+	for _, who := range slices.Sorted(maps.Keys(s.paid)) {
+		fmt.Printf("%s paid for %d calls\n", who, s.paid[who])
+		total += s.paid[who]
+	}
+	counted := new(counter).countHistory(s.first)
+	fmt.Printf("the team paid for %d calls, for %d new requests\n", total, counted.fresh)
+}
+
+func (t *team) setUp() {
+	first := t.start("developer 1")
+	first.git("init", "-q", "--bare", "-b", "main", t.remote)
+	first.git("remote", "add", "origin", t.remote)
+	first.git("push", "-q", "origin", "main")
+	first.run("the first run", passes, "recordings", "push", "--remote-may-hold-text")
+	t.renew()
+	second := t.clone("developer 2", "main")
+	second.gate(change{effect: sameRequests, name: "a new clone"}, "check")
+	t.developers = [2]clone{first, second}
+}
+
+// clone makes a fresh one, in place of the last of that name.
+func (t *team) clone(who, branch string) clone {
+	c := clone{t.shop, who, filepath.Join(t.dir, who)}
+	check(os.RemoveAll(c.dir))
+	check(os.Mkdir(c.dir, 0o777))
+	c.git("clone", "-q", "--template=", "-b", branch, t.remote, ".")
+	c.run("a new clone", passes, "recordings", "pull")
+	return c
+}
+
+func (c clone) catchUp() {
+	c.git("fetch", "-q")
+	c.git("checkout", "-qfB", "change", "origin/main")
+}
+
+// propose pushes a change as its author would. A regression is pushed too, so that CI has to catch it.
+func (t *team) propose(author clone, s step) {
+	author.catchUp()
+	s.files.writeTo(author.dir)
+	author.git("add", "-A")
+	exits := []int{0, 2}
+	switch s.effect {
+	case sameRequests:
+		exits = passes
+	case regression:
+		exits = []int{1, 2}
+	}
+	hook := author.run(s.name, exits, "hook", "pre-commit")
+	if hook.paid > 0 {
+		author.fault(s.name, "the hook paid for %d calls", hook.paid)
+	}
+	if hook.exit != 0 || s.effect == promoted {
+		author.gate(s.change, "check")
+	}
+	author.commit(s.name)
+	if s.effect == promoted {
+		author.run(s.name, passes, "promote", "--commit")
+		author.run(s.name, passes, "recordings", "push", "--remote-may-hold-text")
+	}
+	author.git("push", "-qf", "origin", "HEAD:change")
+}
+
+// tryCSS checks an edit of the style sheet on top of all that has merged.
+func (c clone) tryCSS() {
+	c.catchUp()
+	tree{"style.css": "b { color: red }\n"}.writeTo(c.dir)
+	c.gate(cssEdit(""), "check")
+}
+
+func (t *team) checkPullRequest(s step) {
+	t.clone("pull requests", "change").gate(s.change, "pr", "--base", "origin/main", "--base-recordings", t.base)
+}
+
+// renew is the job on the base branch, which runs daily and after each merge.
+func (t *team) renew() {
+	job := t.clone("base branch", "main")
+	job.run("renew", passes, "recordings", "renew", "--base-recordings", t.base)
+	job.run("renew", passes, "recordings", "push", "--remote-may-hold-text", "--base-recordings", t.base)
+}
