@@ -85,6 +85,9 @@ func (c clone) run(about string, exits []int, args ...string) ended {
 	if e.paid > 0 {
 		log.Printf("day %2d  %-12s %-10s %3d  %s", c.day, c.who, args[0], e.paid, about)
 	}
+	if e.paid > 0 && args[0] == "hook" {
+		c.fault(about, "the hook paid for %d calls", e.paid)
+	}
 	if !slices.Contains(exits, e.exit) {
 		c.fault(about, "%v exits %d, want %v\n%s", args, e.exit, exits, e.output)
 	}
@@ -133,12 +136,14 @@ func (s *shop) start(who string) clone {
 // workAlone checks each change in one clone: once within a day, and once over all the days.
 func (s *shop) workAlone() {
 	const maxAgeDays, limit = 30, 1.05
-	never, expiring := new(counter).countHistory(s.first), (&counter{forgetsAfter: maxAgeDays}).countHistory(s.first)
-	for _, who := range []string{"in one day", "over 60 days"} {
+	const oneDay, allDays = "in one day", "over 60 days"
+	never := new(counter).countHistory(s.first)
+	expiring := (&counter{forgetsAfter: maxAgeDays}).countHistory(s.first)
+	for _, who := range []string{oneDay, allDays} {
 		c := s.start(who)
 		for _, step := range steps(s.first) {
 			step.files.writeTo(c.dir)
-			if who == "in one day" {
+			if who == oneDay {
 				c.gate(step.change, "check")
 			} else {
 				s.day = step.day
@@ -147,11 +152,17 @@ func (s *shop) workAlone() {
 			c.settle(step)
 		}
 	}
-	s.compareCalls("one clone, in one day", "new requests", s.paid["in one day"], never.fresh, limit)
-	s.compareCalls("one clone, over 60 days", "new requests", s.paid["over 60 days"], never.fresh, limit)
-	s.compareCalls("the same", "requests not asked in the last 30 days", s.paid["over 60 days"], expiring.fresh, limit)
-	if float64(s.paid["in one day"]) > limit*float64(never.fresh) {
-		s.faults = append(s.faults, fmt.Sprintf("%d calls for %d new requests", s.paid["in one day"], never.fresh))
+	s.compareCalls("one clone, in one day", "new requests", s.paid[oneDay], never.fresh, limit)
+	s.compareCalls("one clone, over 60 days", "new requests", s.paid[allDays], never.fresh, limit)
+	s.compareCalls("the same", "requests not asked in the last 30 days", s.paid[allDays], expiring.fresh, limit)
+	// Time adds the daily checks and what has expired, and nothing else.
+	allowed := map[string]int{
+		oneDay: int(limit * float64(never.fresh)), allDays: expiring.fresh + shopModels*len(history),
+	}
+	for who, calls := range allowed {
+		if s.paid[who] > calls {
+			s.faults = append(s.faults, fmt.Sprintf("%s: %d calls, want at most %d", who, s.paid[who], calls))
+		}
 	}
 }
 

@@ -21,6 +21,9 @@ func init() {
 	benchmarks = append(benchmarks, entry)
 }
 
+// promptfooFailed is its exit code when a test fails.
+const promptfooFailed = 100
+
 const shopConfig = `prompts: ['{{q}}']
 providers:
   - id: http
@@ -75,12 +78,13 @@ func (s *shop) workWithPromptfoo() {
 		s.write("tests.jsonl", promptfooTests(files))
 		command := s.promptfooCommand(append([]string{"eval", "-c", "config.yaml"}, flags...)...)
 		e := c.try(command.env, command.args...)
+		if e.exit != 0 && e.exit != promptfooFailed {
+			log.Panic(e.output)
+		}
 		fmt.Printf("promptfoo %v, %s: exit %d, %d calls\n", flags, about, e.exit, e.paid)
 		return e
 	}
-	if e := eval("the first run", s.first); e.exit != 0 {
-		log.Panic(e.output)
-	}
+	eval("the first run", s.first)
 	all := steps(s.first)
 	for _, wanted := range []effect{sameRequests, harmless, regression, promoted} {
 		step := all[slices.IndexFunc(all, func(s step) bool { return s.effect == wanted })]

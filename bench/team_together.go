@@ -32,9 +32,11 @@ func (s *shop) workTogether() {
 		if step.effect != regression {
 			author.git("push", "-q", "origin", "HEAD:main")
 			t.renew()
+			author.tryCSS("hook", "pre-commit")
+			other.tryCSS("hook", "pre-commit")
 		}
 		if step.name == "CSS" {
-			other.tryCSS()
+			other.tryCSS("check")
 		}
 	}
 	total := 0
@@ -86,9 +88,6 @@ func (t *team) propose(author clone, s step) {
 		exits = []int{1, 2}
 	}
 	hook := author.run(s.name, exits, "hook", "pre-commit")
-	if hook.paid > 0 {
-		author.fault(s.name, "the hook paid for %d calls", hook.paid)
-	}
 	if hook.exit != 0 || s.effect == promoted {
 		author.gate(s.change, "check")
 	}
@@ -101,10 +100,11 @@ func (t *team) propose(author clone, s step) {
 }
 
 // tryCSS checks an edit of the style sheet on top of all that has merged.
-func (c clone) tryCSS() {
+func (c clone) tryCSS(args ...string) {
 	c.catchUp()
 	tree{"style.css": "b { color: red }\n"}.writeTo(c.dir)
-	c.gate(cssEdit(""), "check")
+	c.git("add", "-A")
+	c.gate(cssEdit(""), args...)
 }
 
 func (t *team) checkPullRequest(s step) {
