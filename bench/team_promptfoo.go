@@ -8,6 +8,7 @@ import (
 	"log"
 	"net/http"
 	"net/http/httptest"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -21,8 +22,8 @@ func init() {
 	benchmarks = append(benchmarks, entry)
 }
 
-// promptfooFailed is its exit code when a test fails.
-const promptfooFailed = 100
+// promptfooSummary gives the verdict. The exit code does not: after a run from its cache, its logger may crash.
+var promptfooSummary = regexp.MustCompile(`(\d+) failed .*\n\s*0 errors`)
 
 const shopConfig = `prompts: ['{{q}}']
 providers:
@@ -72,27 +73,28 @@ func (s *shop) workWithPromptfoo() {
 	server := httptest.NewServer(application)
 	defer server.Close()
 	c := clone{s, "promptfoo", s.dir}
-	eval := func(about string, files tree, flags ...string) ended {
+	eval := func(about string, files tree, flags ...string) (paid int, failed bool) {
 		application.restart(files, s.address)
 		s.write("config.yaml", fmt.Sprintf(shopConfig, server.URL, judgeModel, s.address, rubricOf(files)))
 		s.write("tests.jsonl", promptfooTests(files))
 		command := s.promptfooCommand(append([]string{"eval", "-c", "config.yaml"}, flags...)...)
-		e := c.try(command.env, command.args...)
-		if e.exit != 0 && e.exit != promptfooFailed {
+		e := c.try(append(command.env, "FORCE_COLOR=0"), command.args...)
+		summary := promptfooSummary.FindStringSubmatch(e.output)
+		if summary == nil {
 			log.Panic(e.output)
 		}
-		fmt.Printf("promptfoo %v, %s: exit %d, %d calls\n", flags, about, e.exit, e.paid)
-		return e
+		fmt.Printf("promptfoo %v, %s: %s failed, %d calls\n", flags, about, summary[1], e.paid)
+		return e.paid, summary[1] != "0"
 	}
 	eval("the first run", s.first)
 	all := steps(s.first)
 	for _, wanted := range []effect{sameRequests, harmless, regression, promoted} {
 		step := all[slices.IndexFunc(all, func(s step) bool { return s.effect == wanted })]
 		eval(step.name, step.files)
-		e := eval(step.name, step.files, "--no-cache")
+		paid, failed := eval(step.name, step.files, "--no-cache")
 		requests, _ := new(counter).count(step.files, 0)
-		if e.paid != requests || (e.exit != 0) != (wanted == regression) {
-			c.fault(step.name, "exit %d after %d calls, of %d requests\n%s", e.exit, e.paid, requests, e.output)
+		if paid != requests || failed != (wanted == regression) {
+			c.fault(step.name, "%d calls for %d requests, and failed is %t", paid, requests, failed)
 		}
 	}
 	t := new(counter).countHistory(s.first)
