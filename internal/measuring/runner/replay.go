@@ -46,7 +46,7 @@ func CanReplayOnly(p *project.Project) bool {
 		return true
 	}
 	setup, err := readSetup(p, tree)
-	if err != nil {
+	if err != nil || !setup.DummiesHold(tree.Suite.Path) {
 		return false
 	}
 	store, err := recording.Open(p.Store)
@@ -71,7 +71,12 @@ func readSetup(p *project.Project, tree *project.Tree) (*replay.Setup, error) {
 	if !runsPrograms(tree.Suite) {
 		return &replay.Setup{}, nil
 	}
-	return replay.ReadSetup(tree.Suite.Replay.Env, tree.EnvFolders(p.Top))
+	setup, err := replay.ReadSetup(tree.Suite.Replay.Env, tree.EnvFolders(p.Top))
+	if err != nil {
+		return nil, err
+	}
+	setup.Sources = tree.Sources
+	return setup, nil
 }
 
 // planReplay refuses what the policy cannot do for this suite, and writes nothing.
