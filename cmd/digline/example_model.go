@@ -33,5 +33,5 @@ func exampleModel(c *cli.Context) error {
 	if err := server.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
 		return err
 	}
-	return c.Context.Err()
+	return c.Err()
 }

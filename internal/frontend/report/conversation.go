@@ -132,8 +132,8 @@ func Fault(result *record.Case) string {
 // withFaults has the first item of each case name the stage at fault.
 func (c *Comparison) withFaults(items []Item) []Item {
 	first := map[string]*Item{}
-	for i := len(items) - 1; i >= 0; i-- {
-		if len(items[i].Cases) == 1 {
+	for i := range items {
+		if len(items[i].Cases) == 1 && first[items[i].Cases[0]] == nil {
 			first[items[i].Cases[0]] = &items[i]
 		}
 	}

@@ -148,7 +148,7 @@ func readBefore(d *draft) scorer {
 	failed := fmt.Sprintf("%s was called without %s before it", quoted(then), quoted(first))
 	return d.overEachTurnsTools(func(s subject, called []string) (outcome, error) {
 		// A call to first in an earlier turn counts too.
-		for i := 0; i < len(s.turns)-1; i++ {
+		for i := range len(s.turns) - 1 {
 			if earlier, _ := calledTools(&s.turns[i].Reply); slices.Contains(earlier, first) {
 				return outcome{score: 1, reason: passed}, nil
 			}
