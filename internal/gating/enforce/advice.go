@@ -62,7 +62,7 @@ func (c *change) otherRemedy(p plan, runs tally) []string {
 		return []string{"the working tree has a baseline that is not staged: to commit it too, type `git add " +
 			words.ShellPaths(append(layout.BaselineFiles(), layout.Register())...) + "`"}
 	case runs.deciding() != runs.newest:
-		key, scope := runs.newestWorse.Run.Key(), c.scopeOf(layout, p.path)
+		key, scope := runs.deciding().Run.Key(), c.scopeOf(layout, p.path)
 		return []string{
 			"a better run does not outweigh the others of the same inputs: fix what fails at times",
 			scope.Sprintf("if those runs failed for a reason outside the inputs, remove each, as in %s",

@@ -14,6 +14,8 @@ type tally struct {
 	votes []vote
 	// newest is nil until a run counts that the baseline has not superseded.
 	newest, newestWorse *gate.Result
+	// critical is the newest run that failed a critical check, or nil.
+	critical *gate.Result
 }
 
 // vote is a run that is worse or fine.
@@ -39,6 +41,9 @@ func (t tally) withVote(result *gate.Result) tally {
 	}
 	if exit == gate.Worse {
 		t.newestWorse = result
+	}
+	if slices.ContainsFunc(result.Rows, func(row gate.Row) bool { return row.Critical && row.Gates() }) {
+		t.critical = result
 	}
 	calls := record.Calls{}
 	for i := range run.Results {
@@ -92,7 +97,11 @@ func (t tally) independent() (votes []vote) {
 
 // deciding is a worse run when most are worse, and otherwise the newest. So old
 // runs never outvote a new one that is worse, as after a model has drifted.
+// Nothing outvotes a critical check: one failing sample gates, however many others pass.
 func (t tally) deciding() *gate.Result {
+	if t.critical != nil && t.newest.Exit() != gate.Worse {
+		return t.critical
+	}
 	counted := tally{votes: t.independent()}
 	if len(counted.keys(gate.Worse)) > len(counted.keys(gate.Fine)) {
 		return t.newestWorse
