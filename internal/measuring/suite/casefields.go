@@ -173,6 +173,9 @@ func (r *caseReader) readOwnRules(c *form.Table, turn int) []*check.Rule {
 	var rules []*check.Rule
 	for _, t := range c.Tables("assertions") {
 		written := record.Compact([]any{turn, t.Values()})
+		if judge, _ := t.Values()["judge"].(record.Object); judge["extra_body"] != nil {
+			written += string(t.Written()) // the order of its keys counts
+		}
 		if r.parsed[written] == nil {
 			r.parsed[written] = r.parseOwnRule(t, turn)
 		}

@@ -11,7 +11,6 @@ import (
 	"strings"
 
 	"github.com/digline/digline-go/internal/measuring/check"
-	"github.com/digline/digline-go/internal/plumbing/form"
 	"github.com/digline/digline-go/internal/plumbing/input"
 	"github.com/digline/digline-go/internal/plumbing/words"
 	"github.com/digline/digline-go/record"
@@ -143,7 +142,8 @@ func fromCells(cells record.Object) record.Object {
 }
 
 func (r *caseReader) add(file string, row input.Row, fields record.Object) {
-	t := form.New(fields)
+	row.Values = fields
+	t := row.Table()
 	c := r.readCase(t)
 	c.File, c.Line = file, row.Line
 	if first, taken := r.indexes[c.ID]; taken {

@@ -1,6 +1,7 @@
 package suite_test
 
 import (
+	"fmt"
 	"testing"
 
 	"github.com/digline/digline-go/internal/measuring/suite"
@@ -34,4 +35,24 @@ name = "find"
 	same(t, "response_format", string(p.ResponseFormat),
 		`{"type":"json_schema","json_schema":{"schema":{"properties":{"reason":{},"answer":{}}},"name":"n"}}`)
 	same(t, "parameters", string(p.Tools[1].Parameters), `{"properties":{"why":{},"id":{}}}`)
+}
+
+func TestAJudgesExtraBodyKeepsItsOrderInACaseFile(t *testing.T) {
+	bodies := []string{`{"z":1,"a":2}`, `{"a":2,"z":1}`}
+	var cases string
+	for i, body := range bodies {
+		cases += fmt.Sprintf(`{"id": "%d", "assertions": [{"type": "llm_rubric", "rubric": "Kind?", "threshold": 0.5, `+
+			`"tolerance": 0, "judge": {"model": "openai/m", "extra_body": %s}}]}`+"\n", i, body)
+	}
+	texts := map[string]string{
+		"suite.toml":  "[suite]\nname = 's'\ncases = 'cases.jsonl'\n[target]\ntype = 'command'\ncommand = ['app']\n",
+		"cases.jsonl": cases,
+	}
+	s, err := suite.Load(func(path string) ([]byte, error) { return []byte(texts[path]), nil }, "suite.toml")
+	if err != nil {
+		t.Fatal(err)
+	}
+	for i, body := range bodies {
+		same(t, "extra_body", string(s.Cases[i].Rules[0].Model.ExtraBody), body)
+	}
 }

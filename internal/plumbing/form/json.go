@@ -23,6 +23,9 @@ func (t *Table) JSON(key string) []byte {
 	return t.appendJSON(nil, object, t.at(key))
 }
 
+// Written is the whole table as JSON gives a part of it. It reads no key.
+func (t *Table) Written() []byte { return t.appendJSON(nil, t.values, slices.Clip(t.path)) }
+
 func (t *Table) appendJSON(text []byte, value any, at Path) []byte {
 	switch v := value.(type) {
 	case []any:
