@@ -1,12 +1,14 @@
 package runner
 
 import (
+	"maps"
 	"slices"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/digline/digline-go/internal/measuring/check"
+	"github.com/digline/digline-go/internal/measuring/target"
 	"github.com/digline/digline-go/record"
 )
 
@@ -52,10 +54,20 @@ func (x *execution) deterministic(active []activeCase, outcome *Outcome) bool {
 		}
 		complete = complete && t.judged == x.Suite.Samples
 	}
-	return complete || x.Baseline != nil && x.Baseline.Provenance.Deterministic && !x.hasUntriedCheck()
+	inherits := x.Baseline != nil && x.Baseline.Provenance.Deterministic
+	return complete || inherits && x.hasBaselinesSettings(outcome) && !x.hasUntriedCheck()
 }
 
-// hasUntriedCheck reports whether a check that may score one answer in two ways is new since the baseline.
+// hasBaselinesSettings is false for another model or temperature, of which the baseline's samples say nothing.
+func (e *Engine) hasBaselinesSettings(outcome *Outcome) bool {
+	settings := record.Values{}
+	maps.Copy(settings, target.Config(e.Suite.Target))
+	maps.Copy(settings, outcome.TargetConfig)
+	alike := func(a, b any) bool { return record.Compact(a) == record.Compact(b) }
+	return maps.EqualFunc(settings, e.Baseline.TargetConfig.Values, alike)
+}
+
+// hasUntriedCheck reports whether a check that may score one answer in two ways is new, or has a new judge.
 func (e *Engine) hasUntriedCheck() bool {
 	tried := map[string]bool{}
 	for i := range e.Baseline.Results {
@@ -64,6 +76,10 @@ func (e *Engine) hasUntriedCheck() bool {
 		}
 	}
 	return slices.ContainsFunc(e.Suite.AllRules(), func(rule *check.Rule) bool {
+		approved := e.Baseline.Provenance.Instruments[rule.ID].Settings
+		if rule.Model != nil && !slices.Contains(approved, rule.JudgeSettingsDigest()) {
+			return true
+		}
 		return !tried[rule.ID] && (rule.MakesCalls() || check.IsBudget(rule.Type))
 	})
 }
