@@ -14,7 +14,7 @@ func exampleAppCommand() *cli.Command {
 	return &cli.Command{
 		Name: "example-app", Hidden: true, ArgsUsage: "PROMPT_FILE",
 		Usage:  "answer the case on standard input as the example's application",
-		Flags:  []cli.Flag{&cli.StringFlag{Name: "model", Usage: "serve a stand-in for a model on `ADDRESS`, and ask it"}},
+		Flags:  []cli.Flag{&cli.StringFlag{Name: "model", Usage: "serve the demo's model on `ADDRESS`, and ask it"}},
 		Action: exampleApp,
 	}
 }

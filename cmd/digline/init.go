@@ -15,8 +15,8 @@ func initCommand() *cli.Command {
 	return &cli.Command{
 		Name: "init", Category: startCategory, ArgsUsage: "[-- COMMAND…]",
 		Usage: "write a starter suite in this folder",
-		Description: "COMMAND is your application: it reads one case as JSON on standard input and prints its answer. " +
-			"With --url, it starts your server instead. No file is overwritten.",
+		Description: "COMMAND is your application: it reads one case as JSON on standard input " +
+			"and prints its answer. With --url, it starts your server instead. No file is overwritten.",
 		Flags: []cli.Flag{
 			&cli.BoolFlag{Name: "example", Usage: "write a complete example that runs with no key and no network"},
 			&cli.StringFlag{Name: "name", Usage: "the suite's `NAME` (default: this folder's)"},

@@ -212,7 +212,8 @@ func pruneRecordings(c *cli.Context, suites []sharing.Suite) (err error) {
 		if err != nil {
 			return fmt.Errorf("%s: %w", s.Store.Suite, err)
 		}
-		fmt.Fprintf(c.App.Writer, "%s: %s %s; left: %s\n", s.Store.Suite, verb, sizeText(pruned.Removed), sizeText(pruned.Kept))
+		removed, kept := sizeText(pruned.Removed), sizeText(pruned.Kept)
+		fmt.Fprintf(c.App.Writer, "%s: %s %s; left: %s\n", s.Store.Suite, verb, removed, kept)
 	}
 	return nil
 }

@@ -15,6 +15,9 @@ import (
 // CallsText says what a run with [replay] asked and replayed.
 func CallsText(run *record.Run) string {
 	counts := run.Replay().Counts
+	if counts.Asked+counts.Replayed == 0 { // the application may have made calls that were not seen
+		return "none came through the gateway"
+	}
 	text := fmt.Sprintf("%d asked", counts.Asked)
 	if counts.DailyChecks > 0 {
 		text += fmt.Sprintf(" (%d for the daily check of a model)", counts.DailyChecks)

@@ -33,8 +33,9 @@ var (
 		replaysUnasked: true,
 	}
 	onPush = trigger{
-		subject:        "the pushed commit",
-		setAside:       "first check that commit out, and set other work aside with `git stash push --include-untracked`",
+		subject: "the pushed commit",
+		setAside: "first check that commit out, and set other work aside " +
+			"with `git stash push --include-untracked`",
 		local:          true,
 		replaysUnasked: true,
 	}

@@ -90,7 +90,8 @@ func (p *plan) unusedRecordings(suite *inventory) (files []string, err error) {
 func lastBegun(oldestFirst []*Run, t time.Time) *Run {
 	// A file's time comes from a coarser clock, which lags by a few milliseconds.
 	t = t.Add(10 * time.Millisecond)
-	next, _ := slices.BinarySearchFunc(oldestFirst, t, func(run *Run, t time.Time) int { return run.created.Compare(t) })
+	byStart := func(run *Run, t time.Time) int { return run.created.Compare(t) }
+	next, _ := slices.BinarySearchFunc(oldestFirst, t, byStart)
 	if next == 0 {
 		return nil
 	}

@@ -2,7 +2,6 @@ package doctor
 
 import (
 	"errors"
-	"fmt"
 
 	"github.com/digline/digline-go/gitstore"
 	"github.com/digline/digline-go/internal/measuring/recording"
@@ -32,7 +31,7 @@ func (e *examination) recordings(store *gitstore.Store) {
 	if len(damaged) > 0 {
 		e.add(Finding{
 			Kind: DamagedRecordings, Path: folder, Remedy: typeFix,
-			Message: fmt.Sprintf("%s holds %s, which no run will use", folder, words.Count(len(damaged), "damaged file")),
+			Message: folder + " holds " + words.Count(len(damaged), "damaged file") + ", which no run will use",
 			fix:     func() error { return removeRecordings(store, damaged) },
 		})
 	}
@@ -43,7 +42,7 @@ func (e *examination) recordings(store *gitstore.Store) {
 		if !recordings.Has(digest) {
 			e.add(Finding{
 				Kind: MissingRecordings, Path: folder,
-				Message: "this clone lacks recordings of the baseline of suite " + store.Suite + ", so a run pays for them",
+				Message: "this clone lacks recordings of the baseline of suite " + store.Suite,
 				Remedy:  e.scopeOf(store).Sprintf("if they were pushed, type %s", remedy.Recordings.With("pull")),
 			})
 			return

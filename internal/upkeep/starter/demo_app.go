@@ -19,24 +19,9 @@ import (
 // modelVariableName is where the demo's application reads its model's address. No real key belongs to it.
 const modelVariableName = "EXAMPLE_MODEL_URL"
 
-type chatMessage struct {
-	Role    string `json:"role"`
-	Content string `json:"content"`
-}
-
 type chatRequest struct {
-	Model    string        `json:"model"`
-	Messages []chatMessage `json:"messages"`
-}
-
-type chatChoice struct {
-	Message      chatMessage `json:"message"`
-	FinishReason string      `json:"finish_reason"`
-}
-
-type chatReply struct {
-	Model   string       `json:"model"`
-	Choices []chatChoice `json:"choices"`
+	Model    string    `json:"model"`
+	Messages []message `json:"messages"`
 }
 
 // AskModel is the demo's application: it retrieves a policy, and has a model answer with it.
@@ -46,7 +31,7 @@ func AskModel(ctx context.Context, listen, prompt, question string) (string, err
 	if err != nil {
 		return "", fmt.Errorf("serve the example's model: %w", err)
 	}
-	model := &http.Server{Handler: http.HandlerFunc(serveModel), ReadHeaderTimeout: time.Minute}
+	model := &http.Server{Handler: http.HandlerFunc(ServeModel), ReadHeaderTimeout: time.Minute}
 	model.SetKeepAlivesEnabled(false)
 	var serving parallel.Group
 	serving.Go(func() error { return model.Serve(listener) })
@@ -56,7 +41,7 @@ func AskModel(ctx context.Context, listen, prompt, question string) (string, err
 	if !isSet {
 		address = "http://" + listen + "/v1"
 	}
-	messages := []chatMessage{{"system", retrieve(prompt, question)}, {"user", question}}
+	messages := []message{{Role: "system", Content: retrieve(prompt, question)}, {Role: "user", Content: question}}
 	return complete(ctx, address, chatRequest{Model: "example-model", Messages: messages})
 }
 
@@ -79,15 +64,4 @@ func complete(ctx context.Context, address string, chat chatRequest) (string, er
 		err = fmt.Errorf("the model answered %s: %s", response.Status, reply)
 	}
 	return gjson.GetBytes(reply, "choices.0.message.content").Str, err
-}
-
-func serveModel(w http.ResponseWriter, r *http.Request) {
-	var chat chatRequest
-	if err := json.UnmarshalRead(r.Body, &chat); err != nil || len(chat.Messages) != 2 {
-		http.Error(w, "send a system message and a question", http.StatusBadRequest)
-		return
-	}
-	answer := chatMessage{"assistant", Answer(chat.Messages[0].Content, chat.Messages[1].Content)}
-	w.Header().Set("Content-Type", "application/json")
-	_ = json.MarshalWrite(w, chatReply{chat.Model, []chatChoice{{answer, "stop"}}})
 }

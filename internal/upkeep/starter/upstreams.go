@@ -37,8 +37,8 @@ const (
 	// importOf matches an import in Python, JavaScript or Go.
 	importOf = `(?m)(^\s*(from|import) (\w+, *)*|\b(from|import|require)\s*\(?\s*["']|^\s*(\w+ )?")(%s)([\s.,/"']|$)`
 	// modelVariable matches the names that lead to a model. Others, such as a database's, must not pass the gateway.
-	modelVariable = `^(\w+_)?(OPENAI|ANTHROPIC|GEMINI|OPENROUTER|GROQ|MISTRAL|DEEPSEEK|TOGETHER|LITELLM|VLLM|LLM|MODEL)` +
-		`_(BASE_URL|API_BASE|ENDPOINT)$`
+	modelVariable = `^(\w+_)?(OPENAI|ANTHROPIC|GEMINI|OPENROUTER|GROQ|MISTRAL|DEEPSEEK|TOGETHER|` +
+		`LITELLM|VLLM|LLM|MODEL)_(BASE_URL|API_BASE|ENDPOINT)$`
 	// setsAddress matches code that may give an SDK another address.
 	setsAddress = `(?i)base_?url|api_?base|azure`
 )
