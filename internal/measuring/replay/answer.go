@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"io"
 	"net/http"
-	"slices"
 	"time"
 
 	"github.com/digline/digline-go/internal/measuring/modelapi"
@@ -165,43 +164,6 @@ func (s *Session) choose(r *request, settled recording.Digest, network http.Roun
 		return s.find(r), nil
 	}
 	return recorded, nil
-}
-
-// find gives the most trusted recording of a request that has not expired and is not void.
-func (s *Session) find(r *request) *made {
-	vouched := s.recorder.vouchedShared[r.key]
-	if !r.shared {
-		vouched = s.vouched()[r.key]
-	}
-	var trusted []recording.Digest
-	for _, index := range s.recorder.trusted {
-		if digest, found := index.Find(r.key); found {
-			trusted = append(trusted, digest)
-		}
-	}
-	candidates := slices.Concat(vouched, trusted)
-	if digest, found := s.recorder.imported.Find(r.key); found {
-		candidates = append(candidates, digest)
-	}
-	for _, digest := range candidates {
-		call := s.read(r, digest)
-		if call == nil {
-			continue
-		}
-		switch {
-		case slices.Contains(trusted, digest):
-		case slices.Contains(vouched, digest):
-			call.vouchedBy = s.recorder.vouchers
-		default:
-			call.unvouched = 1
-		}
-		// A clock that was ahead must not make a recording last longer.
-		age := s.recorder.Now().Sub(call.Time)
-		if age <= s.recorder.MaxAge && age > -day && !s.recorder.models.isVoid(r, call) {
-			return call
-		}
-	}
-	return nil
 }
 
 func (s *Session) read(r *request, digest recording.Digest) *made {

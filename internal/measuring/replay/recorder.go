@@ -73,8 +73,9 @@ type Recorder struct {
 	// Began is by Config.Now.
 	Began time.Time
 	// trusted is Base and this clone's index, and imported all that was brought in.
-	trusted  []recording.Index
-	imported recording.Index
+	// base is Base with, where that may be used, the copy of it that was pulled.
+	base, trusted []recording.Index
+	imported      recording.Index
 	// vouchers holds the CallsDigest of each baseline.
 	vouchers []string
 	// vouchedShared holds, by key, the shared calls of the baselines.
@@ -110,7 +111,9 @@ func New(c Config) *Recorder {
 	}
 	since := c.Now().Add(-c.MaxAge)
 	r.trusted = append(slices.Clip(c.Base), c.Store.ReadIndex(since, c.Store.Clone))
+	r.base = slices.Clip(c.Base)
 	if !c.VouchedOnly {
+		r.base = append(r.base, c.Store.ReadIndex(since, recording.BaseIndex))
 		r.imported = c.Store.ReadIndex(since, c.Store.Imported()...)
 	}
 	for _, baseline := range c.Baselines {

@@ -111,9 +111,9 @@ func (j *Job) openReplay(ctx context.Context, options *target.Options) (closeAll
 		Replay: e.Suite.Replay, Policy: j.options.Replay, Store: store, Secrets: e.Secrets,
 		Now: func() time.Time { return time.Now().Add(max(0, ahead)) },
 	}
-	if config.Renew { // a job that runs daily then leaves nothing to expire between two runs
+	if config.Renew {
 		sooner := *config.Replay
-		sooner.MaxAge -= sooner.MaxAge / 10
+		sooner.MaxAge = replay.RenewalAge(sooner.MaxAge)
 		config.Replay = &sooner
 	}
 	config.Base, err = store.ImportBase(config.BaseFolder, j.store.Layout)
