@@ -25,7 +25,7 @@ func TestAllProblemsAreReportedAtOnce(t *testing.T) {
 	same(t, "message", strings.Split(err.Error(), "\n"), []string{
 		`suite.toml:4: [suite]: unknown key "concurency" (did you mean "concurrency"?)`,
 		`suite.toml:9: assertion 1: unknown check type "containz" (did you mean "contains"?)`,
-		`suite.toml:11: [gate]: hook is "runs", not one of block, run (did you mean "run"?)`,
+		`suite.toml:11: [gate]: hook is "runs", not one of block, run, push (did you mean "run"?)`,
 		`cases.jsonl:1: case "a": unknown key "expectd" (did you mean "expected"?)`,
 		`cases.jsonl:2: not valid JSON: the line ends before its object does`,
 		`cases.jsonl:4: case "a": this id is already used at cases.jsonl:1`,
