@@ -21,7 +21,7 @@ func explainCommand() *cli.Command {
 			jsonFlag(),
 			&cli.BoolFlag{
 				Name:  "reasons",
-				Usage: "with --case and --json, include the reasons and the recorded answers",
+				Usage: "show answers and reasons also with --case and --json, or for a whole run when CI is set",
 			},
 			allFlag()),
 		Action: inProject(explainRun),
@@ -44,7 +44,9 @@ func explainRun(c *cli.Context, p *project.Project) error {
 	if err != nil {
 		return err
 	}
-	comparison.Answers = comparison.Answers || !c.Bool("json")
+	// A CI job that explains a whole run has not asked for answers in its log.
+	asked := c.IsSet("case") || !inCI()
+	comparison.Answers = comparison.Answers || asked && !c.Bool("json")
 	comparison.Reasons = comparison.Reasons || comparison.Answers
 	comparison.Outdated = name != c.String("run") && !result.Run.Projected && !p.IsCurrent(result.Run)
 	switch out := c.App.Writer; {

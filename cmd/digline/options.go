@@ -96,7 +96,9 @@ func reasonsFlag() cli.Flag {
 }
 
 // isWatched reports whether w goes to a person and not to a log. Some CI systems give a job a terminal, and log it.
-func isWatched(w io.Writer) bool { return isTerminal(w) && os.Getenv("CI") == "" }
+func isWatched(w io.Writer) bool { return isTerminal(w) && !inCI() }
+
+func inCI() bool { return os.Getenv("CI") != "" }
 
 // showsPrivate reports whether the output may hold answers.
 func showsPrivate(c *cli.Context) bool {

@@ -52,6 +52,11 @@ func checkPullRequest(c *cli.Context, r *repo.Repo) error {
 	shown := &report.PullRequest{PullRequestResult: result, Reasons: showsPrivate(c)}
 	layOut := func() []*report.Outline {
 		outlines := shown.Outlines()
+		if formatOf(c) == "text" && !c.Bool("all") {
+			for i := range outlines {
+				outlines[i] = outlines[i].WithoutRoutine()
+			}
+		}
 		report.AdviseFromTop(outlines, repo.FromHere(r.Top()))
 		return outlines
 	}

@@ -36,14 +36,21 @@ func (c *Comparison) worseIn(state gate.State) []Item {
 	return items
 }
 
-// answerChanges sets each sample that changed beside the baseline's of the same number.
+// answerChanges sets each sample that changed beside the baseline's of the same number. Each change is shown once.
 func answerChanges(before, after []record.Response) (items []Item) {
+	shownAt := map[[2]string]int{}
 	for i := range min(len(before), len(after)) {
 		was, is := &before[i], &after[i]
 		if was.Output == nil || is.Output == nil || answerText(was) == answerText(is) {
 			continue
 		}
-		item := Item{Text: "word by word", Answer: textdiff.Words(answerText(was), answerText(is))}
+		change := [2]string{answerText(was), answerText(is)}
+		if at, shown := shownAt[change]; shown {
+			items[at].Text = fmt.Sprintf("samples %s, %d", strings.SplitN(items[at].Text, " ", 2)[1], i+1)
+			continue
+		}
+		shownAt[change] = len(items)
+		item := Item{Text: "word by word", Answer: textdiff.Words(change[0], change[1])}
 		if len(after) > 1 {
 			item.Text = fmt.Sprintf("sample %d", i+1)
 		}

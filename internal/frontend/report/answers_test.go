@@ -37,3 +37,22 @@ func TestRoundingNeverHidesADifference(t *testing.T) {
 		}
 	}
 }
+
+func TestSamplesThatAgreeAreShownOnce(t *testing.T) {
+	talk := func(reply string) record.Response {
+		return *record.JoinTurns(nil, []record.Turn{{User: "hello", Reply: record.Response{Output: &reply}}})
+	}
+	before := []record.Response{talk("yes"), talk("yes"), talk("yes"), talk("yes")}
+	after := []record.Response{talk("no"), talk("maybe"), talk("no"), talk("no")}
+	var lines []string
+	for _, item := range append(answerItems(after, before), answerChanges(before, after)...) {
+		if !strings.HasPrefix(item.Text, "turn 1, user") {
+			lines = append(lines, strings.TrimSpace(item.Text+" "+item.Reason))
+		}
+	}
+	const want = "sample 1|turn 1, assistant no|sample 2|turn 1, assistant maybe|" +
+		"sample 3: the same as sample 1|sample 4: the same as sample 1|samples 1, 3, 4|sample 2"
+	if got := strings.Join(lines, "|"); got != want {
+		t.Errorf("got %s", got)
+	}
+}

@@ -10,25 +10,35 @@ import (
 	"github.com/digline/digline-go/internal/plumbing/words"
 )
 
-// Brief leaves out the items that are the same on any day. Of a result that
-// passes, each section becomes one line: nothing in it needs a reader's time.
-func (o *Outline) Brief() *Outline {
-	brief := *o
-	brief.Sections = nil
+// WithoutRoutine leaves out the items that are the same on any day.
+func (o *Outline) WithoutRoutine() *Outline {
+	news := *o
+	news.Sections = nil
 	passes := o.Tone() == Good
 	for _, section := range o.Sections {
 		section.Items = slices.DeleteFunc(slices.Clone(section.Items), func(item Item) bool {
 			return item.Routine == RoutineAlways || item.Routine == RoutineOnAPass && passes
 		})
-		switch {
-		case len(section.Items) == 0:
-		case passes && !section.Whole:
+		if len(section.Items) > 0 {
+			news.Sections = append(news.Sections, section)
+		}
+	}
+	return &news
+}
+
+// Brief is WithoutRoutine, and makes one line of each section of a result that passes.
+func (o *Outline) Brief() *Outline {
+	brief := o.WithoutRoutine()
+	sections := brief.Sections
+	brief.Sections = nil
+	for _, section := range sections {
+		if o.Tone() == Good && !section.Whole {
 			brief.Summary = append(brief.Summary, section.Title+": "+section.digest())
-		default:
+		} else {
 			brief.Sections = append(brief.Sections, section)
 		}
 	}
-	return &brief
+	return brief
 }
 
 // digest names what a section is about, each case once.

@@ -97,11 +97,7 @@ func (t Terminal) Case(w io.Writer, c *Comparison, s *history.Story) error {
 	if fault := Fault(s.Now); fault != "" {
 		o.Add("Cause", Neutral, Sentences(fault))
 	}
-	byTone := map[Tone][]Item{}
-	for _, row := range s.Rows {
-		tone := stateTones[row.State()]
-		byTone[tone] = append(byTone[tone], scoreItem(row, s.ReasonBefore(row)))
-	}
+	byTone := scoreItems(s)
 	o.Add("Checks that make the run worse", Worse, byTone[Worse])
 	o.Add("Checks that could not be judged", Blocking, byTone[Blocking])
 	o.Add("Checks that improved", Good, byTone[Good])
@@ -164,45 +160,79 @@ func caseAsWritten(s *history.Story) (items []Item) {
 	return items
 }
 
-// answerItems lists each sample. In a conversation it marks where that parts from the same sample of others.
+// answerItems lists each sample, and in full those that repeat no earlier one.
+// In a conversation it marks where that parts from the same sample of others.
 func answerItems(responses, others []record.Response) (items []Item) {
-	for i, response := range responses {
-		notes := []string{"answered"}
+	firstWith := map[string]int{}
+	for i := range responses {
+		response, label := &responses[i], "answered"
 		if len(responses) > 1 {
-			notes[0] = fmt.Sprintf("sample %d", i+1)
+			label = fmt.Sprintf("sample %d", i+1)
 		}
-		if response.LatencyMS != nil {
-			notes = append(notes, fmt.Sprintf("%.0f ms", *response.LatencyMS))
-		}
-		if response.FirstTokenMS != nil {
-			notes = append(notes, fmt.Sprintf("first token after %.0f ms", *response.FirstTokenMS))
-		}
-		if response.CostUSD != nil {
-			notes = append(notes, words.USD(*response.CostUSD))
-		}
-		if response.Oversize {
-			notes = append(notes, "too long to record")
-		} else if response.Withheld {
-			notes = append(notes, "withheld")
-		} else if response.Output == nil {
-			notes = append(notes, "not kept")
-		}
-		summary := Item{Text: strings.Join(notes, ", ")}
-		if response.Turns == nil {
-			summary.Reason = response.Text()
-			items = append(append(items, summary), workItems(&response)...)
-			continue
-		}
-		differs := 0
+		var other *record.Response
 		if i < len(others) {
-			differs = FirstDifferingTurn(&response, &others[i])
+			other = &others[i]
 		}
-		items = append(append(items, summary), conversationItems(&response, differs)...)
+		sample := sampleItems(response, other)
+		content := fmt.Sprintf("%#v", sample)
+		sample[0].Text = strings.Join(append([]string{label}, answerNotes(response)...), ", ")
+		if first, repeats := firstWith[content]; repeats && response.Output != nil {
+			sample = []Item{{Text: fmt.Sprintf("%s: the same as sample %d", sample[0].Text, first)}}
+		} else {
+			firstWith[content] = i + 1
+		}
+		items = append(items, sample...)
 	}
 	return items
 }
 
+// sampleItems is what one sample said and did. Its first item is left for a label.
+func sampleItems(response, other *record.Response) []Item {
+	if response.Turns == nil {
+		return append([]Item{{Reason: response.Text()}}, workItems(response)...)
+	}
+	return append([]Item{{}}, conversationItems(response, FirstDifferingTurn(response, other))...)
+}
+
+func answerNotes(response *record.Response) (notes []string) {
+	if response.LatencyMS != nil {
+		notes = append(notes, fmt.Sprintf("%.0f ms", *response.LatencyMS))
+	}
+	if response.FirstTokenMS != nil {
+		notes = append(notes, fmt.Sprintf("first token after %.0f ms", *response.FirstTokenMS))
+	}
+	if response.CostUSD != nil {
+		notes = append(notes, words.USD(*response.CostUSD))
+	}
+	switch {
+	case response.Oversize:
+		notes = append(notes, "too long to record")
+	case response.Withheld:
+		notes = append(notes, "withheld")
+	case response.Output == nil:
+		notes = append(notes, "not kept")
+	}
+	return notes
+}
+
 func orEmpty(text *string) string { return *cmp.Or(text, new("")) }
+
+// scoreItems sorts a case's checks by tone. A failed call errors them all, so each error is told once.
+func scoreItems(s *history.Story) map[Tone][]Item {
+	byTone, told := map[Tone][]Item{}, map[string]bool{}
+	for _, row := range s.Rows {
+		item := scoreItem(row, s.ReasonBefore(row))
+		if row.After != nil && row.After.Status == record.Error {
+			if told[row.After.Reason] {
+				item.Text, item.Reason = item.Text+"; the same error", ""
+			}
+			told[row.After.Reason] = true
+		}
+		tone := stateTones[row.State()]
+		byTone[tone] = append(byTone[tone], item)
+	}
+	return byTone
+}
 
 func scoreItem(row *gate.Row, reasonBefore string) Item {
 	verdict := row.Verdict()

@@ -18,6 +18,9 @@ func (t Terminal) Resolution(w io.Writer, r *approve.Resolution, scope remedy.Sc
 	losses := slices.DeleteFunc(slices.Clone(r.Sides), func(side *approve.Side) bool { return side.Exit == gate.Fine })
 	for _, side := range losses {
 		outline := Findings(side.Result).Outline()
+		if !t.All {
+			outline = outline.WithoutRoutine()
+		}
 		outline.Title, outline.Advice = outline.Title+" against "+side.Name, nil
 		if err := t.Write(&text, outline); err != nil {
 			return err

@@ -1,9 +1,12 @@
 package check
 
 import (
+	"context"
+	"errors"
 	"slices"
 	"strings"
 
+	"github.com/digline/digline-go/internal/measuring/llm"
 	"github.com/digline/digline-go/record"
 )
 
@@ -19,10 +22,11 @@ const (
 	NeedsFirstToken
 	NeedsSources
 	NeedsRetrieval
+	NeedsNumber
 )
 
 var needs = map[string][]Need{
-	"equals": {NeedsExpected}, "levenshtein": {NeedsExpected}, "numeric": {NeedsExpected},
+	"equals": {NeedsExpected}, "levenshtein": {NeedsExpected}, "numeric": {NeedsNumber},
 	"similar": {NeedsExpected}, "faithfulness": {NeedsContext},
 	"cost_budget": {NeedsCost}, "first_token_budget": {NeedsFirstToken},
 	"tools_called": {NeedsToolCalls}, "tool_called_with": {NeedsToolCalls}, "subsequence": {NeedsToolCalls},
@@ -41,11 +45,31 @@ func (r *Rule) WouldCall(c *Case, answer *record.Response) bool {
 	if !r.MakesCalls() || answer == nil {
 		return r.MakesCalls()
 	}
-	answer = r.splitTranscript(answer)
-	if answer.Turns != nil { // its turns may be of several kinds
-		return r.Turn() <= len(answer.Turns) && !answer.Redacted
-	}
-	return r.prepare(&subject{Case: c, answer: answer}) == nil
+	probe := &graderProbe{}
+	r.Judge(context.Background(), probe, c, answer)
+	return probe.reached
+}
+
+// graderProbe notes that a check turned to a grader, and calls none.
+type graderProbe struct{ reached bool }
+
+func (p *graderProbe) refuse() error {
+	p.reached = true
+	return errors.ErrUnsupported
+}
+
+func (p *graderProbe) Ask(context.Context, *llm.Model, string, string) (string, error) {
+	return "", p.refuse()
+}
+
+func (p *graderProbe) Run(context.Context, *Program, []byte) ([]byte, error) { return nil, p.refuse() }
+
+func (p *graderProbe) Similarity(context.Context, *llm.Model, string, string) (float64, error) {
+	return 0, p.refuse()
+}
+
+func (p *graderProbe) Evidence(*EvidenceChoice, string) ([]EvidenceUnit, error) {
+	return nil, p.refuse()
 }
 
 // Lacks lists what the check needs and neither it nor the case holds. The target may yet report that.
@@ -59,7 +83,9 @@ func (r *Rule) Lacks(c *Case) []Need {
 		case r.supplies:
 			return true
 		case NeedsExpected:
-			return c.Expected != nil || r.readsExpectedTurn(c)
+			return r.hasExpected(c, func(expected any) bool { return expected != nil })
+		case NeedsNumber:
+			return r.hasExpected(c, func(expected any) bool { return lastNumber(formatVariable(expected)) != nil })
 		case NeedsContext:
 			return r.Evidence != nil || !isBlank(strings.Join(c.Context, ""))
 		}
@@ -67,13 +93,24 @@ func (r *Rule) Lacks(c *Case) []Need {
 	})
 }
 
-// readsExpectedTurn reports whether a turn that the check may read has an expected of its own.
-func (r *Rule) readsExpectedTurn(c *Case) bool {
-	for i, turn := range c.Turns {
-		mayRead := r.Turn() == i+1 || r.scope == lastTurn && i == len(c.Turns)-1 || r.readsEachTurn()
-		if mayRead && turn.Expected != nil {
-			return true
+// hasExpected reports whether each reply that the check must judge has an expected value that it can use.
+func (r *Rule) hasExpected(c *Case, usable func(expected any) bool) bool {
+	usableAt := func(turn int) bool { return usable(c.expectedAt(turn)) }
+	// The simulated turns all have the case's expected, so the first stands for them all.
+	last := min(c.MostTurns(), len(c.Turns)+1)
+	switch r.scope {
+	case allTurns:
+		return usable(c.Expected)
+	case lastTurn:
+		return usableAt(last)
+	case everyTurn, anyTurn:
+		count := 0
+		for turn := 1; turn <= last; turn++ {
+			if usableAt(turn) {
+				count++
+			}
 		}
+		return count == last || r.scope == anyTurn && count > 0
 	}
-	return false
+	return usableAt(r.Turn())
 }

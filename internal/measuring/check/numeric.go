@@ -51,7 +51,7 @@ func readNumeric(d *draft) scorer {
 	d.Refuse("tolerance", "it would bound the score, and not the number: write abs_tolerance or rel_tolerance")
 	value := d.decimal("value")
 	if value != nil {
-		d.supplies = NeedsExpected
+		d.supplies = NeedsNumber
 	}
 	margin := func(key string) *big.Rat {
 		number := d.decimal(key)

@@ -87,12 +87,26 @@ func isBlank(text string) bool {
 	return strings.TrimLeftFunc(text, invisible) == ""
 }
 
-// isEmpty reports whether the application said nothing and called no tool.
-func (s subject) isEmpty() bool {
-	if !isBlank(s.output) {
+// emptiness says where the application said nothing and called no tool, or gives "".
+// A conversation that is read as one text has each reply looked at, since the other text would hide an empty one.
+func (s subject) emptiness() string {
+	const empty = "the answer is empty: if it may be, add a length check with minimum = 0"
+	for i := range s.answer.Turns {
+		if reply := &s.answer.Turns[i].Reply; isSilent(reply.Text(), reply) {
+			return fmt.Sprintf("turn %d: %s", i+1, empty)
+		}
+	}
+	if isSilent(s.output, s.answer) {
+		return empty
+	}
+	return ""
+}
+
+func isSilent(text string, reply *record.Response) bool {
+	if !isBlank(text) {
 		return false
 	}
-	called, _ := calledTools(s.answer)
+	called, _ := calledTools(reply)
 	return len(called) == 0
 }
 
@@ -185,8 +199,10 @@ func (r *Rule) judgeOnce(ctx context.Context, graders Graders, s subject) record
 	}
 	// Nothing forbidden is in an empty answer, so a broken application would pass every check for absence.
 	passes := record.StatusOf(stored(result.score), r.passMark) == record.Pass
-	if passes && !r.ignoresOutput && !r.AllowsEmpty && !s.AllowsEmpty && s.isEmpty() {
-		result = outcome{reason: "the answer is empty: if it may be, add a length check with minimum = 0"}
+	if passes && !r.ignoresOutput && !r.AllowsEmpty && !s.AllowsEmpty {
+		if empty := s.emptiness(); empty != "" {
+			result = outcome{reason: empty}
+		}
 	}
 	v := r.blank(r.passMark)
 	v.Reason, v.Metadata = result.reason, result.metadata

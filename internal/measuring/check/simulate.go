@@ -44,6 +44,9 @@ Keep to "continue" until the assistant has said that the thing is done: agreeing
 func ParseSimulation(t *form.Table) *Simulation {
 	t.Require("goal", "model")
 	s := &Simulation{Goal: t.Text("goal", ""), MaxTurns: t.Int("max_turns", defaultSimulatedTurns, 1)}
+	if s.Goal != "" && isBlank(s.Goal) {
+		t.Problem("goal", "goal must not be empty")
+	}
 	model := parseModel(t, "model")
 	t.Done()
 	if model == nil {

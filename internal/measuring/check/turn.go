@@ -84,11 +84,17 @@ func (r *Rule) Judge(ctx context.Context, graders Graders, c *Case, answer *reco
 func atTurn(c *Case, answer *record.Response, turn int) subject {
 	reply := answer.Turns[turn-1].Reply
 	reply.Redacted = answer.Redacted
+	asked := *c
+	asked.Expected = c.expectedAt(turn)
+	return subject{Case: &asked, answer: &reply, history: answer.History, turns: answer.Turns[:turn]}
+}
+
+// expectedAt is a turn's own expected value, or else the case's.
+func (c *Case) expectedAt(turn int) any {
 	if turn <= len(c.Turns) && c.Turns[turn-1].Expected != nil {
-		c = new(*c)
-		c.Expected = c.Turns[turn-1].Expected
+		return c.Turns[turn-1].Expected
 	}
-	return subject{Case: c, answer: &reply, history: answer.History, turns: answer.Turns[:turn]}
+	return c.Expected
 }
 
 // soFar is the answer with the input, tool calls and passages of the turns that led to it.

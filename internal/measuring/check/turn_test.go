@@ -180,3 +180,58 @@ func TestWhichStageIsAtFault(t *testing.T) {
 		}
 	}
 }
+
+func TestAnEmptyReplyPassesNoCheckOfTheWholeConversation(t *testing.T) {
+	const judge = `{"score": 1, "reason": "it claims nothing"}`
+	silent := record.JoinTurns(nil, []record.Turn{said("hello", "hi"), said("order 7", " "), said("bye", "bye")})
+	busy := record.JoinTurns(nil, []record.Turn{said("hello", "hi"), said("order 7", "", "lookup {}")})
+	for _, settings := range []string{rubric + `, turn="whole"`, `type="not_contains", needle="x", turn="whole"`} {
+		whole := rule(t, settings)
+		expect(t, settings, whole.Judge(t.Context(), says(judge), &Case{}, silent), fail, "turn 2: the answer is empty")
+		expect(t, settings, whole.Judge(t.Context(), says(judge), &Case{AllowsEmpty: true}, silent), pass, "")
+		expect(t, settings, whole.Judge(t.Context(), says(judge), &Case{}, busy), pass, "")
+	}
+}
+
+func TestACheckLacksWhatAnyTurnThatItMustJudgeLacks(t *testing.T) {
+	first := Script{Turns: []Turn{{Expected: "7"}, {}}}
+	simulated := Script{Turns: []Turn{{Expected: "7"}}, Simulation: &Simulation{MaxTurns: 3}}
+	for _, test := range []struct {
+		settings string
+		c        Case
+		lacks    bool
+	}{
+		{`type="equals", turn=1`, Case{Script: first}, false},
+		{`type="equals", turn="any"`, Case{Script: first}, false},
+		{`type="equals", turn="every"`, Case{Script: first}, true},
+		{`type="equals", turn="every"`, Case{Script: first, Expected: "a"}, false},
+		{`type="equals", turn="whole"`, Case{Script: first}, true},
+		{`type="equals"`, Case{Script: first}, true},
+		{`type="equals"`, Case{Script: simulated}, true},
+		{`type="equals", turn=1`, Case{Script: simulated}, false},
+		{`type="numeric"`, Case{}, true},
+		{`type="numeric"`, Case{Expected: "none"}, true},
+		{`type="numeric"`, Case{Expected: "7 days"}, false},
+		{`type="numeric", value=7`, Case{}, false},
+	} {
+		if lacks := rule(t, test.settings).Lacks(&test.c); len(lacks) > 0 != test.lacks {
+			t.Errorf("%s on %+v lacks %v", test.settings, test.c, lacks)
+		}
+	}
+}
+
+func TestOnlyAnErrorThatAGraderHadAPartInIsWorthTryingAgain(t *testing.T) {
+	unreported := record.JoinTurns(nil, []record.Turn{{User: "hello", Reply: *text("hi")}})
+	for _, settings := range []string{
+		rubric + `, sees=["context"]`, rubric + `, sees=["tool_calls"]`, rubric + `, turn=2`,
+		`type="context_relevance", judge="openai/m", threshold=0.5, tolerance=0`,
+	} {
+		judged := rule(t, settings)
+		if judged.WouldCall(&Case{}, unreported) || judged.WouldCall(&Case{}, text("hi")) {
+			t.Errorf("%s would ask its judge without what it reads", settings)
+		}
+		if !judged.WouldCall(&Case{}, refundTalk()) {
+			t.Errorf("%s would not ask its judge", settings)
+		}
+	}
+}

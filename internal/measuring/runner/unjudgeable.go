@@ -13,6 +13,7 @@ import (
 // lackOf says what is missing, and how to supply it.
 var lackOf = map[check.Need]string{
 	check.NeedsExpected: "an expected value: give the case one, or move the check to the cases that have one",
+	check.NeedsNumber:   "a number in the expected value, or a value of its own",
 	check.NeedsContext:  "context: give the case a context, or the check evidence",
 	check.NeedsCost: "a cost, which the target does not report: " +
 		`set cost_path, or have a command with protocol = "jsonl" answer with cost_usd`,

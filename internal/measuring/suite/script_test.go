@@ -1,6 +1,8 @@
 package suite_test
 
 import (
+	"os"
+	"regexp"
 	"strings"
 	"testing"
 )
@@ -26,6 +28,7 @@ func TestABadScriptIsRefusedWithItsLine(t *testing.T) {
 		{command, "messages:\n  - {role: user, content: null}", "3: content must be text"},
 		{command, "messages:\n  - {role: user, content: a}\n  - {role: system, content: b}", "4: a system message must come"},
 		{command, "simulate:\n    model: openai/m", "2: goal is required"},
+		{command, "simulate:\n    goal: ' '\n    model: openai/m", "3: goal must not be empty"},
 		{command, "simulate:\n    goal: g\n    model: openai/m\n    max_turns: 0", "5: max_turns must be"},
 		{command, "tool_results: [{tool: lookup, result: 1}]", "2: tool_results is for a provider target"},
 		{chatProvider, "turns: [hi]\n  tool_results:\n  - {tool: lokup, result: 1}", `4: the target has no tool "lokup" (did`},
@@ -84,4 +87,19 @@ func TestOneTurnMayForbidWhatAnotherNeeds(t *testing.T) {
 	same(t, "checks", len(load(t, project(head+command, script), "suite.toml").Cases[0].Rules), 2)
 	err := refusal(t, project(head+command+"[[assertions]]\ntype = 'never'\ntool = 'x'\n", script))
 	same(t, "the suite's never holds in every turn", strings.Contains(err.Error(), "contradict"), true)
+}
+
+func TestTheManualsConversationsLoad(t *testing.T) {
+	page, err := os.ReadFile("../../../docs/conversations.md")
+	blocks := regexp.MustCompile("(?s)```yaml\r?\n(.*?)```").FindAllStringSubmatch(string(page), -1)
+	if err != nil || len(blocks) == 0 {
+		t.Fatalf("%d examples: %v", len(blocks), err)
+	}
+	target := strings.Replace(chatProvider, "lookup", "find_order", 1)
+	for _, block := range blocks {
+		s := load(t, files{"suite.toml": yamlHead + target + contains, "cases.yaml": block[1]}, "suite.toml")
+		if !s.Cases[0].IsConversation() {
+			t.Errorf("no conversation in\n%s", block[1])
+		}
+	}
 }
