@@ -119,9 +119,12 @@ type change struct {
 
 func (c change) applyTo(before tree) tree {
 	after := maps.Clone(before)
-	if c.old == "" {
+	switch {
+	case c.old == "":
 		after[c.file] += c.with
-	} else if after[c.file] = strings.Replace(before[c.file], c.old, c.with, 1); after[c.file] == before[c.file] {
+	case strings.Contains(before[c.file], c.old):
+		after[c.file] = strings.Replace(before[c.file], c.old, c.with, 1)
+	default:
 		log.Panicf("%s: %s does not hold %q", c.name, c.file, c.old)
 	}
 	return after
