@@ -122,7 +122,8 @@ func postTo(base string) func(string, []byte) []byte {
 	return func(path string, body []byte) []byte {
 		request := must(http.NewRequest(http.MethodPost, base+path, bytes.NewReader(body)))
 		request.Header.Set("Authorization", "Bearer "+os.Getenv("OPENAI_API_KEY"))
-		response := must(http.DefaultClient.Do(request))
+		response, err := http.DefaultClient.Do(request)
+		check(err)
 		defer response.Body.Close()
 		reply := must(io.ReadAll(response.Body))
 		if response.StatusCode != http.StatusOK {
