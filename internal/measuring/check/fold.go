@@ -97,8 +97,11 @@ func (r *Rule) average(samples []record.Verdict, minAgreement float64) record.Ve
 		if len(scores) > len(scored) {
 			lowest = errored
 		}
-		listed := formatSamples(scores, len(samples)-len(scores))
-		v.Reason = fmt.Sprintf("mean of %s; lowest: %s", listed, lowest.Reason)
+		v.Reason = lowest.Reason
+		if errors > 0 || *v.SampleMin != *v.SampleMax { // a list of equal scores would only bury the reason
+			listed := formatSamples(scores, len(samples)-len(scores))
+			v.Reason = fmt.Sprintf("mean of %s; lowest: %s", listed, lowest.Reason)
+		}
 	}
 	v.Metadata = record.NewMetadata(metadata)
 	return v

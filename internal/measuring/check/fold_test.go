@@ -178,3 +178,11 @@ func TestAnAnswerThatABuiltInCheckCannotReadScoresZeroAmongSamples(t *testing.T)
 	expect(t, "too many", r.Fold(samples, 1), errored, "3 passed, 0 failed and 1 errored")
 	expect(t, "no allowance", r.Fold(samples, 0), errored, "no min_agreement allows")
 }
+
+func TestSamplesThatAgreeGiveTheirReasonAlone(t *testing.T) {
+	r := rule(t, `type="contains", needle="yes"`)
+	one := r.Judge(t.Context(), nil, &Case{}, text("no"))
+	if v := r.Fold([]record.Verdict{one, one, one}, 0); v.Reason != one.Reason || len(v.Samples) != 3 {
+		t.Errorf("got %+v", v)
+	}
+}
