@@ -71,7 +71,9 @@ func readSide(p *project.Project, name string, stage repo.Stage, ancestor *recor
 		return nil, fmt.Errorf("%s is a projection, which only its data owner can approve", name)
 	}
 	side := &Side{Name: name, baseline: baseline}
-	if promotion, err := gate.Compare(baseline, ancestor); err == nil {
+	// A baseline that no line approves was edited by hand, and excuses nothing. Nor does a register that is broken.
+	line, _ := LineApproving(p.Store, baseline)
+	if promotion, err := gate.Compare(baseline, ancestor); err == nil && line != nil {
 		side.approved = relaxationsOf(promotion)
 	}
 	return side, nil
