@@ -30,7 +30,7 @@ func (s *Store) refuseConflict() error {
 		s.Baseline(), ErrConflict, remedy.Resolve, repo.Typed(s.top, files...))
 }
 
-// Assuming gives a store whose ReadBaseline gives this one, so that a run can be made during a conflict.
+// Assuming gives a store whose ReadBaseline gives this one, which was read already or is in conflict.
 func (s *Store) Assuming(baseline *record.Run) *Store {
 	assuming := *s
 	assuming.assumed = baseline

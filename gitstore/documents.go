@@ -54,7 +54,9 @@ func (s *Store) readDocument(file string) (*record.Run, error) {
 }
 
 // readSound streams a run, whose text is several times its size in memory. It gives nil on any fault.
-func (s *Store) readSound(file string) *record.Run {
+func (s *Store) readSound(file string) *record.Run { return s.stream(file, record.ReadSound) }
+
+func (s *Store) stream(file string, read func(io.Reader) *record.Run) *record.Run {
 	info, err := s.stat(file)
 	if err != nil || !info.Mode().IsRegular() || info.Size() > record.MaxDocumentBytes {
 		return nil
@@ -64,13 +66,13 @@ func (s *Store) readSound(file string) *record.Run {
 		return nil
 	}
 	defer opened.Close()
-	return s.decodeSound(opened)
+	return s.decodeWith(read, opened)
 }
 
 // DecodeFile is Decode for an open file, whose text it holds only if it must.
 func (l Layout) DecodeFile(name string, file io.ReadSeeker) (*record.Run, error) {
 	if _, err := file.Seek(0, io.SeekStart); err == nil { // a pipe can be read only once
-		if run := l.decodeSound(file); run != nil {
+		if run := l.decodeWith(record.ReadSound, file); run != nil {
 			return run, nil
 		}
 		if _, err := file.Seek(0, io.SeekStart); err != nil {
@@ -84,8 +86,8 @@ func (l Layout) DecodeFile(name string, file io.ReadSeeker) (*record.Run, error)
 	return l.Decode(name, data)
 }
 
-func (l Layout) decodeSound(r io.Reader) *record.Run {
-	run := record.ReadSound(bufio.NewReaderSize(io.LimitReader(r, record.MaxDocumentBytes), 64<<10))
+func (l Layout) decodeWith(read func(io.Reader) *record.Run, r io.Reader) *record.Run {
+	run := read(bufio.NewReaderSize(io.LimitReader(r, record.MaxDocumentBytes), 64<<10))
 	if run == nil || l.refuseForeign("", run) != nil {
 		return nil
 	}
@@ -109,6 +111,17 @@ func (s *Store) ReadRun(key string) (*record.Run, error) {
 		return nil, errors.New(misfiled(s.Run(key), run.Key()))
 	}
 	return run, nil
+}
+
+// ReadCases is ReadRun for a reader of the cases with these ids. The run may lack all that is about the others.
+func (s *Store) ReadCases(key string, ids map[string]bool) (*record.Run, error) {
+	if record.IsName(key) {
+		run := s.stream(s.Run(key), func(r io.Reader) *record.Run { return record.ReadSome(r, ids) })
+		if run != nil && run.Key() == key {
+			return run, nil
+		}
+	}
+	return s.ReadRun(key)
 }
 
 func misfiled(file, key string) string {

@@ -22,7 +22,7 @@ type Store struct {
 	top string
 	// repo is nil unless git is to be asked about the committed files.
 	repo *repo.Repo
-	// assumed, unless nil, stands in for a baseline that is in conflict.
+	// assumed, unless nil, stands in for the working tree's baseline.
 	assumed *record.Run
 }
 

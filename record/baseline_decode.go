@@ -65,6 +65,7 @@ func DecodeBaseline(file, detailsFile []byte) (*Run, error) {
 	if err := run.Validate(); err != nil {
 		return nil, err
 	}
+	run.shareIDs()
 	return run, nil
 }
 

@@ -13,6 +13,8 @@ import (
 type VerdictLists struct {
 	mu    sync.Mutex
 	known map[uint64][]Verdict
+	// texts lets lists that differ share what they both say.
+	texts stringSet
 }
 
 var listSeed = maphash.MakeSeed()
@@ -26,9 +28,13 @@ func (s *VerdictLists) Share(verdicts []Verdict) []Verdict {
 		return known
 	}
 	if s.known == nil {
-		s.known = map[uint64][]Verdict{}
+		s.known, s.texts = map[uint64][]Verdict{}, stringSet{}
 	}
 	own := slices.Clip(append([]Verdict{}, verdicts...))
+	for i := range own {
+		v := &own[i]
+		v.Reason, v.Metadata = s.texts.share(v.Reason), Metadata(s.texts.share(string(v.Metadata)))
+	}
 	s.known[key] = own
 	return own
 }
@@ -52,4 +58,43 @@ func hashOf(verdicts []Verdict) uint64 {
 		}
 	}
 	return sum.Sum64()
+}
+
+// stringSet holds one copy of the strings that it was given lately.
+type stringSet map[string]string
+
+func (s stringSet) share(text string) string {
+	if known, found := s[text]; found {
+		return known
+	}
+	if len(s) == mostCached {
+		clear(s)
+	}
+	s[text] = text
+	return text
+}
+
+// shareIDs makes a run that was read hold each case's id, and each group, once.
+func (r *Run) shareIDs() {
+	facts, texts := r.provenance(), stringSet{}
+	facts.Cases = keyedBy(r.Results, facts.Cases, func(digest string) string { return digest })
+	facts.Groups = keyedBy(r.Results, facts.Groups, texts.share)
+	facts.Labels = keyedBy(r.Results, facts.Labels, texts.share)
+}
+
+// keyedBy gives a map equal to byID whose keys are the cases' own strings.
+func keyedBy[V ~string](cases []Case, byID map[string]V, share func(string) string) map[string]V {
+	if len(byID) == 0 {
+		return byID
+	}
+	keyed := make(map[string]V, len(byID))
+	for i := range cases {
+		if value, found := byID[cases[i].ID]; found {
+			keyed[cases[i].ID] = V(share(string(value)))
+		}
+	}
+	if len(keyed) < len(byID) { // a partial run has entries for other cases too
+		return byID
+	}
+	return keyed
 }

@@ -5,9 +5,11 @@ import (
 	"errors"
 	"io"
 	"reflect"
+	"slices"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
+	"github.com/tidwall/gjson"
 )
 
 // ReadSound reads a valid document of the current schema without holding its text, and with
@@ -33,6 +35,40 @@ func ReadSound(r io.Reader) *Run {
 	if unversioned || run.SchemaVersion != SchemaVersion || hasUnknown(reflect.ValueOf(&run)) || run.Validate() != nil {
 		return nil
 	}
+	run.shareIDs()
+	return &run
+}
+
+// ReadSome is ReadSound for a reader of a few cases. The run has only those, and the others are not validated.
+func ReadSome(r io.Reader, ids map[string]bool) *Run {
+	readCases := json.UnmarshalFromFunc(func(dec *jsontext.Decoder, cases *[]Case) error {
+		if _, err := dec.ReadToken(); err != nil {
+			return err
+		}
+		for dec.PeekKind() == '{' {
+			text, err := dec.ReadValue()
+			if err != nil {
+				return err
+			}
+			if !ids[gjson.GetBytes(text, "case_id").Str] {
+				continue
+			}
+			*cases = append(*cases, Case{})
+			if err := json.Unmarshal(text, &(*cases)[len(*cases)-1]); err != nil {
+				return err
+			}
+		}
+		_, err := dec.ReadToken()
+		return err
+	})
+	var run Run
+	err := json.UnmarshalRead(r, &run, json.WithUnmarshalers(readCases))
+	invalid := func(c Case) bool { return c.validate(run.Redacted) != nil }
+	if err != nil || run.SchemaVersion != SchemaVersion || slices.ContainsFunc(run.Results, invalid) {
+		return nil
+	}
+	run.Provenance = run.provenance()
+	run.Provenance.Cases, run.Provenance.Groups, run.Provenance.Labels = nil, nil, nil
 	return &run
 }
 

@@ -138,8 +138,7 @@ func differingCases(tree *project.Tree, run *record.Run) []string {
 		unmatched[run.Results[i].ID] = true
 	}
 	var differing []string
-	for i := range tree.Suite.Cases {
-		id := tree.Suite.Cases[i].ID
+	for id := range tree.CaseIDs() {
 		if !unmatched[id] {
 			differing = append(differing, id)
 		}

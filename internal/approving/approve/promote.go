@@ -69,7 +69,7 @@ func Promote(ctx context.Context, p *project.Project, req PromoteRequest) (*Prom
 		return promoteCompleted(ctx, p, req, lacking.Result)
 	}
 	if err == nil && !promotion.Already {
-		promotion.Outlier = outlierOf(p.Store, run)
+		promotion.Outlier = outlierOf(p.Store, install.Baseline)
 	}
 	return promotion, err
 }
@@ -87,7 +87,7 @@ func promoteCompleted(ctx context.Context, p *project.Project, req PromoteReques
 }
 
 func workingInputs(p *project.Project) (*project.Tree, gitstore.Inputs, error) {
-	tree, err := p.Tree()
+	tree, err := p.TreeWithoutCases()
 	if err != nil {
 		return nil, nil, err
 	}
@@ -111,14 +111,21 @@ func outlierOf(store *gitstore.Store, run *record.Run) *gate.Outlier {
 	if err != nil || run.InputsDigest() == "" {
 		return nil
 	}
-	var others []*record.Run
-	for _, listed := range listing.Runs {
-		isRepeat := listed.Inputs == run.InputsDigest() && !listed.Partial && listed.Key != run.Key()
-		if !isRepeat || len(others) == mostRuns {
-			continue
-		}
-		if other, err := store.ReadRun(listed.Key); err == nil {
-			others = append(others, other)
+	others := func(yield func(*record.Run) bool) {
+		read := 0
+		for _, listed := range listing.Runs {
+			isRepeat := listed.Inputs == run.InputsDigest() && !listed.Partial && listed.Key != run.Key()
+			if !isRepeat {
+				continue
+			}
+			other, err := store.ReadRun(listed.Key)
+			if err != nil {
+				continue
+			}
+			read++
+			if !yield(other) || read == mostRuns {
+				return
+			}
 		}
 	}
 	return gate.FindOutlier(run, others)

@@ -69,14 +69,14 @@ func SigningOf(p *project.Project, run *record.Run) (Signing, error) {
 }
 
 // HeldInputs gives the digest of a suite's inputs in a snapshot, and the suite
-// as it stands there. A snapshot from which it does not load gives neither.
+// as it stands there, without its cases. A snapshot from which it does not load gives neither.
 func HeldInputs(files repo.Snapshot, root, suitePath string) (string, *project.Tree, error) {
-	tree, _ := project.Load(files, root, suitePath) // old commits need not hold a sound suite
+	tree, _ := project.LoadSkipping(files, root, suitePath, nil) // old commits need not hold a sound suite
 	if tree == nil {
 		return "", nil, nil
 	}
 	inputs, err := tree.Inputs()
-	return inputs.Digest(), tree, err
+	return inputs.Digest(), tree.WithoutCases(), err
 }
 
 // signingCommits says, for each run in turn, which commit signs it. A run of a clean
@@ -156,7 +156,7 @@ type inputSearch struct {
 
 // reuseSuite spares a comparison, which has loaded the run's suite already, from loading it again.
 func (s *inputSearch) reuseSuite(run *gitstore.Summary) {
-	tree, errTree := s.Tree()
+	tree, errTree := s.TreeWithoutCases()
 	inputs, errInputs := s.Store.ReadInputs(run.Inputs)
 	if errTree == nil && errInputs == nil && tree.LoadedFrom(inputs) {
 		s.tree, s.reused = tree, true

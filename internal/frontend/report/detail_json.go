@@ -1,13 +1,18 @@
 package report
 
 import (
+	"cmp"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
 	"github.com/digline/digline-go/internal/gating/gate"
 	"github.com/digline/digline-go/record"
 )
 
 // Detail is what `--json full` adds.
 type Detail struct {
-	Deltas             []Delta          `json:"deltas"`
+	Deltas             deltas           `json:"deltas"`
 	Weakenings         []gate.Weakening `json:"weakenings"`
 	ArtifactDeltas     []artifactJSON   `json:"artifact_deltas"`
 	TargetConfigDeltas []settingJSON    `json:"target_config_deltas"`
@@ -15,6 +20,17 @@ type Detail struct {
 	SuiteDeltas        []ruleJSON       `json:"suite_deltas"`
 	Shape              []shapeJSON      `json:"shape"`
 	CasesChanged       []string         `json:"cases_changed"`
+}
+
+// deltas writes every row of a comparison, and holds one Delta at a time.
+type deltas struct{ of *Comparison }
+
+func (d deltas) MarshalJSONTo(enc *jsontext.Encoder) error {
+	err := enc.WriteToken(jsontext.BeginArray)
+	for i := 0; i < len(d.of.Rows) && err == nil; i++ {
+		err = json.MarshalEncode(enc, new(d.of.Delta(&d.of.Rows[i])))
+	}
+	return cmp.Or(err, enc.WriteToken(jsontext.EndArray))
 }
 
 // Delta is one row of a comparison.
@@ -84,12 +100,9 @@ type shapeJSON struct {
 
 func (c *Comparison) detail() *Detail {
 	d := &Detail{
-		Deltas: make([]Delta, len(c.Rows)), Weakenings: c.Weakenings, Shape: c.shape(), CasesChanged: c.Cases.Edited,
+		Deltas: deltas{c}, Weakenings: c.Weakenings, Shape: c.shape(), CasesChanged: c.Cases.Edited,
 		ArtifactDeltas:     artifactsJSON(c.Artifacts),
 		TargetConfigDeltas: settingsJSON(c.TargetConfig), JudgeConfigDeltas: settingsJSON(c.JudgeConfig),
-	}
-	for i := range c.Rows {
-		d.Deltas[i] = c.Delta(&c.Rows[i])
 	}
 	for _, r := range c.Rules {
 		d.SuiteDeltas = append(d.SuiteDeltas, ruleJSON{

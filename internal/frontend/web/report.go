@@ -184,15 +184,19 @@ func payloadOf(p *project.Project, result *gate.Result, cases []caseLine, reason
 	if result.Baseline != nil {
 		note("Baseline run", result.Baseline.Key())
 	}
-	stories := history.ReadStories(p, result)
+	var told []string
 	for _, line := range cases {
 		switch {
 		case len(line.Failed) == 0 && line.Change != stateBadges[gate.StateWorse]:
-		case len(load.Stories) == mostDetails:
+		case len(told) == mostDetails:
 			load.Untold++
 		default:
-			load.Stories = append(load.Stories, newCaseDetail(stories.Of(line.ID), result))
+			told = append(told, line.ID)
 		}
+	}
+	stories := history.ReadStories(p, result, told...)
+	for _, id := range told {
+		load.Stories = append(load.Stories, newCaseDetail(stories.Of(id), result))
 	}
 	return load
 }

@@ -22,7 +22,7 @@ func (c *Comparison) AnswerChanges(rows []*gate.Row) map[*gate.Row]AnswerChange 
 	}
 	now := c.answersOf(c.Run, wanted)
 	var before map[string][]record.Response
-	if original, err := c.Store.ReadRun(c.Baseline.Key()); err == nil { // most clones lack it
+	if original, err := c.Store.ReadCases(c.Baseline.Key(), wanted); err == nil { // most clones lack it
 		before = c.answersOf(original, wanted)
 	}
 	changes := map[*gate.Row]AnswerChange{}

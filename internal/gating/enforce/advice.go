@@ -24,7 +24,7 @@ func (c *change) noRun(p plan, unlike []string) *Outcome {
 			c.trigger.subject, words.Some(unlike), c.trigger.setAside))
 		o.Advice = append(o.Advice, c.repo.Hindrances(unlike, words.ShellPaths)...)
 	}
-	calls, scope := runner.Calls(p.tree.Suite), c.scopeOf(p.baseline.layout, p.path)
+	calls, scope := p.calls, c.scopeOf(p.baseline.layout, p.path)
 	o.Advice = append(o.Advice, scope.Sprintf("type %s, which makes %s and %s, then try again",
 		remedy.Check, words.Count(calls.TargetCalls, "target call"), words.Count(calls.JudgeCalls, "judge call")))
 	if p.tree.Suite.Replay != nil {

@@ -7,6 +7,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/digline/digline-go/gitstore"
 	"github.com/digline/digline-go/gitstore/repo"
 	"github.com/digline/digline-go/internal/measuring/project"
 	"github.com/digline/digline-go/ledger"
@@ -22,12 +23,22 @@ type loadedSuite struct {
 }
 
 func (c *change) load(files repo.Snapshot, root, suitePath string) loadedSuite {
-	return c.loadSkipping(files, root, suitePath, nil)
+	return c.loadWith(files, suitePath, func(source repo.Snapshot) (*project.Tree, error) {
+		return project.Load(source, root, suitePath)
+	})
 }
 
 func (c *change) loadSkipping(files repo.Snapshot, root, suitePath string, caseFiles map[string]string) loadedSuite {
+	return c.loadWith(files, suitePath, func(source repo.Snapshot) (*project.Tree, error) {
+		return project.LoadSkipping(source, root, suitePath, caseFiles)
+	})
+}
+
+type treeLoader func(repo.Snapshot) (*project.Tree, error)
+
+func (c *change) loadWith(files repo.Snapshot, suitePath string, load treeLoader) loadedSuite {
 	source := &suiteSource{Snapshot: files, working: c.repo.Worktree(), asked: map[string]bool{}}
-	tree, err := project.LoadSkipping(source, root, suitePath, caseFiles)
+	tree, err := load(source)
 	if err != nil {
 		return loadedSuite{path: suitePath, err: err, asked: slices.Collect(maps.Keys(source.asked))}
 	}
@@ -43,7 +54,15 @@ func (c *change) loadAsNeeded(b baseline, suitePath string) loadedSuite {
 			return bare
 		}
 	}
-	return c.load(c.files, b.layout.Root, suitePath)
+	if c.guardsCases(b.layout) {
+		return c.load(c.files, b.layout.Root, suitePath)
+	}
+	return c.loadSkipping(c.files, b.layout.Root, suitePath, nil)
+}
+
+// guardsCases reports whether a suite has or had elected cases, the only ones that a check reads.
+func (c *change) guardsCases(layout gitstore.Layout) bool {
+	return slices.Contains(c.tracked.electing, layout) || c.parents[0].changes(ledger.Elections(layout).Path)
 }
 
 func (s loadedSuite) touches(files []string) bool { return s.tree != nil && s.tree.Touches(files) }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"runtime"
+	"slices"
 	"strings"
 
 	"github.com/digline/digline-go/gitstore"
@@ -246,6 +247,10 @@ func (c *change) runnable(m *measurement) (*project.Project, *Outcome) {
 	}
 	if unlike := m.inputs.Changed(workingInputs); len(unlike) > 0 {
 		return nil, c.noRun(m.plan, unlike)
+	}
+	differs := func(file string) bool { return !sameFile(c.repo.Worktree(), m.baseline.side, file) }
+	if !slices.ContainsFunc(m.baseline.layout.BaselineFiles(), differs) {
+		working.Store = working.Store.Assuming(m.inForce) // or the run would hold a second copy
 	}
 	return working, nil
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/digline/digline-go/internal/approving/verify"
 	"github.com/digline/digline-go/internal/gating/gate"
 	"github.com/digline/digline-go/internal/measuring/project"
+	"github.com/digline/digline-go/internal/measuring/runner"
 	"github.com/digline/digline-go/internal/measuring/suite"
 	"github.com/digline/digline-go/internal/plumbing/remedy"
 	"github.com/digline/digline-go/internal/plumbing/words"
@@ -18,8 +19,10 @@ type plan struct {
 	baseline baseline
 	// path is the suite file, if it was found.
 	path string
-	// tree is nil unless the suite loads.
+	// tree is nil unless the suite loads. As a rule it has no cases: see guardsCases.
 	tree *project.Tree
+	// calls is what a whole run takes. It is set when the outcome takes a run.
+	calls runner.Plan
 	// promotion is nil unless the change approves a baseline.
 	promotion *gate.Result
 	// predecessor is the retired suite whose baseline that one replaces.
@@ -71,6 +74,12 @@ func (c *change) planSuite(b baseline) (p plan, err error) {
 	}
 	loaded := c.loadAsNeeded(b, p.path)
 	p.tree, p.settled = loaded.tree, c.settleWithoutRun(b, loaded)
+	if p.settled == nil {
+		p.calls = runner.Calls(p.tree.Suite)
+	}
+	if !c.guardsCases(b.layout) {
+		p.tree = p.tree.WithoutCases()
+	}
 	if c.trigger.wholeTree || !p.is(Unaffected) || slices.ContainsFunc(c.changed(), maybeSuite) {
 		err = c.refuseTwins(b.layout, p.path)
 	}

@@ -2,6 +2,7 @@ package gate_test
 
 import (
 	"fmt"
+	"iter"
 	"math/rand/v2"
 	"slices"
 	"strings"
@@ -245,10 +246,11 @@ func TestLoweringThePassMarkUnderAtLeastIsAWeakening(t *testing.T) {
 func TestOutlier(t *testing.T) {
 	rule := rubric(t, nil)
 	best, usual := noisyRun(rule, among("11111")...), noisyRun(rule, among("11100")...)
-	if outlier := gate.FindOutlier(best, []*record.Run{usual, usual}); outlier == nil || *outlier != (gate.Outlier{Runs: 2, Score: 1, Usual: 0.6}) {
+	runs := func(runs ...*record.Run) iter.Seq[*record.Run] { return slices.Values(runs) }
+	if outlier := gate.FindOutlier(best, runs(usual, usual)); outlier == nil || *outlier != (gate.Outlier{Runs: 2, Score: 1, Usual: 0.6}) {
 		t.Errorf("%+v", outlier)
 	}
-	if gate.FindOutlier(usual, []*record.Run{best, usual}) != nil || gate.FindOutlier(best, nil) != nil {
+	if gate.FindOutlier(usual, runs(best, usual)) != nil || gate.FindOutlier(best, runs()) != nil {
 		t.Error("an ordinary run is called lucky")
 	}
 }

@@ -4,8 +4,10 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"time"
+	"weak"
 
 	"github.com/dlclark/regexp2/v2"
 	"github.com/dlclark/regexp2/v2/syntax"
@@ -23,9 +25,14 @@ const backtrackingSlots = 1 << 23
 
 // pattern is a regular expression whose searches are bounded.
 type pattern struct {
-	source   string
-	compiled *regexp2.Regexp
-	timeouts atomic.Int32
+	source, translated string
+	dialect            regexp2.RegexOptions
+	timeout            time.Duration
+	timeouts           atomic.Int32
+
+	mu sync.Mutex
+	// program is weak: it takes kilobytes, and each of a suite's cases may have a pattern that is used once.
+	program weak.Pointer[regexp2.Regexp]
 }
 
 // compilePattern gives a pattern the meaning that it has in Python's re.
@@ -57,20 +64,35 @@ func compileSchemaPattern(source string) (*pattern, error) {
 }
 
 func newPattern(source, translated string, dialect regexp2.RegexOptions) (*pattern, error) {
-	compiled, err := regexp2.Compile(translated, dialect, regexp2.OptionMaxBacktrackingStackSize(backtrackingSlots))
+	p := &pattern{source: source, translated: translated, dialect: dialect, timeout: matchTimeout}
+	_, err := p.compiled()
 	if fault, ok := errors.AsType[*syntax.Error](err); ok {
 		// Its own message would quote the translation.
 		return nil, fmt.Errorf(fault.Code.String(), fault.Args...)
 	} else if err != nil {
 		return nil, err
 	}
-	compiled.MatchTimeout = matchTimeout
-	return &pattern{source: source, compiled: compiled}, nil
+	return p, nil
+}
+
+func (p *pattern) compiled() (*regexp2.Regexp, error) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if program := p.program.Value(); program != nil {
+		return program, nil
+	}
+	program, err := regexp2.Compile(p.translated, p.dialect, regexp2.OptionMaxBacktrackingStackSize(backtrackingSlots))
+	if err != nil {
+		return nil, err
+	}
+	program.MatchTimeout = p.timeout
+	p.program = weak.Make(program)
+	return program, nil
 }
 
 func (p *pattern) search(text string) (found bool, err error) {
-	err = p.bounded(func() (err error) {
-		found, err = p.compiled.MatchString(text)
+	err = p.bounded(func(program *regexp2.Regexp) (err error) {
+		found, err = program.MatchString(text)
 		return err
 	})
 	return found, err
@@ -79,8 +101,8 @@ func (p *pattern) search(text string) (found bool, err error) {
 // capture gives the first group that took part in the first match, or else the whole match.
 func (p *pattern) capture(text string) (part string, found bool, err error) {
 	var match *regexp2.Match
-	err = p.bounded(func() (err error) {
-		match, err = p.compiled.FindStringMatch(text)
+	err = p.bounded(func(program *regexp2.Regexp) (err error) {
+		match, err = program.FindStringMatch(text)
 		return err
 	})
 	if match == nil {
@@ -95,18 +117,22 @@ func (p *pattern) capture(text string) (part string, found bool, err error) {
 }
 
 // bounded runs one search, and words its failure.
-func (p *pattern) bounded(search func() error) error {
+func (p *pattern) bounded(search func(*regexp2.Regexp) error) error {
 	const advice = "look for a repeat inside a repeat"
 	fail := func(format string, args ...any) error {
 		return fmt.Errorf("the pattern %s %s", quoted(p.source), fmt.Sprintf(format, args...))
 	}
 	if p.timeouts.Load() >= mostTimeouts {
-		return fail("was given up, after %d searches that took over %v: "+advice, mostTimeouts, p.compiled.MatchTimeout)
+		return fail("was given up, after %d searches that took over %v: "+advice, mostTimeouts, p.timeout)
 	}
-	err := search()
+	program, err := p.compiled()
+	if err != nil {
+		return err
+	}
+	err = search(program)
 	if errors.Is(err, regexp2.ErrMatchTimeout) {
 		p.timeouts.Add(1)
-		return fail("did not finish in %v: "+advice, p.compiled.MatchTimeout)
+		return fail("did not finish in %v: "+advice, p.timeout)
 	} else if err != nil {
 		return fail("backtracks too deeply on this answer: repeat a character class, not a group")
 	}

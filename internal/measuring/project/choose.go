@@ -61,7 +61,7 @@ func (p *Project) ChooseRun(name string) (*record.Run, error) {
 		return p.chooseProjection(name)
 	}
 	if name == "" {
-		tree, err := p.Tree()
+		tree, err := p.TreeWithoutCases()
 		if err != nil {
 			// Maintainers may hold the suite file of a data owner, though not its cases.
 			if baseline, _ := p.Store.ReadBaseline(); baseline != nil && baseline.Projected {

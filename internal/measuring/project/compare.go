@@ -62,27 +62,3 @@ func (p *Project) ChangedInputs(result *gate.Result) []string {
 	changed, _ := changedFiles(p.Store, result.Baseline.InputsDigest(), inputs)
 	return changed
 }
-
-// Places says where the working tree has each case. It knows none when the suite does not load.
-func (p *Project) Places() func(caseID string) (file string, line int) {
-	tree, err := p.Tree()
-	if err != nil {
-		return nil
-	}
-	return tree.Places()
-}
-
-// Places says where the tree has each case.
-func (t *Tree) Places() func(caseID string) (file string, line int) {
-	index := make(map[string]int, len(t.Suite.Cases))
-	for i := range t.Suite.Cases {
-		index[t.Suite.Cases[i].ID] = i
-	}
-	return func(caseID string) (string, int) {
-		i, ok := index[caseID]
-		if !ok {
-			return "", 0
-		}
-		return t.Suite.Cases[i].File, t.Suite.Cases[i].Line
-	}
-}

@@ -4,7 +4,7 @@ import "github.com/digline/digline-go/record"
 
 // IsCurrent reports whether a run, whole or not, was made with the files as they are now.
 func (p *Project) IsCurrent(run *record.Run) bool {
-	tree, err := p.Tree()
+	tree, err := p.TreeWithoutCases()
 	if err != nil {
 		return false
 	}

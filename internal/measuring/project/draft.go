@@ -17,7 +17,8 @@ import (
 // Draft is a run that has begun: all that is known of it before any call.
 type Draft struct {
 	// Run lacks results, aggregates, usage and the target's configuration.
-	Run    *record.Run
+	Run *record.Run
+	// Tree has a list of cases that nothing else holds.
 	Tree   *Tree
 	Inputs gitstore.Inputs
 	// Baseline is the one in force, or nil.
@@ -76,7 +77,7 @@ func (p *Project) Begin() (*Draft, error) {
 }
 
 func (d *Draft) readInputs() (local record.Local, unmatched []string, err error) {
-	if d.Tree, err = d.project.Tree(); err != nil {
+	if d.Tree, err = d.project.takeTree(); err != nil {
 		return nil, nil, err
 	}
 	if d.Inputs, err = d.Tree.Inputs(); err != nil {
@@ -178,7 +179,7 @@ func (p *Project) Among(inputs gitstore.Inputs, files []string) []string {
 
 // Watches reports whether a file, named as on a command line, is an input. A suite that does not load has none.
 func (p *Project) Watches(file string) bool {
-	tree, err := p.Tree()
+	tree, err := p.TreeWithoutCases()
 	if err != nil {
 		return false
 	}

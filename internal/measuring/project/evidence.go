@@ -9,14 +9,14 @@ import (
 )
 
 // ReadsEvidence reports whether one of the suite's judges does.
-func (t *Tree) ReadsEvidence() bool {
-	return slices.ContainsFunc(t.Suite.AllRules(), func(rule *check.Rule) bool { return rule.Evidence != nil })
-}
+func (t *Tree) ReadsEvidence() bool { return t.readsEvidence }
 
 // loadEvidence makes the manifest an input. The units are not: it holds their
 // hashes, and what it does not hold no judge reads.
 func (t *Tree) loadEvidence() error {
-	if !t.ReadsEvidence() {
+	reads := func(rule *check.Rule) bool { return rule.Evidence != nil }
+	t.readsEvidence = slices.ContainsFunc(t.Suite.AllRules(), reads)
+	if !t.readsEvidence {
 		return nil
 	}
 	manifest := t.Layout.Evidence()

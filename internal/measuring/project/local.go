@@ -53,7 +53,7 @@ func (t *Tree) Local(top string, worktree repo.Snapshot) (record.Local, error) {
 
 // Local is the working tree's local inputs as they are now.
 func (p *Project) Local() (record.Local, error) {
-	tree, err := p.Tree()
+	tree, err := p.TreeWithoutCases()
 	if err != nil {
 		return nil, err
 	}

@@ -157,13 +157,13 @@ const largestSuiteText = 16 << 20
 // filesReadBy lists a suite's inputs, and the files that it reads besides. On an error it lists those that it knows.
 func (p *Project) filesReadBy(suitePath string) ([]string, error) {
 	files := []string{suitePath, ".env", path.Join(path.Dir(suitePath), ".env")}
-	load := p.Tree
+	load := p.TreeWithoutCases
 	if suitePath != p.SuitePath {
 		root, err := RootOf(p.Files, suitePath)
 		if err != nil {
 			return files, err
 		}
-		load = func() (*Tree, error) { return Load(p.Files, root, suitePath) }
+		load = func() (*Tree, error) { return LoadSkipping(p.Files, root, suitePath, nil) }
 	}
 	tree, err := load()
 	if err != nil {

@@ -8,7 +8,6 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
-	"sync"
 
 	"github.com/digline/digline-go/gitstore"
 	"github.com/digline/digline-go/gitstore/repo"
@@ -40,9 +39,10 @@ type Project struct {
 	// SuitePath is relative to Top, and empty when the suite has no file here.
 	SuitePath string
 	Store     *gitstore.Store
-	// Tree loads the suite from the working tree, once. Reading stored runs does not need it.
-	Tree func() (*Tree, error)
 
+	// root is the folder that holds the store, relative to Top.
+	root          string
+	working       workingSuite
 	scope         remedy.Scope
 	keptElsewhere bool
 }
@@ -112,12 +112,12 @@ func NearestRoot(r *repo.Repo, files repo.Snapshot, file string) (string, error)
 }
 
 func (p *Project) openStore(root string) error {
-	p.Tree = sync.OnceValues(func() (*Tree, error) { return Load(p.Files, root, p.SuitePath) })
+	p.root = root
 	data, _ := repo.ReadFile(p.Files, p.SuitePath, record.MaxDocumentBytes)
 	identity, ok := suite.Identify(data)
 	if !ok {
 		// Only a full load can say what is wrong.
-		tree, err := p.Tree()
+		tree, err := p.TreeWithoutCases()
 		if err != nil {
 			return err
 		}
@@ -136,7 +136,7 @@ func (p *Project) verify(options Options) error {
 	if options.Environment == "" {
 		return nil
 	}
-	tree, err := p.Tree()
+	tree, err := p.TreeWithoutCases()
 	if err == nil && tree.Suite.Environment != options.Environment {
 		err = fmt.Errorf("%s: the environment is %q, not %q", p.SuitePath, tree.Suite.Environment, options.Environment)
 	}

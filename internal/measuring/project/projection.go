@@ -27,7 +27,7 @@ var ErrNoSuiteFile = errors.New("no readable suite file leads to this baseline, 
 // OpenStoreAlone gives a project of no suite the store of a baseline that no suite file leads to.
 func (p *Project) OpenStoreAlone(layout gitstore.Layout) (err error) {
 	p.keptElsewhere = slices.Contains(p.projected(layout.Root), layout)
-	p.Tree = func() (*Tree, error) { return nil, ErrNoSuiteFile }
+	p.working.err = ErrNoSuiteFile
 	p.Store, err = gitstore.OpenIn(p.Repo, p.Top, layout)
 	return err
 }
@@ -65,10 +65,8 @@ func openProjected(options Options, noFile error) (_ *Project, err error) {
 		}
 		return nil, errors.New("the store holds the projections of several suites: add one of " + words.Some(choices))
 	}
-	p.Tree = func() (*Tree, error) {
-		return nil, fmt.Errorf("suite %s is kept by its data owner, and only its projections are here: "+
-			"type this command at the owner's side", found[0].Suite)
-	}
+	p.working.err = fmt.Errorf("suite %s is kept by its data owner, and only its projections are here: "+
+		"type this command at the owner's side", found[0].Suite)
 	if p.Store, err = gitstore.OpenIn(p.Repo, p.Top, found[0]); err != nil {
 		return nil, err
 	}

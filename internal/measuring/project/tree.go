@@ -36,20 +36,29 @@ type Tree struct {
 	// sought and soughtPatterns are where a grader's files were looked for: adding or removing one there changes it.
 	sought         map[string]bool
 	soughtPatterns []string
-	touches        func() func(files []string) bool
+	// places outlasts the cases, and so does readsEvidence.
+	places        []place
+	readsEvidence bool
+	touches       func() func(files []string) bool
 }
 
 // Load reads the suite at file, whose store is in the folder root.
 func Load(files repo.Snapshot, root, file string) (*Tree, error) {
-	return LoadSkipping(files, root, file, nil)
+	return load(suite.Load, files, root, file, nil)
 }
 
 // LoadSkipping is Load without the cases of the files that are as skipped has
-// them, which is a Provenance's CaseFiles. Such a tree serves only to tell its inputs.
+// them, which is a Provenance's CaseFiles. The other cases have no texts, so such a tree cannot be run.
 func LoadSkipping(files repo.Snapshot, root, file string, skipped map[string]string) (*Tree, error) {
+	return load(suite.LoadWithoutTexts, files, root, file, skipped)
+}
+
+type suiteLoader func(suite.Source, string) (*suite.Suite, error)
+
+func load(loadSuite suiteLoader, files repo.Snapshot, root, file string, skipped map[string]string) (*Tree, error) {
 	t := &Tree{Files: files, skipped: skipped, loaded: map[string]repo.File{}, sought: map[string]bool{}}
 	var err error
-	if t.Suite, err = suite.Load(t.read, file); err != nil {
+	if t.Suite, err = loadSuite(t.read, file); err != nil {
 		return nil, err
 	}
 	t.Layout = gitstore.Layout{Root: root, Tenant: t.Suite.Tenant, Suite: t.Suite.Name}
@@ -58,6 +67,7 @@ func LoadSkipping(files repo.Snapshot, root, file string, skipped map[string]str
 			return nil, fmt.Errorf("%s: the artifact %s lies outside %s, which holds the store", file, artifact, root)
 		}
 	}
+	t.places = placesOf(t.Suite.Cases)
 	t.Watch = t.Suite.Watch
 	if target := t.Suite.Target; t.Watch == nil && (target.Command != nil || target.HTTP != nil) {
 		t.Watch = []string{watch.Everything}

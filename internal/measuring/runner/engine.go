@@ -65,6 +65,8 @@ type Engine struct {
 	// firstConcurrency is where the calls to a server begin.
 	firstConcurrency int
 	cache            target.CachePlan
+	// ownsCases lets it drop the texts of a case that it is done with, which makes room for the results.
+	ownsCases bool
 }
 
 // Outcome is what an Engine found.
@@ -152,6 +154,8 @@ func (e *Engine) Run(ctx context.Context) (*Outcome, error) {
 	if e.cache.Samples {
 		x.scheduler.lead = e.Concurrency
 	}
+	// Replay and extra samples come back to a case.
+	dropsTexts := e.ownsCases && e.recorder == nil && e.planRetest().Calls == 0
 	err := parallel.Each(ctx, len(active)*samples, e.Concurrency, func(halt context.Context, _ int) error {
 		i := x.scheduler.nextSample()
 		t := &active[i/samples]
@@ -162,6 +166,9 @@ func (e *Engine) Run(ctx context.Context) (*Outcome, error) {
 		}
 		if int(t.done.Add(1)) == samples {
 			results[i/samples] = x.fold(t)
+			if dropsTexts && t.judged == e.Suite.Samples {
+				t.DropTexts()
+			}
 			if e.Progress != nil {
 				e.Progress()
 			}

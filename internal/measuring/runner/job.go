@@ -88,7 +88,7 @@ func Prepare(p *project.Project, o Options) (*Job, error) {
 	}
 	j := &Job{options: o, project: p, store: p.Store, draft: draft, engine: Engine{
 		Suite: s, Secrets: secret.FromEnvironment(draft.Tree.EnvFolders(p.Top)...),
-		cache: planCache(s), MaxCost: cmp.Or(o.MaxCost, s.MaxCost),
+		cache: planCache(s), MaxCost: cmp.Or(o.MaxCost, s.MaxCost), ownsCases: true,
 	}}
 	j.engine.firstConcurrency, j.engine.Concurrency = concurrency(s, o.Concurrency)
 	draft.Run.Provenance.Partial = o.partial()
@@ -257,8 +257,9 @@ func (j *Job) measure(ctx context.Context) (*Result, error) {
 	run.TargetConfig.Values = values
 
 	inputs := j.draft.Inputs
+	// With a copy of the plan, the result does not hold the job and its suite.
 	result := &Result{
-		Run: run, Baseline: j.draft.Baseline, Plan: &j.Plan,
+		Run: run, Baseline: j.draft.Baseline, Plan: new(j.Plan),
 		Truncated: outcome.Truncated, RetestCapped: outcome.RetestCapped,
 	}
 	if used := run.Usage.Target; j.engine.MaxCost > 0 && used.Calls > 0 && used.SpentUSD == 0 && !*used.EveryCostKnown {

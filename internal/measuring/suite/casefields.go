@@ -99,7 +99,9 @@ func (r *caseReader) readGroup(t *form.Table) string {
 	plain := norm.NFKC.String(strings.ToLower(strings.TrimSpace(group)))
 	if first, seen := r.groups[plain]; !seen {
 		r.groups[plain] = group
-	} else if first != group {
+	} else if first == group {
+		return first // its cases share one copy
+	} else {
 		t.Problem("group", "group is %+q here and %+q in an earlier case: write it one way", group, first)
 	}
 	return group

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"iter"
 	"maps"
@@ -42,6 +43,8 @@ type caseReader struct {
 	// conflicts are those among the suite's own checks, which are not a case's fault.
 	conflicts []string
 	verdicts  int
+	// guess is about how large the suite is.
+	guess size
 }
 
 // readCases gives the problems inside the case files.
@@ -54,7 +57,7 @@ func (l *loader) readCases(aggregates []*check.Aggregate) *Error {
 	if provider := l.Target.Provider; provider != nil {
 		r.variables = variables(provider.Templates)
 	}
-	whole := true
+	whole := l.scope.only == nil
 	var files []caseFile
 	for _, file := range l.CaseFiles {
 		data, err := l.source(file)
@@ -69,11 +72,12 @@ func (l *loader) readCases(aggregates []*check.Aggregate) *Error {
 			files = append(files, caseFile{file, data})
 		}
 	}
-	if l.refusesAhead(files) {
+	r.guess = l.guessSize(files)
+	if !l.fits(r.guess) && l.refusesAhead(files) {
 		return &r.problems
 	}
-	for _, file := range files {
-		if !r.readFile(file.name, file.data) {
+	for i := range files {
+		if !r.readFile(files[i].name, r.consume(&files[i])) {
 			return &r.problems
 		}
 	}
@@ -81,8 +85,23 @@ func (l *loader) readCases(aggregates []*check.Aggregate) *Error {
 	return &r.problems
 }
 
+// consume reads a file and lets go of it piece by piece, so that it is not held whole beside its cases.
+func (r *caseReader) consume(file *caseFile) io.Reader {
+	const pieceBytes = 1 << 20
+	data := file.data
+	file.data = nil
+	if len(data) <= pieceBytes || r.scope.only != nil {
+		return bytes.NewReader(data)
+	}
+	var pieces []io.Reader
+	for piece := range slices.Chunk(data, pieceBytes) {
+		pieces = append(pieces, bytes.NewReader(bytes.Clone(piece)))
+	}
+	return io.MultiReader(pieces...)
+}
+
 // readFile reports whether reading should go on.
-func (r *caseReader) readFile(file string, data []byte) bool {
+func (r *caseReader) readFile(file string, data io.Reader) bool {
 	for row, err := range caseRows(file, data) {
 		if err != nil {
 			r.problems.addFault(file, err)
@@ -100,10 +119,10 @@ func (r *caseReader) readFile(file string, data []byte) bool {
 	return true
 }
 
-func caseRows(file string, data []byte) iter.Seq2[input.Row, error] {
+func caseRows(file string, data io.Reader) iter.Seq2[input.Row, error] {
 	verbatim := []string{"id", "vars", "metadata", "expected", "group", "messages", "tool_results"}
 	layout := input.Layout{Key: "id", Columns: caseColumns, Verbatim: verbatim}
-	return input.Rows(file, bytes.NewReader(data), layout)
+	return input.Rows(file, data, layout)
 }
 
 func fieldsOf(file string, row input.Row) record.Object {
@@ -142,10 +161,16 @@ func fromCells(cells record.Object) record.Object {
 }
 
 func (r *caseReader) add(file string, row input.Row, fields record.Object) {
+	if !r.scope.reads(fields) {
+		return
+	}
 	row.Values = fields
 	t := row.Table()
 	c := r.readCase(t)
 	c.File, c.Line = file, row.Line
+	if r.scope.withoutTexts && c.Origins == nil { // an elected case may yet be set beside its twin
+		c.DropTexts()
+	}
 	if first, taken := r.indexes[c.ID]; taken {
 		switch held := &r.Cases[first]; {
 		case held.fold(&c):
@@ -156,10 +181,7 @@ func (r *caseReader) add(file string, row input.Row, fields record.Object) {
 		}
 	} else if c.ID != "" {
 		r.indexes[c.ID] = len(r.Cases)
-		if len(r.Cases) == cap(r.Cases) {
-			// Doubling copies these large values far less often than append does.
-			r.Cases = slices.Grow(r.Cases, len(r.Cases))
-		}
+		r.makeRoom()
 		r.Cases = append(r.Cases, c)
 		r.verdicts += len(r.RulesFor(&c))
 	}
@@ -170,4 +192,18 @@ func (r *caseReader) add(file string, row input.Row, fields record.Object) {
 		}
 		r.problems.add(file, func() int { return row.LineOf(problem.Path) }, subject, problem.Message)
 	}
+}
+
+// makeRoom grows the list of cases towards the guess in long steps, since append would copy these
+// large values far more often, and leave more unused.
+func (r *caseReader) makeRoom() {
+	held := len(r.Cases)
+	if held < cap(r.Cases) {
+		return
+	}
+	room := 2*held + 1
+	if r.guess.cases > held {
+		room = min(8*held+1, r.guess.cases)
+	}
+	r.Cases = append(make([]Case, 0, room), r.Cases...)
 }

@@ -53,6 +53,7 @@ func readIdentity(settings *form.Table) Identity {
 type loader struct {
 	*Suite
 	source Source
+	scope  scope
 	// root and settings are the whole suite file and its [suite] table.
 	root, settings *form.Table
 	faults         Error
@@ -66,7 +67,9 @@ type loader struct {
 // Load reads the suite at file. Faults in it and in the files that it names
 // come back together, as an *Error. A suite file that cannot be read gives the
 // Source's error.
-func Load(source Source, file string) (*Suite, error) {
+func Load(source Source, file string) (*Suite, error) { return load(source, file, scope{}) }
+
+func load(source Source, file string, scope scope) (*Suite, error) {
 	if err := refuseByName(file); err != nil {
 		return nil, err
 	}
@@ -74,7 +77,8 @@ func Load(source Source, file string) (*Suite, error) {
 	if err != nil {
 		return nil, err
 	}
-	l := &loader{source: source, Suite: &Suite{Path: file, Dir: path.Dir(file), Artifacts: map[string]string{}}}
+	l := &loader{source: source, scope: scope}
+	l.Suite = &Suite{Path: file, Dir: path.Dir(file), Artifacts: map[string]string{}}
 	document, problems, err := input.TOML(data)
 	if err != nil {
 		l.faults.addFault(file, err)

@@ -2,7 +2,6 @@ package suite
 
 import (
 	"bytes"
-	"iter"
 
 	"github.com/digline/digline-go/internal/plumbing/input"
 )
@@ -36,28 +35,23 @@ func (l *loader) refusesSize(s size) bool {
 // hold them until the limit is met would take gigabytes. What it misses is
 // refused as the cases are read.
 func (l *loader) refusesAhead(files []caseFile) bool {
-	if l.fits(l.guessSize(files)) {
-		return false
-	}
 	var counted size
 	for _, file := range files {
-		for piece := range file.pieces() {
-			for row, err := range caseRows(file.name, piece) {
-				if err != nil {
-					return false
-				}
-				fields := fieldsOf(file.name, row)
-				if fields["id"] == nil {
-					return false
-				}
-				counted.cases++
-				if fields["suspended"] == nil && fields["calibration"] == nil {
-					own, _ := fields["assertions"].([]any)
-					counted.verdicts += len(l.Rules) + len(own)
-				}
-				if l.refusesSize(counted) {
-					return true
-				}
+		for row, err := range caseRows(file.name, bytes.NewReader(file.data)) {
+			if err != nil {
+				return false
+			}
+			fields := fieldsOf(file.name, row)
+			if fields["id"] == nil {
+				return false
+			}
+			counted.cases++
+			if fields["suspended"] == nil && fields["calibration"] == nil {
+				own, _ := fields["assertions"].([]any)
+				counted.verdicts += len(l.Rules) + len(own)
+			}
+			if l.refusesSize(counted) {
+				return true
 			}
 		}
 	}
@@ -81,25 +75,4 @@ func (l *loader) guessSize(files []caseFile) (guess size) {
 	}
 	guess.verdicts += guess.cases * len(l.Rules)
 	return guess
-}
-
-// pieces cuts a YAML list between its items, since the parser holds a whole
-// document at many times its size. The other formats are streamed.
-func (f caseFile) pieces() iter.Seq[[]byte] {
-	const least = 64 << 10
-	return func(yield func([]byte) bool) {
-		rest := f.data
-		for input.IsYAML(f.name) && len(rest) > least {
-			end := bytes.Index(rest[least:], []byte("\n- "))
-			if end < 0 {
-				break
-			}
-			end += least + 1
-			if !yield(rest[:end]) {
-				return
-			}
-			rest = rest[end:]
-		}
-		yield(rest)
-	}
 }

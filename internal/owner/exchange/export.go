@@ -25,7 +25,7 @@ import (
 // Export writes to out every election and the projection of the baseline or,
 // unless runName is empty, of that run. The same store gives the same bytes.
 func Export(p *project.Project, runName, out string) (bundle *Bundle, err error) {
-	if _, err := p.Tree(); p.KeptElsewhere() {
+	if _, err := p.TreeWithoutCases(); p.KeptElsewhere() {
 		return nil, err
 	}
 	if err := cmp.Or(mayReplace(out), p.CheckOutput(out)); err != nil {

@@ -18,8 +18,9 @@ const (
 	floor = 40 << 20
 	// runtimeFloor is the runtime's own at GOGC=100. It grows with GOGC.
 	runtimeFloor = 4 << 20
-	// ceiling is the memory up to which the heap may double.
-	ceiling = 300 << 20
+	// ceiling is the memory that a command stays within, as long as that leaves the collector leastRoom.
+	ceiling   = 350 << 20
+	leastRoom = 90 << 20
 )
 
 func init() {
@@ -28,8 +29,11 @@ func init() {
 	}
 }
 
-// limitFor stays well above what is live, or the collector would never rest.
-func limitFor(live uint64) int64 { return int64(max(ceiling, live+live/5+floor)) }
+// limitFor gives a heap that the ceiling cannot hold ever more room, or the collector would never rest.
+func limitFor(live uint64) int64 {
+	excess := max(0, int64(live)+leastRoom-ceiling)
+	return ceiling + 2*excess
+}
 
 // pace lets the heap double, or reach the floor if that is more, and acts again after the next collection.
 func pace(live uint64) {

@@ -62,8 +62,8 @@ func IsYAML(name string) bool { return extension(name) == ".yaml" || extension(n
 
 func extension(name string) string { return strings.ToLower(path.Ext(name)) }
 
-// Rows reads the objects of a file in the format that its name says. All but
-// YAML are streamed. A bad row yields an *Error, and reading goes on if it can.
+// Rows reads the objects of a file in the format that its name says. All but the text of
+// YAML is streamed. A bad row yields an *Error, and reading goes on if it can.
 func Rows(name string, r io.Reader, layout Layout) iter.Seq2[Row, error] {
 	return func(yield yielder) {
 		var err error

@@ -2,7 +2,6 @@ package input
 
 import (
 	"bytes"
-	"errors"
 	"io"
 	"slices"
 	"strconv"
@@ -32,36 +31,28 @@ func readYAML(text io.Reader, layout Layout, yield yielder) error {
 	}
 	allowance := aliasAllowance + aliasGrowth*int64(len(data))
 	reader := yamlReader{layout: layout, anchors: map[anchor]yamlValue{}, allowance: allowance}
-	for dec := yaml.NewDecoder(bytes.NewReader(data)); ; {
-		var document yaml.Node
-		if err := dec.Decode(&document); errors.Is(err, io.EOF) {
-			return nil
-		} else if err != nil {
+	for node, err := range yamlRows(data) {
+		if err != nil {
 			return withHint(yamlError(err, data), string(data))
 		}
-		nodes := document.Content
-		if len(nodes) == 1 && nodes[0].Kind == yaml.SequenceNode {
-			nodes = nodes[0].Content
-		}
-		for _, node := range nodes {
-			reader.repeated = 0
-			read := reader.read(node, 0, false)
-			switch {
-			case reader.allowance < 0:
-				return read.err
-			case read.err != nil:
-				if !yield(Row{}, read.err) {
-					return nil
-				}
-			case read.value != nil:
-				locate := func(at form.Path) int { return yamlLineOf(node, at) }
-				position := func(at form.Path) int64 { return yamlPosition(node, at) }
-				if !yield(rowOf(read.value, node.Line, locate, position)) {
-					return nil
-				}
+		reader.repeated = 0
+		read := reader.read(node, 0, false)
+		switch {
+		case reader.allowance < 0:
+			return read.err
+		case read.err != nil:
+			if !yield(Row{}, read.err) {
+				return nil
+			}
+		case read.value != nil:
+			locate := func(at form.Path) int { return yamlLineOf(node, at) }
+			position := func(at form.Path) int64 { return yamlPosition(node, at) }
+			if !yield(rowOf(read.value, node.Line, locate, position)) {
+				return nil
 			}
 		}
 	}
+	return nil
 }
 
 // yamlError takes the line out of the library's message, its only place.

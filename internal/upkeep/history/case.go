@@ -76,30 +76,33 @@ type Stories struct {
 	run, originalRun *record.Run
 }
 
-// ReadStories gathers a comparison, the baseline's stored run and the suite.
-func ReadStories(p *project.Project, result *gate.Result) *Stories {
+// ReadStories gathers what a comparison, the baseline's stored run and the suite say of the cases with these ids.
+func ReadStories(p *project.Project, result *gate.Result, ids ...string) *Stories {
+	if len(ids) == 0 {
+		return &Stories{}
+	}
+	wanted := make(map[string]bool, len(ids))
+	for _, id := range ids {
+		wanted[id] = true
+	}
 	s := &Stories{
 		run: result.Run, now: CasesOf(result.Run), approved: CasesOf(result.Baseline),
-		written: map[string]*suite.Case{}, rows: map[string][]*gate.Row{},
+		written: p.WrittenCases(wanted), rows: map[string][]*gate.Row{},
 	}
 	for i := range result.Rows {
-		row := &result.Rows[i]
-		s.rows[row.CaseID] = append(s.rows[row.CaseID], row)
+		if row := &result.Rows[i]; wanted[row.CaseID] {
+			s.rows[row.CaseID] = append(s.rows[row.CaseID], row)
+		}
 	}
 	if result.Baseline == nil {
 		for _, row := range FirstScores(result.Run) {
 			s.rows[row.CaseID] = append(s.rows[row.CaseID], row)
 		}
-	} else if original, err := p.Store.ReadRun(result.Baseline.Key()); err == nil { // most clones lack it
+	} else if original, err := p.Store.ReadCases(result.Baseline.Key(), wanted); err == nil { // most clones lack it
 		if original.Key() == result.Run.Key() {
 			s.run, s.now = original, CasesOf(original)
 		} else {
 			s.originalRun, s.original = original, CasesOf(original)
-		}
-	}
-	if tree, err := p.Tree(); err == nil { // a run can be read after its suite broke
-		for i := range tree.Suite.Cases {
-			s.written[tree.Suite.Cases[i].ID] = &tree.Suite.Cases[i]
 		}
 	}
 	s.digests = result.Run.Provenance.Cases
@@ -125,7 +128,7 @@ func ReadStory(p *project.Project, result *gate.Result, id string) (*Story, erro
 	if err := RefuseUnknownCase(id, result.Run, result.Baseline); err != nil {
 		return nil, err
 	}
-	stories := ReadStories(p, result)
+	stories := ReadStories(p, result, id)
 	story := stories.Of(id)
 	var errNow, errBefore error
 	story.Now, errNow = withAnswers(p.Store, stories.run, story.Now)
@@ -158,7 +161,7 @@ func NewestWith(store *gitstore.Store, id string) (string, error) {
 		if summary.RejudgedFrom != "" || lacking[summary.Inputs] {
 			continue
 		}
-		run, err := store.ReadRun(summary.Key)
+		run, err := store.ReadCases(summary.Key, map[string]bool{id: true})
 		if err != nil {
 			return "", err
 		}

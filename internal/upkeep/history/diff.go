@@ -131,20 +131,21 @@ func NewDiff(left, right *record.Run) (*Diff, error) {
 		Left: left, Right: right, Edited: editedCases(left, right), Pairs: make([]Pair, 0, len(paired.Rows)),
 		Artifacts: paired.Artifacts, TargetConfig: paired.TargetConfig, JudgeConfig: paired.JudgeConfig,
 	}
-	var same []Pair
 	for i := range paired.Rows {
 		pair := pairOf(&paired.Rows[i])
 		d.Counts.add(&pair)
-		if pair.Outcome == Same {
-			same = append(same, pair)
-		} else {
+		if pair.Outcome != Same {
 			d.Pairs = append(d.Pairs, pair)
 		}
 	}
 	slices.SortStableFunc(d.Pairs, func(a, b Pair) int {
 		return cmp.Or(a.rank()-b.rank(), cmp.Compare(max(b.Delta, -b.Delta), max(a.Delta, -a.Delta)))
 	})
-	d.Pairs = append(d.Pairs, same...)
+	for i := range paired.Rows {
+		if pair := pairOf(&paired.Rows[i]); pair.Outcome == Same {
+			d.Pairs = append(d.Pairs, pair)
+		}
+	}
 	return d, nil
 }
 

@@ -43,7 +43,7 @@ func PullIfFetched(ctx context.Context, p *project.Project) error {
 	if err != nil || len(names) == 0 {
 		return err
 	}
-	tree, err := p.Tree()
+	tree, err := p.TreeWithoutCases()
 	if err != nil || tree.Suite.Replay == nil {
 		return err
 	}

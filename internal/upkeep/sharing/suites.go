@@ -17,7 +17,7 @@ type Suite struct {
 
 // Replaying gives the suite of a project, or none if it has no [replay].
 func Replaying(p *project.Project) ([]Suite, error) {
-	tree, err := p.Tree()
+	tree, err := p.TreeWithoutCases()
 	if err != nil || tree.Suite.Replay == nil {
 		return nil, err
 	}
