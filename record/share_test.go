@@ -5,6 +5,7 @@ import (
 	"errors"
 	"io"
 	"math"
+	"reflect"
 	"strings"
 	"testing"
 	"testing/iotest"
@@ -51,6 +52,22 @@ func TestAStreamedRunIsTheDecodedOne(t *testing.T) {
 	for _, edit := range [][2]string{{`"pass"`, `"fail"`}, {": 25", ": 24"}, {"{", `{"later":1,`}, {"\n}\n", "}}"}} {
 		if ReadSound(strings.NewReader(strings.Replace(sound, edit[0], edit[1], 1))) != nil {
 			t.Errorf("%s was not left to Decode", edit[1])
+		}
+	}
+}
+
+func TestSomeCasesAreReadAsAllWouldBe(t *testing.T) {
+	data := encoded(t, sampleRun(3))
+	whole := ReadSound(bytes.NewReader(data))
+	wanted := map[string]bool{whole.Results[1].ID: true, "absent": true}
+	some := ReadSome(bytes.NewReader(data), wanted)
+	if some == nil || some.Key() != whole.Key() || !reflect.DeepEqual(some.Results, whole.Results[1:2]) {
+		t.Errorf("got %+v, want the second case alone", some)
+	}
+	contradicted := bytes.ReplaceAll(data, []byte(`"pass"`), []byte(`"fail"`))
+	for _, damaged := range [][]byte{contradicted, data[:len(data)/2]} {
+		if ReadSome(bytes.NewReader(damaged), wanted) != nil {
+			t.Errorf("%s was not left to Decode", damaged)
 		}
 	}
 }

@@ -33,6 +33,7 @@ func reportCommand() *cli.Command {
 }
 
 func writeReport(c *cli.Context, p *project.Project) error {
+	approval := web.ReadApproval(c.Context, p)
 	result, err := p.Compare(c.String("run"), "")
 	if isNoRun(err) && c.Bool("json") {
 		return cmp.Or(printNoRun(c, p, err), err)
@@ -45,7 +46,7 @@ func writeReport(c *cli.Context, p *project.Project) error {
 			return err
 		}
 	}
-	made, err := web.NewReport(c.Context, p, result, c.Bool("redacted"))
+	made, err := web.NewReport(p, result, approval, c.Bool("redacted"))
 	if err != nil {
 		return err
 	}

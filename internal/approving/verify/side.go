@@ -83,6 +83,7 @@ func (c *storeCheck) content(s *side, layout gitstore.Layout) content {
 	if known {
 		return found
 	}
+	c.recent[1] = decoded{} // or three would be held at once
 	run, err := layout.BaselineFrom(func(file string) ([]byte, error) {
 		if s.isLink(file) {
 			return nil, fmt.Errorf("%s is a symbolic link", file)

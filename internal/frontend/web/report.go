@@ -67,7 +67,7 @@ type payload struct {
 func (r *Report) HTML() []byte { return templates.Execute("report", r) }
 
 // NewReport lays out a comparison for a reader who reads no code.
-func NewReport(ctx context.Context, p *project.Project, result *gate.Result, redacted bool) (*Report, error) {
+func NewReport(p *project.Project, result *gate.Result, inForce Approval, redacted bool) (*Report, error) {
 	c, err := newComparison(p, result)
 	if err != nil {
 		return nil, err
@@ -80,7 +80,7 @@ func NewReport(ctx context.Context, p *project.Project, result *gate.Result, red
 	}
 	var approval audit.Entry
 	if result.Baseline != nil {
-		approval, err = approvalOf(ctx, p, result.Baseline)
+		approval, err = inForce.of(result.Baseline)
 		if err != nil {
 			return nil, err
 		}
@@ -101,23 +101,37 @@ func NewReport(ctx context.Context, p *project.Project, result *gate.Result, red
 	return doc, nil
 }
 
-// approvalOf finds the commit that put exactly this baseline in force. It is zero when HEAD holds another.
-func approvalOf(ctx context.Context, p *project.Project, baseline *record.Run) (none audit.Entry, _ error) {
+// Approval is the commit that put HEAD's baseline in force, or why that is not known.
+type Approval struct {
+	entry *audit.Entry
+	err   error
+}
+
+// ReadApproval decodes the baselines of the history, so call it before a comparison takes up memory too.
+func ReadApproval(ctx context.Context, p *project.Project) Approval {
 	if p.Repo == nil {
-		return none, nil
+		return Approval{}
 	}
 	trail, err := audit.Read(ctx, p.Repo, audit.Request{Only: p.Store.Layout})
 	if err != nil {
-		return none, err
+		return Approval{err: err}
 	}
 	i := slices.IndexFunc(trail.Entries, func(entry audit.Entry) bool { return entry.InForce })
 	if i < 0 {
-		return none, nil
+		return Approval{}
 	}
-	if got, err := baseline.ContentDigest(); err != nil || got != trail.Entries[i].Digest() {
+	return Approval{entry: &trail.Entries[i]}
+}
+
+// of is zero unless exactly this baseline was approved.
+func (a Approval) of(baseline *record.Run) (none audit.Entry, _ error) {
+	if a.entry == nil {
+		return none, a.err
+	}
+	if got, err := baseline.ContentDigest(); err != nil || got != a.entry.Digest() {
 		return none, err
 	}
-	return trail.Entries[i], nil
+	return *a.entry, nil
 }
 
 func checkLines(result *gate.Result) (lines []checkLine) {

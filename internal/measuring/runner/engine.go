@@ -156,6 +156,9 @@ func (e *Engine) Run(ctx context.Context) (*Outcome, error) {
 	}
 	// Replay and extra samples come back to a case.
 	dropsTexts := e.ownsCases && e.recorder == nil && e.planRetest().Calls == 0
+	if dropsTexts && len(e.Cases) < len(e.Suite.Cases) {
+		e.Suite.DropTexts() // the chosen cases are copies
+	}
 	err := parallel.Each(ctx, len(active)*samples, e.Concurrency, func(halt context.Context, _ int) error {
 		i := x.scheduler.nextSample()
 		t := &active[i/samples]

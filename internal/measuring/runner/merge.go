@@ -39,6 +39,7 @@ func Merge(p *project.Project, files []string) (*Result, error) {
 	if err != nil {
 		return nil, err
 	}
+	draft.Tree.Suite.DropTexts() // no case is asked
 	shards := make([]shard, len(files))
 	for i, file := range files {
 		if shards[i], err = readShard(p.Store, file); err != nil {
@@ -114,6 +115,8 @@ func readShard(store *gitstore.Store, file string) (shard, error) {
 				file, id, read.place())
 		}
 	}
+	// The draft has these for every case.
+	run.Provenance.Cases, run.Provenance.Groups, run.Provenance.Labels = nil, nil, nil
 	return read, nil
 }
 
