@@ -68,6 +68,10 @@ func (r *Report) HTML() []byte { return templates.Execute("report", r) }
 
 // NewReport lays out a comparison for a reader who reads no code.
 func NewReport(p *project.Project, result *gate.Result, inForce Approval, redacted bool) (*Report, error) {
+	approval, err := inForce.of(result.Baseline)
+	if err != nil {
+		return nil, err
+	}
 	c, err := newComparison(p, result)
 	if err != nil {
 		return nil, err
@@ -78,12 +82,7 @@ func NewReport(p *project.Project, result *gate.Result, inForce Approval, redact
 		Exit: result.ExitWithOptionalBaseline(), Tone: outline.Tone(), Sentence: result.Sentence(),
 		Tally: run.Tally(), Checks: checkLines(result), Cases: caseLines(result),
 	}
-	var approval audit.Entry
 	if result.Baseline != nil {
-		approval, err = inForce.of(result.Baseline)
-		if err != nil {
-			return nil, err
-		}
 		doc.Baseline = &approvedBaseline{RanAt: result.Baseline.CreatedAt}
 		if approval.Approver != "" {
 			doc.Baseline.Approver, doc.Baseline.Commit = approval.Approver, string(approval.Commit)
@@ -125,6 +124,9 @@ func ReadApproval(ctx context.Context, p *project.Project) Approval {
 
 // of is zero unless exactly this baseline was approved.
 func (a Approval) of(baseline *record.Run) (none audit.Entry, _ error) {
+	if baseline == nil {
+		return none, nil
+	}
 	if a.entry == nil {
 		return none, a.err
 	}

@@ -90,7 +90,7 @@ func (p *Project) WrittenCases(ids map[string]bool) map[string]*suite.Case {
 		return nil
 	}
 	read := func(file string) ([]byte, error) { return repo.ReadFile(p.Files, file, record.MaxDocumentBytes) }
-	cases, _ := suite.LoadCases(read, p.SuitePath, ids) // it may have been edited since
+	cases, _ := suite.LoadCases(read, p.Files.Open, p.SuitePath, ids) // it may have been edited since
 	written := make(map[string]*suite.Case, len(cases))
 	for i := range cases {
 		written[cases[i].ID] = &cases[i]

@@ -2,6 +2,7 @@ package project
 
 import (
 	"cmp"
+	"maps"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -114,7 +115,21 @@ func (d *Draft) provenance(local record.Local, unmatched []string) *record.Prove
 	for i := range s.Cases {
 		facts.Cases[s.Cases[i].ID] = s.Cases[i].Digest()
 	}
+	if d.Baseline != nil && d.Baseline.HasProvenance() {
+		before := d.Baseline.Provenance
+		facts.Cases = oneCopy(facts.Cases, before.Cases)
+		facts.Groups = oneCopy(facts.Groups, before.Groups)
+		facts.Labels = oneCopy(facts.Labels, before.Labels)
+	}
 	return facts
+}
+
+// oneCopy gives held in place of an equal map: these have an entry for each case, and seldom change.
+func oneCopy[V comparable](fresh, held map[string]V) map[string]V {
+	if len(fresh) > 0 && maps.Equal(fresh, held) {
+		return held
+	}
+	return fresh
 }
 
 func (d *Draft) graders() map[string]record.Instrument {

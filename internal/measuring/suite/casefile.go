@@ -57,7 +57,11 @@ func (l *loader) readCases(aggregates []*check.Aggregate) *Error {
 	if provider := l.Target.Provider; provider != nil {
 		r.variables = variables(provider.Templates)
 	}
-	whole := l.scope.only == nil
+	if l.scope.only != nil {
+		r.streamFiles()
+		return &r.problems
+	}
+	whole := true
 	var files []caseFile
 	for _, file := range l.CaseFiles {
 		data, err := l.source(file)
@@ -77,7 +81,7 @@ func (l *loader) readCases(aggregates []*check.Aggregate) *Error {
 		return &r.problems
 	}
 	for i := range files {
-		if !r.readFile(files[i].name, r.consume(&files[i])) {
+		if !r.readFile(files[i].name, files[i].consume()) {
 			return &r.problems
 		}
 	}
@@ -86,11 +90,11 @@ func (l *loader) readCases(aggregates []*check.Aggregate) *Error {
 }
 
 // consume reads a file and lets go of it piece by piece, so that it is not held whole beside its cases.
-func (r *caseReader) consume(file *caseFile) io.Reader {
+func (f *caseFile) consume() io.Reader {
 	const pieceBytes = 1 << 20
-	data := file.data
-	file.data = nil
-	if len(data) <= pieceBytes || r.scope.only != nil {
+	data := f.data
+	f.data = nil
+	if len(data) <= pieceBytes {
 		return bytes.NewReader(data)
 	}
 	var pieces []io.Reader

@@ -2,6 +2,7 @@ package suite
 
 import (
 	"errors"
+	"io"
 
 	"github.com/digline/digline-go/internal/plumbing/form"
 	"github.com/digline/digline-go/record"
@@ -10,11 +11,15 @@ import (
 // ErrSkipped is a Source's answer for a file of cases that is to be left out of the suite.
 var ErrSkipped = errors.New("it was not read")
 
+// Opener is a Source for a file that is read as a stream.
+type Opener func(path string) (io.ReadCloser, error)
+
 // scope is how much of the cases a load keeps. They are most of a large suite.
 type scope struct {
 	withoutTexts bool
-	// only, if set, holds the ids of the cases that are read.
+	// only, if set, holds the ids of the cases that are read, from the files as open gives them.
 	only map[string]bool
+	open Opener
 }
 
 func (s scope) reads(fields record.Object) bool {
@@ -27,12 +32,23 @@ func LoadWithoutTexts(source Source, file string) (*Suite, error) {
 }
 
 // LoadCases gives the cases that have these ids, and looks for no fault in the others.
-func LoadCases(source Source, file string, ids map[string]bool) ([]Case, error) {
-	s, err := load(source, file, scope{only: ids})
+func LoadCases(source Source, open Opener, file string, ids map[string]bool) ([]Case, error) {
+	s, err := load(source, file, scope{only: ids, open: open})
 	if err != nil {
 		return nil, err
 	}
 	return s.Cases, nil
+}
+
+// streamFiles passes over a file that does not open: the other cases can be shown all the same.
+func (r *caseReader) streamFiles() {
+	r.unsure = true
+	for _, file := range r.CaseFiles {
+		if opened, err := r.scope.open(file); err == nil {
+			r.readFile(file, opened)
+			_ = opened.Close()
+		}
+	}
 }
 
 // DropTexts lets go of what only asking the case, judging it and its Digest need.

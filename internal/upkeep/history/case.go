@@ -65,6 +65,17 @@ func CasesOf(run *record.Run) map[string]*record.Case {
 	return cases
 }
 
+// among is CasesOf for the wanted ids.
+func among(run *record.Run, wanted map[string]bool) map[string]*record.Case {
+	cases := map[string]*record.Case{}
+	for i := 0; run != nil && i < len(run.Results); i++ {
+		if c := &run.Results[i]; wanted[c.ID] {
+			cases[c.ID] = c
+		}
+	}
+	return cases
+}
+
 // Stories holds what the stories of a comparison's cases draw on.
 type Stories struct {
 	// now, approved and original are the cases of the run, the baseline and the baseline's own run.
@@ -86,7 +97,7 @@ func ReadStories(p *project.Project, result *gate.Result, ids ...string) *Storie
 		wanted[id] = true
 	}
 	s := &Stories{
-		run: result.Run, now: CasesOf(result.Run), approved: CasesOf(result.Baseline),
+		run: result.Run, now: among(result.Run, wanted), approved: among(result.Baseline, wanted),
 		written: p.WrittenCases(wanted), rows: map[string][]*gate.Row{},
 	}
 	for i := range result.Rows {
