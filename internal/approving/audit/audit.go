@@ -108,7 +108,7 @@ func (a *auditor) history(tip repo.ID) (commits []*repo.Commit, folders []string
 // verifyAll gives each worker a stretch of neighbouring commits, in which one
 // commit's new baseline is the next one's old.
 func (a *auditor) verifyAll(ctx context.Context, commits []*repo.Commit) ([]Entry, error) {
-	workers := runtime.GOMAXPROCS(0)
+	workers := a.workers()
 	stretches := make([][]Entry, workers)
 	err := parallel.Each(ctx, workers, workers, func(ctx context.Context, i int) error {
 		verifier := new(verify.Verifier)
@@ -125,6 +125,19 @@ func (a *auditor) verifyAll(ctx context.Context, commits []*repo.Commit) ([]Entr
 		return nil
 	})
 	return slices.Concat(stretches...), err
+}
+
+// workers is one for each core, unless a baseline is large: each worker holds two.
+func (a *auditor) workers() int {
+	const largeBytes = 4 << 20
+	isBaseline := func(file string) bool { _, found := gitstore.BaselineOf(file); return found }
+	baselines, _ := a.head.Files(repo.Selection{Roots: a.folders, Keep: isBaseline}) // verifying reports a fault
+	for _, baseline := range baselines {
+		if repo.RefuseLarger(a.head, baseline.Path, largeBytes) != nil {
+			return 1
+		}
+	}
+	return runtime.GOMAXPROCS(0)
 }
 
 func (a *auditor) verifyCommit(verifier *verify.Verifier, commit *repo.Commit) ([]Entry, error) {
