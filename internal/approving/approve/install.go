@@ -101,6 +101,11 @@ func (w Writer) install(req InstallRequest, promotion *Promotion) error {
 			"type %s to see what this run gives up against it, then promote with --replacing %[1]s",
 			keyOf(current), words.Line(req.Replacing), remedy.Compare.With("--run", req.Baseline.Key()))
 	}
+	// Before the comparison, so that its rows are not held beside the encoder's columns.
+	edits, err := w.Store.BaselineEdits(req.Baseline)
+	if err != nil {
+		return err
+	}
 	promotion.Comparison, err = gate.Compare(req.Baseline, current)
 	if err != nil {
 		return err
@@ -119,10 +124,6 @@ func (w Writer) install(req InstallRequest, promotion *Promotion) error {
 		line.Imported, line.RecordedAt = true, req.Baseline.PromotedAt
 	}
 	line.Transition, err = transition(current, req.Baseline)
-	if err != nil {
-		return err
-	}
-	edits, err := w.Store.BaselineEdits(req.Baseline)
 	if err != nil {
 		return err
 	}
