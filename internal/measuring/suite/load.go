@@ -234,10 +234,11 @@ func (l *loader) checkWhole() {
 	if !l.root.Has("target") && !onlyCalibration {
 		l.root.Problem("", `the [target] table is required, with type = "command", "http" or "provider"`)
 	}
-	if target := l.root.Values()["target"]; l.Target.Provider != nil && (l.questions || !l.conversations) {
-		if _, has := target.(record.Object)["prompt_file"]; !has {
-			l.root.Problem("target", "prompt_file is required")
-		}
+	// Cases that could not be read may all be conversations, which need no prompt.
+	needsPrompt := l.questions || !l.conversations && !l.unsure
+	target, _ := l.root.Values()["target"].(record.Object)
+	if _, hasPrompt := target["prompt_file"]; l.Target.Provider != nil && needsPrompt && !hasPrompt {
+		l.root.Problem("target", "prompt_file is required")
 	}
 	if len(l.Cases) == 0 && l.Capture == nil && !l.unsure {
 		l.settings.Problem("cases", "there is no case in %s: add one", strings.Join(l.CaseFiles, ", "))

@@ -89,6 +89,13 @@ func TestOneTurnMayForbidWhatAnotherNeeds(t *testing.T) {
 	same(t, "the suite's never holds in every turn", strings.Contains(err.Error(), "contradict"), true)
 }
 
+func TestCasesThatCannotBeReadDemandNoPrompt(t *testing.T) {
+	err := refusal(t, files{"suite.toml": yamlHead + chatProvider + contains, "cases.yaml": "- id: a\n  turns: [hi"})
+	if len(err.Problems) != 1 || !strings.Contains(err.Error(), "not valid YAML") {
+		t.Error(err)
+	}
+}
+
 func TestTheManualsConversationsLoad(t *testing.T) {
 	page, err := os.ReadFile("../../../docs/conversations.md")
 	blocks := regexp.MustCompile("(?s)```yaml\r?\n(.*?)```").FindAllStringSubmatch(string(page), -1)
