@@ -144,7 +144,7 @@ func TestAFlaggedAnswerBecomesACommitThatHoldsNoText(t *testing.T) {
 		t.Fatal(err)
 	}
 	crossed := string(exported) + house.Git("cat-file", "--batch-all-objects", "--batch")
-	holdsAll(t, "what crossed", crossed, `"recalled_excluded": 2`, `"recalled": true`, "Digline-Elects: "+line[0][2])
+	holdsAll(t, "what crossed", crossed, `"recalled_excluded":2`, `"recalled":true`, "Digline-Elects: "+line[0][2])
 	for _, secret := range guessable(t, owner) {
 		if strings.Contains(crossed, secret) {
 			t.Errorf("%s crossed", secret)

@@ -103,11 +103,11 @@ func (t Terminal) section(text *strings.Builder, section *Section) {
 		for line := range strings.Lines(item.Reason) {
 			t.quote(text, dim, strings.TrimRight(line, "\r\n"))
 		}
-		for _, line := range t.answerLines(item.Answer) {
-			fmt.Fprintf(text, "    │ %s\n", line)
-		}
 		for _, line := range item.Diff {
 			t.quote(text, diffColours[line.Mark], line.String())
+		}
+		for _, line := range t.answerLines(item.Answer) {
+			fmt.Fprintf(text, "    │ %s\n", line)
 		}
 	}
 	if section.Omitted > 0 {
