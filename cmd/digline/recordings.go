@@ -175,8 +175,8 @@ func renewRecordings(c *cli.Context, suites []sharing.Suite) error {
 	for _, s := range suites {
 		result, err := sharing.Renew(s, folder, options, run)
 		switch {
-		case c.Context.Err() != nil:
-			return cmp.Or(err, c.Context.Err())
+		case c.Err() != nil:
+			return cmp.Or(err, c.Err())
 		case err != nil:
 			say(c, "%s: %s", s.Store.Suite, s.Scope().Explain(err))
 			exit = exit.Or(gate.Unjudged)

@@ -123,7 +123,7 @@ func replaysEveryWay(t *testing.T, program, script string, ways map[string]int64
 
 func filesWith(t *testing.T, dir, text string) (found []string) {
 	files := os.DirFS(dir)
-	err := fs.WalkDir(files, ".", func(name string, entry fs.DirEntry, err error) error {
+	err := fs.WalkDir(files, ".", func(name string, _ fs.DirEntry, err error) error {
 		if data, _ := fs.ReadFile(files, name); strings.Contains(string(data), text) {
 			found = append(found, name)
 		}

@@ -69,7 +69,7 @@ func servePages(c *cli.Context, pages http.Handler) error {
 	}
 	fmt.Fprintln(c.App.Writer, line)
 	if outputOf(c).failure != nil {
-		return nil // nobody could learn the address
+		return nil //nolint:nilerr // the failed print is reported on exit, and nobody could learn the address
 	}
 	return server.Serve(c.Context, pages, c.App.ErrWriter)
 }

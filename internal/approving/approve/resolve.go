@@ -94,10 +94,8 @@ func (w Writer) settled(p *project.Project, sides []*Side) *Promotion {
 
 func (r *Resolution) decide(p *project.Project, req ResolveRequest) error {
 	ours, theirs := r.Sides[0], r.Sides[1]
-	assuming := *p
-	assuming.Store = p.Store.Assuming(ours.baseline)
 	req.Options.Replay.Baselines = []*record.Run{ours.baseline, theirs.baseline}
-	run, err := mergedRun(&assuming, req)
+	run, err := mergedRun(p.Assuming(ours.baseline), req)
 	if err != nil {
 		return err
 	}

@@ -47,6 +47,14 @@ type Project struct {
 	keptElsewhere bool
 }
 
+// Assuming is the project as if baseline were in force. It loads its suite anew.
+func (p *Project) Assuming(baseline *record.Run) *Project {
+	return &Project{
+		Top: p.Top, Repo: p.Repo, Files: p.Files, SuitePath: p.SuitePath, Store: p.Store.Assuming(baseline),
+		root: p.root, scope: p.scope, keptElsewhere: p.keptElsewhere,
+	}
+}
+
 // Open finds the suite, its repository and its store.
 func Open(options Options) (_ *Project, err error) {
 	file, err := locateSuite(options.Suite)

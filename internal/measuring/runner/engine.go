@@ -227,7 +227,7 @@ func (x *execution) take(halt context.Context, t *activeCase, n int) error {
 	if s.Failure != nil {
 		t.failed.Store(true)
 		x.unanswered.Store(true)
-		return nil
+		return nil //nolint:nilerr // it errors its case, not the run
 	}
 	if s.Verdicts == nil {
 		x.judgeFree(t, s)

@@ -2,6 +2,7 @@ package suite_test
 
 import (
 	"fmt"
+	"strings"
 	"testing"
 
 	"github.com/digline/digline-go/internal/measuring/suite"
@@ -39,14 +40,14 @@ name = "find"
 
 func TestAJudgesExtraBodyKeepsItsOrderInACaseFile(t *testing.T) {
 	bodies := []string{`{"z":1,"a":2}`, `{"a":2,"z":1}`}
-	var cases string
+	var cases strings.Builder
 	for i, body := range bodies {
-		cases += fmt.Sprintf(`{"id": "%d", "assertions": [{"type": "llm_rubric", "rubric": "Kind?", "threshold": 0.5, `+
+		fmt.Fprintf(&cases, `{"id": "%d", "assertions": [{"type": "llm_rubric", "rubric": "Kind?", "threshold": 0.5, `+
 			`"tolerance": 0, "judge": {"model": "openai/m", "extra_body": %s}}]}`+"\n", i, body)
 	}
 	texts := map[string]string{
 		"suite.toml":  "[suite]\nname = 's'\ncases = 'cases.jsonl'\n[target]\ntype = 'command'\ncommand = ['app']\n",
-		"cases.jsonl": cases,
+		"cases.jsonl": cases.String(),
 	}
 	s, err := suite.Load(func(path string) ([]byte, error) { return []byte(texts[path]), nil }, "suite.toml")
 	if err != nil {
